@@ -1,0 +1,169 @@
+// Package clusters says what the harness needs from a real Kubernetes cluster.
+// The providers below it implement that, and know nothing of scenarios.
+package clusters
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"time"
+
+	"k8s.io/client-go/rest"
+)
+
+// Component is a Kubernetes program whose settings can change under a running cluster.
+type Component string
+
+// The components. Kubelet2 is the kubelet of the optional second node.
+const (
+	APIServer         Component = "apiserver"
+	ControllerManager Component = "controllerManager"
+	Scheduler         Component = "scheduler"
+	Kubelet           Component = "kubelet"
+	Kubelet2          Component = "kubelet2"
+)
+
+// IsKubelet reports whether the component is the kubelet of either node.
+func (c Component) IsKubelet() bool { return c == Kubelet || c == Kubelet2 }
+
+// WorkloadImage is BusyBox, idle until SIGTERM. Every node has it without a registry.
+const WorkloadImage = "gatematrix.test/workload:1"
+
+// Settings is how one component differs from the provider's defaults. The zero
+// value is the release's default behaviour.
+type Settings struct {
+	// Release is a version such as "1.34.3". Default: Spec.Release.
+	Release string
+	Gates   map[string]bool
+	// RuntimeConfig is for the API server only.
+	RuntimeConfig map[string]string
+	// Flags have no leading dashes, and replace the provider's flag of the same name.
+	Flags map[string]string
+	// KubeletConfig replaces top-level keys of a kubelet's configuration, verbatim.
+	KubeletConfig map[string]any
+}
+
+// State holds the settings of each component. One that is left out has the defaults.
+type State map[Component]Settings
+
+// Spec describes a cluster to create.
+type Spec struct {
+	// Release is a version that Provider.Prepare has returned.
+	Release    string
+	SecondNode bool
+	// Floor holds the settings that the cluster cannot go back behind, such as
+	// an emulated version. It takes the place of the release's defaults.
+	Floor State
+}
+
+// Provider creates clusters. Its methods are safe for concurrent use.
+type Provider interface {
+	// Name is "local" or "kind".
+	Name() string
+	// Prepare gets the binaries or image of a release, and returns its exact
+	// version, without the "v". An empty release means the user's own build.
+	Prepare(ctx context.Context, release string) (string, error)
+	// Ask runs a component of a prepared release, outside any cluster, with
+	// arguments that make it exit at once. It returns all that it printed,
+	// whatever its exit code. Every provider can ask the Kubelet; for another
+	// component the error may be errors.ErrUnsupported.
+	Ask(ctx context.Context, release string, component Component, args ...string) (string, error)
+	// MixesReleases reports whether Settings.Release may differ from Spec.Release.
+	MixesReleases() bool
+	// Create makes a cluster, which is usable after its first Apply. When it
+	// fails or is cancelled, it leaves nothing behind.
+	Create(ctx context.Context, spec Spec) (Cluster, error)
+}
+
+// Cluster is a running cluster. Apply and Close must not overlap other calls.
+type Cluster interface {
+	// Apply restarts the components whose settings change, and those in restart.
+	// It returns when each has confirmed its gates and has its watches back. If
+	// one exits while starting and the last state that worked starts again, the
+	// error is a *StartError. After any other error the cluster is unusable.
+	Apply(ctx context.Context, state State, restart []Component) (Transition, error)
+	// RESTConfig is an administrator's. Clients must honour its Dial and Proxy.
+	RESTConfig() *rest.Config
+	// Node returns the name of a kubelet's node.
+	Node(kubelet Component) string
+	// Get reads a path from the component's own HTTPS endpoint.
+	Get(ctx context.Context, component Component, path string) (status int, body []byte, err error)
+	// Writes returns the components' write requests that finished since the last
+	// call, none missing. Those for Events and Leases are left out.
+	Writes(ctx context.Context) ([]Write, error)
+	// Containers lists the running containers of the nodes under test.
+	Containers(ctx context.Context) ([]Container, error)
+	// Kill stops a pod's container through the runtime, or its sandbox if container is empty.
+	Kill(ctx context.Context, podUID, container string) error
+	// Health returns the exits since the last call. It fails, for good, once
+	// something in the cluster has been killed or has stopped answering; with a
+	// *StartError if a component keeps exiting by itself.
+	Health(ctx context.Context) ([]Exit, error)
+	// Broken is closed as soon as Health is bound to fail.
+	Broken() <-chan struct{}
+	// Logs writes all that a component has logged, over all its restarts.
+	Logs(ctx context.Context, component Component, w io.Writer) error
+	// Kubeconfig returns a file for kubectl on this host, valid until Close.
+	Kubeconfig() (string, error)
+	// Close removes the cluster and all that it made, within a few seconds.
+	Close() error
+}
+
+// Transition is what an Apply did and saw.
+type Transition struct {
+	Restarted []Component
+	Confirmed map[Component]Confirmation
+	// Restart lasts until every process is ready; Barrier from then until all is confirmed.
+	Restart, Barrier time.Duration
+}
+
+// Confirmation is what a running component says of itself.
+type Confirmation struct {
+	Release string
+	// Gates holds every gate that it reports.
+	Gates map[string]Gate
+	// Source is "metric", or before 1.26 "configz" or "arguments".
+	Source string
+}
+
+// Gate is a feature gate as a component reports it.
+type Gate struct {
+	Enabled bool
+	// Stage is "ALPHA", "BETA", "DEPRECATED", or empty for GA.
+	Stage string
+}
+
+// Write is one request of a component that asked to change something.
+type Write struct {
+	Time      time.Time
+	Component Component
+	// Verb is create, update, patch, delete or deletecollection.
+	Verb                                  string
+	Group, Version, Resource, Subresource string
+	// Name is empty when the server was to generate it.
+	Namespace, Name string
+	Code            int
+}
+
+// Container is a running container as the runtime sees it.
+type Container struct {
+	ID, Name               string
+	Namespace, Pod, PodUID string
+}
+
+// Exit records that a running component ended by itself and was started again.
+type Exit struct {
+	Component Component
+	Code      int
+}
+
+// StartError says that a component exits instead of running with its settings.
+type StartError struct {
+	Component Component
+	// Reason is the component's own error.
+	Reason string
+}
+
+func (e *StartError) Error() string {
+	return fmt.Sprintf("%s exits: %s", e.Component, e.Reason)
+}

@@ -1,0 +1,249 @@
+// Package report holds the stored format of a run's results, report.json, and
+// makes every other report from it.
+package report
+
+import "time"
+
+// FormatVersion is the version of report.json that this release writes.
+const FormatVersion = 1
+
+// Verdict is the outcome of a result, a case or a scenario.
+type Verdict string
+
+// The verdicts. Error means that the harness could not tell.
+const (
+	Pass  Verdict = "pass"
+	Fail  Verdict = "fail"
+	Known Verdict = "known"
+	Skip  Verdict = "skip"
+	Error Verdict = "error"
+)
+
+// Worst returns the worse verdict, in the order error, fail, known, pass, skip.
+// Anything else counts as an error.
+func Worst(a, b Verdict) Verdict {
+	for _, v := range []Verdict{Skip, Pass, Known, Fail} {
+		if a == v && b.valid() {
+			return b
+		}
+		if b == v && a.valid() {
+			return a
+		}
+	}
+	return Error
+}
+
+func (v Verdict) valid() bool {
+	return v == Pass || v == Fail || v == Known || v == Skip || v == Error
+}
+
+// Report is the content of report.json.
+type Report struct {
+	FormatVersion int `json:"formatVersion"`
+	// Version is that of gatematrix.
+	Version     string     `json:"gatematrixVersion,omitempty"`
+	Started     time.Time  `json:"started,omitzero"`
+	Interrupted bool       `json:"interrupted,omitempty"`
+	Shard       *Shard     `json:"shard,omitempty"`
+	Stats       Stats      `json:"stats"`
+	Scenarios   []Scenario `json:"scenarios"`
+}
+
+// Shard says which part of a run a report holds. It lists only its own cases.
+type Shard struct {
+	Index int `json:"index"`
+	Count int `json:"count"`
+	// Plan is a digest of the whole run's scenarios and cases, the same in every shard.
+	Plan string `json:"plan"`
+}
+
+// Stats is what a run cost.
+type Stats struct {
+	Seconds     float64 `json:"seconds"`
+	Clusters    int     `json:"clusters"`
+	Transitions int     `json:"transitions"`
+	// Profile is summed over all clusters.
+	Profile Timing `json:"profile,omitzero"`
+}
+
+// Timing says where the time went, in seconds.
+type Timing struct {
+	// Queued is the wait for a free core before a boot or a flip.
+	Queued  float64 `json:"queued,omitempty"`
+	Boot    float64 `json:"boot,omitempty"`
+	Flip    float64 `json:"flip,omitempty"`
+	Barrier float64 `json:"barrier,omitempty"`
+	Steps   float64 `json:"steps,omitempty"`
+	Settle  float64 `json:"settle,omitempty"`
+	Cleanup float64 `json:"cleanup,omitempty"`
+}
+
+// Add adds other to t.
+func (t *Timing) Add(other Timing) {
+	t.Queued += other.Queued
+	t.Boot += other.Boot
+	t.Flip += other.Flip
+	t.Barrier += other.Barrier
+	t.Steps += other.Steps
+	t.Settle += other.Settle
+	t.Cleanup += other.Cleanup
+}
+
+// Scenario is one scenario on one release. Name and Kubernetes together identify it.
+type Scenario struct {
+	Name   string   `json:"name"`
+	Title  string   `json:"title,omitempty"`
+	KEP    int      `json:"kep,omitempty"`
+	Source string   `json:"source,omitempty"`
+	Gates  []string `json:"gates,omitempty"`
+	// File is the path as the user gave it, or for a bundled scenario its path in gatematrix's repository.
+	File       string `json:"file,omitempty"`
+	Bundled    bool   `json:"bundled,omitempty"`
+	Digest     string `json:"digest,omitempty"`
+	Kubernetes string `json:"kubernetes"`
+	Provider   string `json:"provider"`
+	Axes       []Axis `json:"axes,omitempty"`
+	// Verdict is the worst of its cases, but skip in place of pass when NotInRelease.
+	Verdict Verdict `json:"verdict,omitempty"`
+	// Reason says why all of it was skipped.
+	Reason       string `json:"reason,omitempty"`
+	NotInRelease bool   `json:"notInRelease,omitempty"`
+	// Defaults holds, for each component off the axes, the gates' states that it reported.
+	Defaults map[string]map[string]bool `json:"defaults,omitempty"`
+	// Notes tell the reader of what else was set, such as gates turned off along with the scenario's.
+	Notes []string `json:"notes,omitempty"`
+	Cases []Case   `json:"cases"`
+}
+
+// Axis is a component with the names of its sequences, in the scenario's order.
+type Axis struct {
+	Component string   `json:"component"`
+	Sequences []string `json:"sequences"`
+}
+
+// Case is one cell of the matrix.
+type Case struct {
+	ID      string  `json:"id"`
+	Verdict Verdict `json:"verdict"`
+	// Reason explains a skip or an error of the whole case.
+	Reason string `json:"reason,omitempty"`
+	// Again is the command that runs this case alone.
+	Again string `json:"again,omitempty"`
+	// Logs is the folder of its cluster's logs, relative to the report. Each is COMPONENT.log.
+	Logs string `json:"logs,omitempty"`
+	// Shared says that other cases ran on its cluster.
+	Shared bool `json:"shared,omitempty"`
+	// Rerun says that it failed on a shared cluster, and that these results are from running it alone.
+	Rerun     bool       `json:"rerun,omitempty"`
+	Seconds   float64    `json:"seconds,omitempty"`
+	WriteRate *WriteRate `json:"writeRate,omitempty"`
+	Phases    []Phase    `json:"phases"`
+}
+
+// WriteRate counts the components' status writes to a case's objects.
+type WriteRate struct {
+	StatusWrites int `json:"statusWrites"`
+	// Objects counts each object that has a status once for every phase in which it existed.
+	Objects   int     `json:"objects"`
+	PerObject float64 `json:"perObject"`
+	// Baseline is PerObject of the case in which every axis is "off", if that ran with objects.
+	Baseline *float64 `json:"baseline,omitempty"`
+}
+
+// Phase is one position of a case. Its maps are keyed by component.
+type Phase struct {
+	Gates map[string]bool `json:"gates"`
+	// Absent lists the axes whose release lacks the gate.
+	Absent []string `json:"absent,omitempty"`
+	// Releases holds the version that each component reported.
+	Releases map[string]string `json:"releases,omitempty"`
+	// Confirmed says how each axis's state was confirmed: "metric", "configz" or
+	// "arguments". It is empty when the phase was never reached.
+	Confirmed map[string]string `json:"confirmed,omitempty"`
+	// Restarted lists the components restarted on entering it, from the second phase on.
+	Restarted []string `json:"restarted,omitempty"`
+	Exits     []Exit   `json:"exits,omitempty"`
+	Timing    Timing   `json:"timing,omitzero"`
+	Results   []Result `json:"results"`
+
+	Changes      []Change   `json:"changes,omitempty"`
+	Leftovers    []Leftover `json:"leftovers,omitempty"`
+	StatusWrites int        `json:"statusWrites,omitempty"`
+	Objects      int        `json:"objects,omitempty"`
+	// Log holds the components' lines that bear on a failure.
+	Log []LogLine `json:"log,omitempty"`
+}
+
+// Exit records that a component ended by itself and was started again.
+type Exit struct {
+	Component string `json:"component"`
+	Code      int    `json:"code"`
+}
+
+// Result is the outcome of a check's steps (Check alone is set) or of an invariant
+// (Invariant is set) in one phase. An invariant that holds has one result, without
+// Check, and only if there was something to judge; one that is broken has a result
+// for each check whose objects broke it. With neither, the result is about the
+// whole phase: a fault, an interruption, or a skip.
+type Result struct {
+	Check     string  `json:"check"`
+	Invariant string  `json:"invariant"`
+	Verdict   Verdict `json:"verdict"`
+	Message   string  `json:"message"`
+	// Line is in the scenario's file: the failing step, the check or the known entry.
+	Line int `json:"line,omitempty"`
+	// Component is the one most likely to have the cause in its log.
+	Component string `json:"component,omitempty"`
+	// Steps are those that ran. When the check failed in a step, that is the last.
+	Steps []Step `json:"steps,omitempty"`
+	// Reason and URL come from the known entry that matched.
+	Reason string `json:"reason,omitempty"`
+	URL    string `json:"url,omitempty"`
+}
+
+// Step is a step that ran.
+type Step struct {
+	Line int `json:"line,omitempty"`
+	// Text reads "expect: has(self.status.podIP)".
+	Text    string  `json:"text"`
+	Verdict Verdict `json:"verdict"`
+	// Refusal is the error of a step that was refused, as expected or not.
+	Refusal string  `json:"refusal,omitempty"`
+	Values  []Value `json:"values,omitempty"`
+	Seconds float64 `json:"seconds,omitempty"`
+}
+
+// Value is a part of an expression with what it came to.
+type Value struct {
+	Expr  string `json:"expr"`
+	Value string `json:"value"`
+}
+
+// Change is a field of an object that differs from the end of the phase before.
+// Times, ids and managedFields are left out.
+type Change struct {
+	Check string `json:"check"`
+	// Object reads "Pod/sleeper-x7k2p".
+	Object string `json:"object"`
+	// Path reads "status.conditions[type=Ready].status". It is empty when the object came or went.
+	Path string `json:"path,omitempty"`
+	// Before and After are JSON, or empty for absent. For a whole object they are "exists" or empty.
+	Before string `json:"before,omitempty"`
+	After  string `json:"after,omitempty"`
+}
+
+// Leftover is a status field or condition that stayed after the gate went off.
+type Leftover struct {
+	Check  string `json:"check"`
+	Object string `json:"object"`
+	Path   string `json:"path"`
+	Value  string `json:"value"`
+	// Command is the kubectl command that clears it.
+	Command string `json:"command"`
+}
+
+// LogLine is one line of a component's log.
+type LogLine struct {
+	Component string `json:"component"`
+	Text      string `json:"text"`
+}

@@ -1,0 +1,168 @@
+// Package scenarios loads and checks scenario files, and holds the bundled ones.
+package scenarios
+
+import (
+	"fmt"
+	"regexp"
+	"time"
+
+	"github.com/gatematrix/gatematrix/matrix"
+)
+
+// Scenario is a loaded scenario: valid, with its defaults filled in and its
+// expressions compiled. It is read-only, and safe for concurrent use.
+type Scenario struct {
+	Name, Title string
+	KEP         int
+	// Source cites the revision of the KEP that the checks were written from.
+	Source     string
+	Gates      []string
+	Kubernetes Range
+	Unreleased bool
+	Exclusive  bool
+
+	// Axes are in the order of matrix.Components.
+	Axes  []matrix.Axis
+	Cases []matrix.Case
+
+	Cluster, WhileOn Settings
+	// EmulatedVersion is a minor such as "1.33", or empty.
+	EmulatedVersion string
+
+	// Objects are manifests. Each renders to a map[string]any.
+	Objects map[string]*Template
+	Checks  []Check
+	Known   []Known
+
+	// Pos is where the scenario starts, and GatePos where its gate is named.
+	Pos, GatePos Pos
+	Bundled      bool
+	// Digest is "sha256:" and the hash of the file.
+	Digest string
+}
+
+// Pos is a place in a scenario file. Line and Column count from 1.
+type Pos struct {
+	File         string
+	Line, Column int
+}
+
+func (p Pos) String() string { return fmt.Sprintf("%s:%d:%d", p.File, p.Line, p.Column) }
+
+// Settings are the keys that `cluster` and `cluster.whileOn` share.
+type Settings struct {
+	Gates         map[string]bool
+	RuntimeConfig map[string]string
+	// Flags have no leading dashes.
+	Flags         map[matrix.Component]map[string]string
+	KubeletConfig map[string]any
+}
+
+// Check is a named list of steps for the first, every and the last phase.
+type Check struct {
+	Name string
+	Pos  Pos
+	// If is nil when the check always runs.
+	If                   *Expr
+	Setup, Each, Finally []Step
+}
+
+// Verb says what a step does.
+type Verb string
+
+// The verbs.
+const (
+	Create Verb = "create"
+	Patch  Verb = "patch"
+	Delete Verb = "delete"
+	Use    Verb = "use"
+	Get    Verb = "get"
+	List   Verb = "list"
+	Exec   Verb = "exec"
+	Logs   Verb = "logs"
+	HTTP   Verb = "http"
+	Kill   Verb = "kill"
+	Expect Verb = "expect"
+	Hold   Verb = "hold"
+)
+
+// Step is one verb with its options. Optional expressions and templates are nil when left out.
+type Step struct {
+	Verb Verb
+	Pos  Pos
+	// Text is the verb and its argument on one line, as written: "create: sleeper".
+	Text string
+
+	// Object is the name in Scenario.Objects for create, use and delete; or "self" for delete.
+	Object string
+	// Component is set for http, and for logs of a component.
+	Component matrix.Component
+	// Arg is the argument of the other verbs. It renders to:
+	//   patch: a map[string]any, or a []any when Type is "json"
+	//   get:   a map with apiVersion, kind, name and perhaps namespace
+	//   list:  a map with apiVersion, kind, and perhaps namespace and labels (a map or a selector string)
+	//   exec:  a []any
+	//   logs:  the container's name; kill: the same, or "sandbox"; http: the path
+	Arg *Template
+	// Expr is the expression of expect and hold.
+	Expr *Expr
+
+	// With patches the manifest of a create, as Type says.
+	With     *Template
+	Restless bool
+	// Type is "strategic", "merge" or "json", for patch and With.
+	Type        string
+	Subresource string
+	// Container is the one to exec in. Default: the pod's first.
+	Container string
+	// Wait is for delete.
+	Wait bool
+	Once bool
+	// Within bounds expect, until, a waiting delete and exec; For is the length of a hold.
+	Within, For time.Duration
+
+	If, Until, Rejected *Expr
+	// Message is set exactly when Rejected is.
+	Message *regexp.Regexp
+	Save    string
+}
+
+// The invariants, which the harness checks in every phase.
+const (
+	ComponentsStart      = "components-start"
+	ObjectsStayValid     = "objects-stay-valid"
+	StoredFieldsSurvive  = "stored-fields-survive"
+	WorkloadsUndisturbed = "workloads-undisturbed"
+	WritesSettle         = "writes-settle"
+)
+
+// Known describes a failure that is Kubernetes' own.
+type Known struct {
+	Pos Pos
+	// At least one of Check and Invariant is set.
+	Check, Invariant string
+	Message          *regexp.Regexp
+	Reason, URL      string
+	// If is nil when the entry applies to every phase.
+	If         *Expr
+	Kubernetes Range
+	Sometimes  bool
+}
+
+// Vars holds the values of an expression's variables.
+type Vars struct {
+	// Now, First, Previous and Ever hold a value for each axis.
+	Now, First, Previous, Ever map[matrix.Component]bool
+	Phase, Minor               int
+	Namespace, Node, Node2     string
+	// Self is nil until a step has set it. Numbers in objects are int64 or float64.
+	Self    map[string]any
+	Saved   map[string]map[string]any
+	Elapsed time.Duration
+	Output  string
+}
+
+// Value is a part of an expression with what it came to.
+type Value struct {
+	Expr, Value string
+}
