@@ -1,0 +1,104 @@
+// Package images builds the container images that a node needs, from one BusyBox
+// binary, so that no cluster depends on a registry.
+package images
+
+import (
+	"archive/tar"
+	"bytes"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/google/go-containerregistry/pkg/name"
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+	"github.com/google/go-containerregistry/pkg/v1/empty"
+	"github.com/google/go-containerregistry/pkg/v1/mutate"
+	"github.com/google/go-containerregistry/pkg/v1/static"
+	"github.com/google/go-containerregistry/pkg/v1/tarball"
+	"github.com/google/go-containerregistry/pkg/v1/types"
+
+	"github.com/gatematrix/gatematrix/clusters"
+)
+
+// Sandbox is the image that holds a pod's namespaces open.
+const Sandbox = "gatematrix.test/sandbox:1"
+
+// Idle is the command of both images. A shell runs a trap only between
+// commands or during wait, hence the background sleep.
+const Idle = `trap 'exit 0' TERM INT; while :; do sleep 86400 & wait; done`
+
+// Archive writes clusters.WorkloadImage and Sandbox in the format of "docker
+// save". The busybox must be one that BusyBox would return.
+func Archive(w io.Writer, busybox string) error {
+	architecture, err := Architecture(busybox)
+	if err != nil {
+		return err
+	}
+	files, err := rootFiles(busybox)
+	if err != nil {
+		return err
+	}
+	base, err := mutate.ConfigFile(empty.Image, &v1.ConfigFile{OS: "linux", Architecture: architecture, RootFS: v1.RootFS{Type: "layers"}})
+	if err != nil {
+		return err
+	}
+	// Compressing would cost more than it saves on the way to a local runtime.
+	base, err = mutate.AppendLayers(base, static.NewLayer(files, types.DockerUncompressedLayer))
+	if err != nil {
+		return err
+	}
+	tagged := map[name.Reference]v1.Image{}
+	for _, reference := range []string{clusters.WorkloadImage, Sandbox} {
+		tag, err := name.NewTag(reference)
+		if err != nil {
+			return err
+		}
+		// The label gives each its own id, so that a pod's status names the right one.
+		tagged[tag], err = mutate.Config(base, v1.Config{
+			Env:    []string{"PATH=/bin"},
+			Cmd:    []string{"sh", "-c", Idle},
+			Labels: map[string]string{"org.opencontainers.image.ref.name": reference},
+		})
+		if err != nil {
+			return err
+		}
+	}
+	if err := tarball.MultiRefWrite(tagged, w); err != nil {
+		return fmt.Errorf("writing the workload image: %w", err)
+	}
+	return nil
+}
+
+// rootFiles returns the images' only layer.
+func rootFiles(busybox string) ([]byte, error) {
+	program, err := os.ReadFile(busybox)
+	if err != nil {
+		return nil, err
+	}
+	names, err := applets(busybox)
+	if err != nil {
+		return nil, err
+	}
+	headers := []tar.Header{
+		{Typeflag: tar.TypeDir, Name: "tmp/", Mode: 0o1777},
+		{Typeflag: tar.TypeDir, Name: "bin/", Mode: 0o755},
+		{Typeflag: tar.TypeReg, Name: "bin/busybox", Mode: 0o755, Size: int64(len(program))},
+	}
+	for _, applet := range names {
+		headers = append(headers, tar.Header{Typeflag: tar.TypeSymlink, Name: "bin/" + applet, Linkname: "busybox", Mode: 0o777})
+	}
+	var layer bytes.Buffer
+	files := tar.NewWriter(&layer)
+	for _, header := range headers {
+		if err := files.WriteHeader(&header); err != nil {
+			return nil, err
+		}
+		if _, err := files.Write(program[:header.Size]); err != nil {
+			return nil, err
+		}
+	}
+	if err := files.Close(); err != nil {
+		return nil, err
+	}
+	return layer.Bytes(), nil
+}

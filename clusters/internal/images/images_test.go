@@ -1,0 +1,54 @@
+package images
+
+import (
+	"archive/tar"
+	"bytes"
+	"io"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/google/go-containerregistry/pkg/name"
+	"github.com/google/go-containerregistry/pkg/v1/mutate"
+	"github.com/google/go-containerregistry/pkg/v1/tarball"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/gatematrix/gatematrix/clusters"
+)
+
+func TestArchiveHoldsBothImages(t *testing.T) {
+	busybox, err := BusyBox()
+	if err != nil && os.Getenv("CI") != "true" {
+		t.Skip(err)
+	}
+	require.NoError(t, err)
+	var archive bytes.Buffer
+	require.NoError(t, Archive(&archive, busybox))
+
+	for _, reference := range []string{clusters.WorkloadImage, Sandbox} {
+		tag, err := name.NewTag(reference)
+		require.NoError(t, err)
+		image, err := tarball.Image(func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(archive.Bytes())), nil }, &tag)
+		require.NoError(t, err)
+		config, err := image.ConfigFile()
+		require.NoError(t, err)
+		assert.Equal(t, []string{"sh", "-c", Idle}, config.Config.Cmd)
+
+		headers := map[string]*tar.Header{}
+		files := tar.NewReader(mutate.Extract(image))
+		for header, err := files.Next(); err == nil; header, err = files.Next() {
+			headers[header.Name] = header
+		}
+		require.Subset(t, headers, []string{"tmp", "bin/busybox", "bin/sleep"})
+		assert.EqualValues(t, 0o1777, headers["tmp"].Mode)
+		assert.Positive(t, headers["bin/busybox"].Size)
+		assert.Equal(t, "busybox", headers["bin/sleep"].Linkname)
+	}
+}
+
+func TestArchiveRefusesAScript(t *testing.T) {
+	script := filepath.Join(t.TempDir(), "busybox")
+	require.NoError(t, os.WriteFile(script, []byte("#!/bin/sh\necho sleep\n"), 0o700))
+	assert.ErrorContains(t, Archive(io.Discard, script), script+" is not a Linux program")
+}
