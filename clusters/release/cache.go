@@ -1,0 +1,90 @@
+package release
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"time"
+
+	"github.com/gofrs/flock"
+)
+
+// cached returns a release's folder in the cache, fetching it first if need be.
+// The folder appears by one rename, so a reader needs no lock.
+func (f Finder) cached(ctx context.Context, version string) (string, error) {
+	root, err := f.cacheRoot()
+	if err != nil {
+		return "", err
+	}
+	dir := filepath.Join(root, version)
+	if len(missing(dir)) == 0 {
+		return dir, nil
+	}
+	if err := os.MkdirAll(root, 0o755); err != nil {
+		return "", fmt.Errorf("make the cache (GATEMATRIX_CACHE moves it): %w", err)
+	}
+	lock := flock.New(dir + ".lock")
+	defer lock.Close()
+	locked, err := lock.TryLock()
+	if err == nil && !locked {
+		f.say("Waiting for another run that is fetching Kubernetes %s", version)
+		_, err = lock.TryLockContext(ctx, 100*time.Millisecond)
+	}
+	if err != nil {
+		return "", fmt.Errorf("lock the cache: %w", err)
+	}
+	if len(missing(dir)) == 0 {
+		return dir, nil
+	}
+	return dir, f.fill(ctx, version, dir)
+}
+
+func (f Finder) cacheRoot() (string, error) {
+	base := cmp.Or(f.CacheDir, os.Getenv("GATEMATRIX_CACHE"))
+	if base == "" {
+		user, err := os.UserCacheDir()
+		if err != nil {
+			return "", fmt.Errorf("find a cache folder (set GATEMATRIX_CACHE): %w", err)
+		}
+		base = filepath.Join(user, "gatematrix")
+	}
+	return filepath.Abs(filepath.Join(base, "kubernetes", "linux-"+runtime.GOARCH))
+}
+
+// fill fetches a release into dir. The caller holds its lock, so whatever is in
+// the work folder was left by a run that was killed.
+func (f Finder) fill(ctx context.Context, version, dir string) error {
+	work := dir + ".partial"
+	if err := os.RemoveAll(work); err != nil {
+		return err
+	}
+	defer os.RemoveAll(work)
+	fetched, err := f.fetch(ctx, version, work)
+	if err != nil {
+		return err
+	}
+	if err := os.RemoveAll(dir); err != nil {
+		return err
+	}
+	return os.Rename(fetched, dir)
+}
+
+// fetch tries each source in turn, and returns the folder below work that holds the release.
+func (f Finder) fetch(ctx context.Context, version, work string) (string, error) {
+	if client := condaClient(); client != "" {
+		f.say("Fetching Kubernetes %s from conda-forge with %s", version, filepath.Base(client))
+		dir, err := fromConda(ctx, client, version, work)
+		if err == nil || ctx.Err() != nil {
+			return dir, ctx.Err()
+		}
+		f.say("conda-forge cannot supply Kubernetes %s: %v", version, err)
+	}
+	dir := filepath.Join(work, "download")
+	if err := f.download(ctx, version, dir); err != nil {
+		return "", fmt.Errorf("%w (GATEMATRIX_MIRROR names another source, and --bin-dir takes your own binaries)", err)
+	}
+	return dir, nil
+}

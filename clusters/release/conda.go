@@ -1,0 +1,76 @@
+package release
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+)
+
+func condaClient() string {
+	for _, name := range []string{"micromamba", "mamba", "conda"} {
+		if path, err := exec.LookPath(name); err == nil {
+			return path
+		}
+	}
+	return ""
+}
+
+// fromConda installs a release below work, and returns a folder with only the binaries that we use.
+func fromConda(ctx context.Context, client, version, work string) (string, error) {
+	prefix, dir := filepath.Join(work, "env"), filepath.Join(work, "conda")
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return "", err
+	}
+	err := condaCreate(ctx, client, prefix, "kubernetes-server=="+version, "kubernetes-client=="+version)
+	if err != nil && ctx.Err() == nil {
+		// kubectl is a convenience: do without it rather than without the release.
+		err = condaCreate(ctx, client, prefix, "kubernetes-server=="+version)
+	}
+	if err != nil {
+		return "", err
+	}
+	for _, name := range slices.Concat(servers, []string{"kubectl"}) {
+		// With some settings conda links to its own cache, which the user may empty.
+		source, err := filepath.EvalSymlinks(filepath.Join(prefix, "bin", name))
+		if errors.Is(err, fs.ErrNotExist) {
+			continue
+		}
+		if err == nil {
+			err = os.Link(source, filepath.Join(dir, name))
+		}
+		if err != nil {
+			return "", err
+		}
+	}
+	if lacking := missing(dir); len(lacking) > 0 {
+		return "", fmt.Errorf("its package lacks %s", strings.Join(lacking, ", "))
+	}
+	got, err := versionOf(ctx, dir)
+	if err != nil {
+		return "", err
+	}
+	if got != version && !strings.HasPrefix(got, version+"-") && !strings.HasPrefix(got, version+"+") {
+		return "", fmt.Errorf("its kubelet reports the version %s", got)
+	}
+	return dir, nil
+}
+
+func condaCreate(ctx context.Context, client, prefix string, packages ...string) error {
+	if err := os.RemoveAll(prefix); err != nil {
+		return err
+	}
+	args := append([]string{"create", "--yes", "--quiet", "--prefix", prefix, "--override-channels", "--channel", "conda-forge"}, packages...)
+	cmd := exec.CommandContext(ctx, client, args...)
+	cmd.WaitDelay = time.Second
+	if out, err := cmd.CombinedOutput(); err != nil {
+		return withOutput(err, out)
+	}
+	return nil
+}

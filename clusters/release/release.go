@@ -1,0 +1,135 @@
+// Package release finds the binaries of a Kubernetes release: in the user's own
+// build, in the cache, on conda-forge, or among Kubernetes' official downloads.
+package release
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"github.com/Masterminds/semver/v3"
+)
+
+// Default is the release that runs when the user names none. Its minor is the
+// only one in which a kubelet can flip the gates of KEPs 3960, 5067 and 3085.
+const Default = "1.33.4"
+
+// servers are the binaries without which a folder is no release.
+var servers = []string{"kube-apiserver", "kube-controller-manager", "kube-scheduler", "kubelet"}
+
+// Finder finds releases. The zero value is ready to use, and any number of
+// goroutines and processes may share one cache.
+type Finder struct {
+	// BinDir holds the user's own build. Default: none.
+	BinDir string
+	// CacheDir keeps what was fetched. Default: $GATEMATRIX_CACHE, else
+	// "gatematrix" in the user's cache folder.
+	CacheDir string
+	// Mirror is a URL below which vVERSION/bin/linux/ARCH/NAME and NAME.sha256
+	// are served. Default: $GATEMATRIX_MIRROR, else Kubernetes' official downloads.
+	Mirror string
+	// Progress is told what is being fetched, with a bar if it is a terminal. Default: silence.
+	Progress io.Writer
+}
+
+// Find returns the absolute path of a folder that holds the API server,
+// controller manager, scheduler and kubelet of a release, and that release's
+// exact version without the "v". A release from conda-forge comes with kubectl.
+// An empty version means BinDir's own, or without a BinDir the Default.
+func (f Finder) Find(ctx context.Context, version string) (dir, exact string, err error) {
+	if f.BinDir != "" {
+		dir, exact, err = ownBuild(ctx, f.BinDir)
+		if err != nil || version == "" || strings.TrimPrefix(version, "v") == exact {
+			return dir, exact, err
+		}
+	}
+	exact, err = Parse(cmp.Or(version, Default))
+	if err != nil {
+		return "", "", err
+	}
+	dir, err = f.cached(ctx, exact)
+	if err != nil {
+		return "", "", fmt.Errorf("get Kubernetes %s: %w", exact, err)
+	}
+	return dir, exact, nil
+}
+
+// Parse returns a release's version without the "v", or says why the text is none.
+func Parse(version string) (string, error) {
+	exact := strings.TrimPrefix(strings.TrimSpace(version), "v")
+	if _, err := semver.StrictNewVersion(exact); err != nil {
+		return "", fmt.Errorf("%q is not a Kubernetes release: give all three numbers, such as %s", version, Default)
+	}
+	return exact, nil
+}
+
+func ownBuild(ctx context.Context, binDir string) (dir, exact string, err error) {
+	dir, err = filepath.Abs(binDir)
+	if err != nil {
+		return "", "", err
+	}
+	if _, err := os.Stat(dir); err != nil {
+		return "", "", fmt.Errorf("read the folder of binaries: %w", err)
+	}
+	if lacking := missing(dir); len(lacking) > 0 {
+		return "", "", fmt.Errorf("%s has no executable %s: a Kubernetes checkout builds them into _output/bin with `make`",
+			binDir, strings.Join(lacking, ", "))
+	}
+	exact, err = versionOf(ctx, dir)
+	if err != nil {
+		return "", "", err
+	}
+	if strings.HasPrefix(exact, "0.0.0") {
+		return "", "", fmt.Errorf("the kubelet in %s reports the version %s: build it with `make`, which stamps the real one", binDir, exact)
+	}
+	return dir, exact, nil
+}
+
+// missing lists the servers that dir has no executable file for.
+func missing(dir string) []string {
+	var names []string
+	for _, name := range servers {
+		info, err := os.Stat(filepath.Join(dir, name))
+		if err != nil || !info.Mode().IsRegular() || info.Mode()&0o111 == 0 || info.Size() == 0 {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+var versionLine = regexp.MustCompile(`(?m)^Kubernetes v(\d+\.\d+\.\d+\S*)`)
+
+func versionOf(ctx context.Context, dir string) (string, error) {
+	kubelet := filepath.Join(dir, "kubelet")
+	out, err := exec.CommandContext(ctx, kubelet, "--version").CombinedOutput()
+	if err != nil {
+		return "", fmt.Errorf("%s --version: %w", kubelet, withOutput(cmp.Or(ctx.Err(), err), out))
+	}
+	match := versionLine.FindSubmatch(out)
+	if match == nil {
+		return "", fmt.Errorf("%s --version printed no Kubernetes version: %q", kubelet, out)
+	}
+	return string(match[1]), nil
+}
+
+// withOutput adds the last lines that a failed command printed to its error.
+func withOutput(err error, out []byte) error {
+	lines := strings.Split(strings.TrimSpace(string(out)), "\n")
+	tail := strings.Join(strings.Fields(strings.Join(lines[max(0, len(lines)-4):], " ")), " ")
+	if tail == "" {
+		return err
+	}
+	return fmt.Errorf("%w: %s", err, tail)
+}
+
+func (f Finder) say(format string, args ...any) {
+	if f.Progress != nil {
+		fmt.Fprintf(f.Progress, format+"\n", args...)
+	}
+}
