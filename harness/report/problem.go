@@ -1,0 +1,215 @@
+package report
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// problem is a result that is not a pass, with its place. Every format words it alike.
+type problem struct {
+	*Result
+	scenario *Scenario
+	inCase   *Case
+	// phase is an index, or wholeCase.
+	phase int
+}
+
+const wholeCase = -1
+
+// problems returns the case's results that have one of the verdicts. If the case
+// has such a verdict and no result accounts for it, its reason stands in for one.
+func (s *Scenario) problems(c *Case, verdicts ...Verdict) []problem {
+	var problems []problem
+	verdict, explained := s.shown(c), false
+	for i := range c.Phases {
+		for j := range c.Phases[i].Results {
+			result := &c.Phases[i].Results[j]
+			if slices.Contains(verdicts, result.Verdict) {
+				problems = append(problems, problem{result, s, c, i})
+				explained = explained || result.Verdict == verdict && (c.Reason == "" || strings.Contains(result.Message, c.Reason))
+			}
+		}
+	}
+	if !explained && slices.Contains(verdicts, verdict) {
+		problems = slices.Insert(problems, 0, problem{&Result{Verdict: verdict, Message: c.Reason}, s, c, wholeCase})
+	}
+	return problems
+}
+
+func (s *Scenario) allProblems(verdicts ...Verdict) []problem {
+	var problems []problem
+	for i := range s.Cases {
+		problems = append(problems, s.problems(&s.Cases[i], verdicts...)...)
+	}
+	return problems
+}
+
+// subject names the check, the invariant, or both. It is empty for a whole phase.
+func (r *Result) subject() string {
+	if r.Invariant != "" && r.Check != "" {
+		return r.Invariant + ": " + r.Check
+	}
+	return r.Invariant + r.Check
+}
+
+// where reads "apiserver=on,kubelet=disable  phase 2 of 2 (apiserver on, kubelet off)".
+func (p problem) where() string {
+	if p.phase == wholeCase {
+		return p.inCase.ID
+	}
+	return fmt.Sprintf("%s  phase %d of %d (%s)", p.inCase.ID, p.phase+1, len(p.inCase.Phases), p.scenario.states(&p.inCase.Phases[p.phase]))
+}
+
+func (p problem) heading() string {
+	return oneLine(strings.ToUpper(string(p.Verdict)) + "  " + p.scenario.Name + "  " + p.where())
+}
+
+// failedStep returns the step in which the check failed, if it did so in one.
+func (r *Result) failedStep() *Step {
+	if n := len(r.Steps); n > 0 && r.Steps[n-1].Verdict != Pass && r.Steps[n-1].Verdict != Skip {
+		return &r.Steps[n-1]
+	}
+	return nil
+}
+
+// details returns the lines that say what went wrong, indented to stand below the heading.
+func (p problem) details() []string {
+	var lines []string
+	add := func(indent, text string) {
+		if text == "" {
+			return
+		}
+		for i, line := range strings.Split(strings.TrimRight(visible(text), "\n"), "\n") {
+			if i == 1 {
+				indent += "  "
+			}
+			lines = append(lines, indent+line)
+		}
+	}
+	add("  ", p.subject())
+	if step := p.failedStep(); step != nil {
+		add("  ", p.position(step.Line)+step.Text)
+		for _, value := range step.Values {
+			add("    ", value.Expr+" = "+value.Value)
+		}
+		if step.Refusal != "" && !strings.Contains(p.Message, step.Refusal) {
+			add("    ", "refused: "+step.Refusal)
+		}
+		add("    ", strings.TrimLeft(strings.TrimPrefix(p.Message, step.Text), ": \n"))
+	} else if p.Message != "" {
+		add("  ", p.position(p.Line)+p.Message)
+	}
+	if p.Verdict == Known {
+		add("  ", strings.TrimSpace("known: "+p.Reason+" "+p.URL))
+	}
+	return lines
+}
+
+func (p problem) position(line int) string {
+	if p.scenario.File == "" || line == 0 {
+		return ""
+	}
+	return fmt.Sprintf("%s:%d: ", p.scenario.File, line)
+}
+
+// pointers returns the lines that say where to look next.
+func (p problem) pointers(outDir string) []string {
+	var lines []string
+	if logs := p.inCase.Logs; logs != "" {
+		if p.Component != "" {
+			logs += "/" + p.Component + ".log"
+		}
+		lines = append(lines, "  logs:   "+oneLine(filepath.Join(outDir, logs)))
+	}
+	if p.inCase.Again != "" {
+		lines = append(lines, "  again:  "+oneLine(p.inCase.Again))
+	}
+	return lines
+}
+
+// group is the problems that share a key, with the cases that they are in.
+type group struct {
+	problem
+	cases []string
+}
+
+// groupBy keeps the order of first appearance. An empty key stands alone.
+func groupBy(problems []problem, key func(problem) string) []*group {
+	var groups []*group
+	byKey := map[string]*group{}
+	for _, p := range problems {
+		k := key(p)
+		g := byKey[k]
+		if g == nil || k == "" {
+			g = &group{problem: p}
+			byKey[k], groups = g, append(groups, g)
+		}
+		if n := len(g.cases); n == 0 || g.cases[n-1] != p.inCase.ID {
+			g.cases = append(g.cases, p.inCase.ID)
+		}
+	}
+	return groups
+}
+
+// byCause joins the failures of one step or invariant, or that one known entry explains.
+func byCause(p problem) string {
+	if p.Verdict == Known {
+		return fmt.Sprintf("known %q %q %q", p.Invariant, p.Reason, p.URL)
+	}
+	if p.subject() == "" {
+		return fmt.Sprintf("%s %q", p.Verdict, p.Message)
+	}
+	return fmt.Sprintf("%s %q %d", p.Verdict, p.subject(), p.Line)
+}
+
+// leftover is one path that stayed, with the cases in which it did and the first as an example.
+type leftover struct {
+	Leftover
+	kind  string
+	cases []string
+}
+
+func (s *Scenario) leftovers() []*leftover {
+	var leftovers []*leftover
+	byPath := map[[2]string]*leftover{}
+	for _, c := range s.Cases {
+		for _, p := range c.Phases {
+			for _, found := range p.Leftovers {
+				kind, _, _ := strings.Cut(found.Object, "/")
+				l := byPath[[2]string{kind, found.Path}]
+				if l == nil {
+					l = &leftover{Leftover: found, kind: kind}
+					byPath[[2]string{kind, found.Path}], leftovers = l, append(leftovers, l)
+				}
+				if n := len(l.cases); n == 0 || l.cases[n-1] != c.ID {
+					l.cases = append(l.cases, c.ID)
+				}
+			}
+		}
+	}
+	return leftovers
+}
+
+// skips returns each reason for a skip, with the number of cases that it explains.
+func (s *Scenario) skips() []string {
+	var reasons []string
+	cases := map[string]int{}
+	for i := range s.Cases {
+		c := &s.Cases[i]
+		if why := s.why(c); s.shown(c) == Skip && why != "" {
+			if cases[why]++; cases[why] == 1 {
+				reasons = append(reasons, why)
+			}
+		}
+	}
+	var skips []string
+	if s.Reason != "" && cases[s.Reason] == 0 {
+		skips = append(skips, s.Reason)
+	}
+	for _, why := range reasons {
+		skips = append(skips, fmt.Sprintf("%s (%s)", why, count(cases[why], "case")))
+	}
+	return skips
+}

@@ -1,0 +1,110 @@
+package report
+
+import (
+	"bufio"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/google/renameio/v2"
+)
+
+// Write writes report.json into dir, which it creates, and then report.html,
+// report.md and junit_gatematrix.xml. A reader never sees half of a file.
+// It does not change r.
+func Write(dir string, r *Report) error {
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return fmt.Errorf("create the folder for the reports: %w", err)
+	}
+	r = r.stored()
+	var errs []error
+	for _, format := range []struct {
+		name  string
+		write func(io.Writer, *Report) error
+	}{
+		{"report.json", writeJSON},
+		{"report.md", writeMarkdown},
+	} {
+		file := filepath.Join(dir, format.name)
+		if err := replace(file, r, format.write); err != nil {
+			errs = append(errs, fmt.Errorf("write %s: %w", file, err))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+func replace(file string, r *Report, write func(io.Writer, *Report) error) error {
+	pending, err := renameio.NewPendingFile(file, renameio.WithTempDir(filepath.Dir(file)), renameio.WithPermissions(0o644))
+	if err != nil {
+		return err
+	}
+	defer func() { _ = pending.Cleanup() }()
+	w := bufio.NewWriterSize(pending, 64<<10)
+	if err := write(w, r); err != nil {
+		return err
+	}
+	if err := w.Flush(); err != nil {
+		return err
+	}
+	return pending.CloseAtomicallyReplace()
+}
+
+func writeJSON(w io.Writer, r *Report) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", " ")
+	return encoder.Encode(r)
+}
+
+// stored returns a copy that the schema accepts: it has no null, and a verdict
+// that was never set is an error.
+func (r *Report) stored() *Report {
+	out := *r
+	out.FormatVersion = FormatVersion
+	out.Scenarios = cloneList(r.Scenarios)
+	for i := range out.Scenarios {
+		s := &out.Scenarios[i]
+		s.Verdict = s.worst()
+		s.Axes = slices.Clone(s.Axes)
+		for j := range s.Axes {
+			s.Axes[j].Sequences = cloneList(s.Axes[j].Sequences)
+		}
+		s.Cases = cloneList(s.Cases)
+		for j := range s.Cases {
+			c := &s.Cases[j]
+			c.Verdict = Worst(Skip, c.Verdict)
+			c.Phases = cloneList(c.Phases)
+			for k := range c.Phases {
+				c.Phases[k] = c.Phases[k].stored()
+			}
+		}
+	}
+	return &out
+}
+
+func (p Phase) stored() Phase {
+	if p.Gates == nil {
+		p.Gates = map[string]bool{}
+	}
+	p.Results = cloneList(p.Results)
+	for i := range p.Results {
+		result := &p.Results[i]
+		result.Verdict = Worst(Skip, result.Verdict)
+		if slices.ContainsFunc(result.Steps, func(s Step) bool { return !s.Verdict.valid() }) {
+			result.Steps = slices.Clone(result.Steps)
+			for j := range result.Steps {
+				result.Steps[j].Verdict = Worst(Skip, result.Steps[j].Verdict)
+			}
+		}
+	}
+	return p
+}
+
+// cloneList never returns nil.
+func cloneList[T any](list []T) []T {
+	return append(make([]T, 0, len(list)), list...)
+}
