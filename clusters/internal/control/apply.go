@@ -1,0 +1,96 @@
+package control
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+
+	"github.com/gatematrix/gatematrix/clusters"
+)
+
+func (c *cluster) Apply(ctx context.Context, state clusters.State, restart []clusters.Component) (clusters.Transition, error) {
+	var result clusters.Transition
+	for _, component := range slices.Concat(slices.Collect(maps.Keys(state)), restart) {
+		if !slices.Contains(c.components, component) {
+			return result, fmt.Errorf("the cluster has no %s", component)
+		}
+	}
+	err := c.inTurn(ctx, func(ctx context.Context) (err error) {
+		result, err = c.apply(ctx, c.complete(state), restart)
+		if _, rolledBack := errors.AsType[*clusters.StartError](err); err != nil && !rolledBack {
+			c.fail(err)
+		}
+		return err
+	})
+	return result, err
+}
+
+func (c *cluster) apply(ctx context.Context, state clusters.State, restart []clusters.Component) (clusters.Transition, error) {
+	clear(c.crashes)
+	var before watchSet
+	fallback := c.state
+	if fallback == nil {
+		fallback = c.complete(c.spec.Floor)
+	} else {
+		if _, err := c.catchUp(ctx); err != nil {
+			return clusters.Transition{}, err
+		}
+		before = c.audit.openWatches()
+	}
+	restart = slices.DeleteFunc(slices.Clone(c.components), func(component clusters.Component) bool {
+		return !c.changes(component, state) && !slices.Contains(restart, component)
+	})
+
+	forward := c.newTransition(state, before)
+	result, err := forward.run(ctx, restart)
+	refusal, ok := errors.AsType[*clusters.StartError](err)
+	if !ok {
+		return result, err
+	}
+	// From here on, an error must not wrap the refusal: that would blame the settings.
+	if reflect.DeepEqual(state, fallback) {
+		return result, fmt.Errorf("with no setting changed, %s", refusal.Error())
+	}
+	clear(c.crashes)
+	result, err = c.newTransition(fallback, before).run(ctx, append(forward.restarted(), refusal.Component))
+	if err == nil {
+		err = c.checkDriver(ctx)
+	}
+	if err != nil {
+		if ctx.Err() != nil {
+			return result, context.Cause(ctx)
+		}
+		return result, fmt.Errorf("%s; going back failed too: %s", refusal.Error(), err.Error())
+	}
+	return result, refusal
+}
+
+// changes reports whether state differs, for one component, from the last that worked.
+func (c *cluster) changes(component clusters.Component, state clusters.State) bool {
+	return !reflect.DeepEqual(c.state[component], state[component])
+}
+
+// complete gives every component its settings, in a form that compares by meaning.
+func (c *cluster) complete(state clusters.State) clusters.State {
+	full := clusters.State{}
+	for _, component := range c.components {
+		s := state[component]
+		if s.Release == "" {
+			s.Release = c.spec.Release
+		}
+		s.Gates, s.RuntimeConfig = cloneOrNil(s.Gates), cloneOrNil(s.RuntimeConfig)
+		s.Flags, s.KubeletConfig = cloneOrNil(s.Flags), cloneOrNil(s.KubeletConfig)
+		full[component] = s
+	}
+	return full
+}
+
+func cloneOrNil[V any](m map[string]V) map[string]V {
+	if len(m) == 0 {
+		return nil
+	}
+	return maps.Clone(m)
+}

@@ -1,0 +1,225 @@
+package control
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/gatematrix/gatematrix/clusters"
+)
+
+// maxWrites bounds the writes that are kept between two calls of Writes.
+const maxWrites = 200_000
+
+// event is the part of an audit event that is read.
+type event struct {
+	AuditID, Stage, Verb, RequestURI, UserAgent string
+
+	User                     struct{ Username string }
+	ObjectRef                struct{ APIGroup, APIVersion, Resource, Subresource, Namespace, Name string }
+	ResponseStatus           struct{ Code int }
+	RequestReceivedTimestamp time.Time
+	StageTimestamp           time.Time
+}
+
+// audit digests the API server's audit log. All its times are on the log's
+// clock, which differs from the harness's when the cluster is in a virtual machine.
+type audit struct {
+	// kubelets maps user names to the kubelets under test.
+	kubelets map[string]clusters.Component
+
+	mu       sync.Mutex
+	watches  *watches
+	writes   []clusters.Write
+	overflow bool
+	// markers holds, by name, who waits to hear when a marker request arrived.
+	markers    map[string]chan time.Time
+	lastMarker int
+	// skew is the log's clock less the harness's.
+	skew time.Duration
+	// mayBeTorn is set while a killed API server's last line may still be unread.
+	mayBeTorn bool
+}
+
+func newAudit(kubelets map[string]clusters.Component) *audit {
+	return &audit{kubelets: kubelets, watches: newWatches(), markers: map[string]chan time.Time{}}
+}
+
+// follow reads the log until it ends or is damaged, and says which.
+func (a *audit) follow(log io.Reader) error {
+	lines := bufio.NewScanner(log)
+	lines.Buffer(make([]byte, 64<<10), 4<<20)
+	for lines.Scan() {
+		if err := a.digest(lines.Bytes()); err != nil {
+			return fmt.Errorf("the audit log is damaged (is the disk full?): %w", err)
+		}
+	}
+	return fmt.Errorf("the audit log has ended: %w", cmp.Or(lines.Err(), io.EOF))
+}
+
+func (a *audit) digest(line []byte) error {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.mayBeTorn {
+		line = line[max(0, bytes.LastIndex(line, []byte(`{"kind":"Event"`))):]
+	}
+	var e event
+	if err := json.Unmarshal(line, &e); err != nil {
+		return err
+	}
+	if e.ObjectRef.Namespace == markerNamespace {
+		if waiter, ok := a.markers[e.ObjectRef.Name]; ok {
+			waiter <- e.RequestReceivedTimestamp
+			delete(a.markers, e.ObjectRef.Name)
+			a.mayBeTorn = false
+		}
+		return nil
+	}
+	component, ok := a.sender(&e)
+	if !ok || e.ObjectRef.Resource == "" {
+		return nil
+	}
+	switch e.Verb {
+	case "list", "watch":
+		a.watches.observe(component, &e)
+	case "create", "update", "patch", "delete", "deletecollection":
+		a.addWrite(component, &e)
+	}
+	return nil
+}
+
+// sender goes by user agent for the control plane, since each of the controller
+// manager's controllers has its own user name.
+func (a *audit) sender(e *event) (clusters.Component, bool) {
+	program, _, _ := strings.Cut(e.UserAgent, "/")
+	switch {
+	case e.User.Username == "system:apiserver":
+		return clusters.APIServer, true
+	case program == "kube-controller-manager":
+		return clusters.ControllerManager, true
+	case program == "kube-scheduler":
+		return clusters.Scheduler, true
+	}
+	kubelet, ok := a.kubelets[e.User.Username]
+	return kubelet, ok
+}
+
+func (a *audit) addWrite(component clusters.Component, e *event) {
+	if e.Stage == "ResponseStarted" {
+		return
+	}
+	if len(a.writes) >= maxWrites {
+		a.overflow = true
+		return
+	}
+	ref := e.ObjectRef
+	a.writes = append(a.writes, clusters.Write{
+		Time: e.StageTimestamp.Add(-a.skew), Component: component, Verb: e.Verb,
+		Group: ref.APIGroup, Version: ref.APIVersion, Resource: ref.Resource, Subresource: ref.Subresource,
+		Namespace: ref.Namespace, Name: ref.Name, Code: e.ResponseStatus.Code,
+	})
+}
+
+func (a *audit) takeWrites() ([]clusters.Write, error) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	writes, overflow := a.writes, a.overflow
+	a.writes, a.overflow = nil, false
+	if overflow {
+		return nil, fmt.Errorf("the components made over %d writes, too many to keep", maxWrites)
+	}
+	return writes, nil
+}
+
+// serverStopped forgets every watch, since a killed API server logs no end for them.
+func (a *audit) serverStopped(local time.Time) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.mayBeTorn = true
+	a.watches.forgetAll(local.Add(a.skew))
+}
+
+func (a *audit) clientsStopped(components []clusters.Component, now time.Time) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	for _, component := range components {
+		a.watches.forget(component, now)
+	}
+}
+
+func (a *audit) openWatches() watchSet {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return a.watches.snapshot()
+}
+
+func (a *audit) missingWatches(component clusters.Component, need need, now time.Time) ([]watchKey, error) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return a.watches.missing(component, need, now)
+}
+
+// mark sends a marker with get, and returns its time once the log shows it.
+func (a *audit) mark(ctx context.Context, get func(path string) error) (time.Time, error) {
+	arrived := make(chan time.Time, 1)
+	a.mu.Lock()
+	a.lastMarker++
+	name := "marker-" + strconv.Itoa(a.lastMarker)
+	a.markers[name] = arrived
+	a.mu.Unlock()
+	defer func() {
+		a.mu.Lock()
+		defer a.mu.Unlock()
+		delete(a.markers, name)
+	}()
+
+	sent := time.Now()
+	if err := get("/api/v1/namespaces/" + markerNamespace + "/configmaps/" + name); err != nil {
+		return time.Time{}, err
+	}
+	select {
+	case now := <-arrived:
+		a.mu.Lock()
+		defer a.mu.Unlock()
+		// The request's own delay is no skew: move only as far as the clocks must have.
+		a.skew = min(max(a.skew, time.Until(now)), now.Sub(sent))
+		return now, nil
+	case <-ctx.Done():
+		return time.Time{}, context.Cause(ctx)
+	case <-time.After(patience):
+		return time.Time{}, errSilentLog
+	}
+}
+
+var errSilentLog = errors.New("the audit log does not show new requests (is the disk full?)")
+
+// catchUp returns the log's present time, once all before it has been digested.
+// It outlasts a restart of an API server that has exited.
+func (c *cluster) catchUp(ctx context.Context) (now time.Time, err error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, 3*patience, errors.New("cannot catch up with the audit log"))
+	defer cancel()
+	err = until(ctx, readyInterval, func() (err error) {
+		now, err = c.audit.mark(ctx, func(path string) error {
+			status, body, err := c.endpoints.get(ctx, clusters.APIServer, path)
+			if err == nil && status != http.StatusNotFound {
+				err = fmt.Errorf("the API server answers %d: %.300s", status, body)
+			}
+			return err
+		})
+		if errors.Is(err, errSilentLog) {
+			c.fail(err)
+		}
+		return err
+	})
+	return now, err
+}

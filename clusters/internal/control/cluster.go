@@ -1,0 +1,137 @@
+package control
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"sync"
+
+	"k8s.io/client-go/rest"
+
+	"github.com/gatematrix/gatematrix/clusters"
+)
+
+// cluster implements clusters.Cluster over a Driver.
+type cluster struct {
+	driver     Driver
+	spec       clusters.Spec
+	components []clusters.Component
+	endpoints  *endpoints
+	audit      *audit
+
+	// alive ends, with the cause, at the first permanent fault or at Close.
+	alive context.Context
+	fail  context.CancelCauseFunc
+
+	monitoring sync.WaitGroup
+	close      func() error
+
+	// turn is held by whoever checks or restarts processes, and guards the rest.
+	turn chan struct{}
+	// state is the last one that worked. It is nil before the first Apply.
+	state     clusters.State
+	confirmed map[clusters.Component]clusters.Confirmation
+	exits     []clusters.Exit
+	// crashes counts the non-zero exits since the last Apply began.
+	crashes map[clusters.Component]int
+}
+
+// New returns the cluster that d drives. Its Close closes d; if New fails, the
+// caller must. No component is touched before the first Apply.
+func New(d Driver, spec clusters.Spec) (clusters.Cluster, error) {
+	c := &cluster{
+		driver:     d,
+		spec:       spec,
+		components: []clusters.Component{clusters.APIServer, clusters.ControllerManager, clusters.Scheduler, clusters.Kubelet},
+		turn:       make(chan struct{}, 1),
+		confirmed:  map[clusters.Component]clusters.Confirmation{},
+		crashes:    map[clusters.Component]int{},
+	}
+	if spec.SecondNode {
+		c.components = append(c.components, clusters.Kubelet2)
+	}
+	var err error
+	if c.endpoints, err = newEndpoints(d, c.components); err != nil {
+		return nil, err
+	}
+	log, err := d.AuditLog()
+	if err != nil {
+		return nil, fmt.Errorf("open the audit log: %w", err)
+	}
+	kubelets := map[string]clusters.Component{}
+	for _, component := range c.components {
+		if component.IsKubelet() {
+			kubelets["system:node:"+d.Node(component)] = component
+		}
+	}
+	c.audit = newAudit(kubelets)
+	c.alive, c.fail = context.WithCancelCause(context.Background())
+	go func() { c.fail(c.audit.follow(log)) }()
+	c.monitoring.Go(c.monitor)
+	c.close = sync.OnceValue(func() error {
+		c.fail(errors.New("the cluster is closed"))
+		c.monitoring.Wait()
+		c.endpoints.closeIdle(c.components)
+		_ = log.Close() // It was only read.
+		return d.Close()
+	})
+	return c, nil
+}
+
+// whileAlive returns a context that also ends when the cluster breaks.
+func (c *cluster) whileAlive(ctx context.Context) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	stop := context.AfterFunc(c.alive, func() { cancel(context.Cause(c.alive)) })
+	return ctx, func() { stop(); cancel(nil) }
+}
+
+// inTurn runs f while nothing else checks or restarts a process.
+func (c *cluster) inTurn(ctx context.Context, f func(context.Context) error) error {
+	ctx, cancel := c.whileAlive(ctx)
+	defer cancel()
+	select {
+	case c.turn <- struct{}{}:
+		defer func() { <-c.turn }()
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+	if err := context.Cause(c.alive); err != nil {
+		return err
+	}
+	return f(ctx)
+}
+
+func (c *cluster) Writes(ctx context.Context) ([]clusters.Write, error) {
+	if err := context.Cause(c.alive); err != nil {
+		return nil, err
+	}
+	ctx, cancel := c.whileAlive(ctx)
+	defer cancel()
+	if _, err := c.catchUp(ctx); err != nil {
+		return nil, err
+	}
+	return c.audit.takeWrites()
+}
+
+func (c *cluster) Get(ctx context.Context, component clusters.Component, path string) (int, []byte, error) {
+	return c.endpoints.get(ctx, component, path)
+}
+
+func (c *cluster) Broken() <-chan struct{}                { return c.alive.Done() }
+func (c *cluster) Close() error                           { return c.close() }
+func (c *cluster) RESTConfig() *rest.Config               { return c.driver.RESTConfig() }
+func (c *cluster) Node(kubelet clusters.Component) string { return c.driver.Node(kubelet) }
+func (c *cluster) Kubeconfig() (string, error)            { return c.driver.Kubeconfig() }
+
+func (c *cluster) Containers(ctx context.Context) ([]clusters.Container, error) {
+	return c.driver.Containers(ctx)
+}
+
+func (c *cluster) Kill(ctx context.Context, podUID, container string) error {
+	return c.driver.Kill(ctx, podUID, container)
+}
+
+func (c *cluster) Logs(ctx context.Context, component clusters.Component, w io.Writer) error {
+	return c.driver.Logs(ctx, component, w)
+}

@@ -1,0 +1,129 @@
+package control
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/version"
+	cliflag "k8s.io/component-base/cli/flag"
+	"k8s.io/component-base/metrics/testutil"
+
+	"github.com/gatematrix/gatematrix/clusters"
+)
+
+const (
+	gateMetric  = "kubernetes_feature_enabled"
+	buildMetric = "kubernetes_build_info"
+)
+
+// confirm asks a component what it runs with, and fails if that is not want.
+func (c *cluster) confirm(ctx context.Context, component clusters.Component, want clusters.Settings) (clusters.Confirmation, error) {
+	var said clusters.Confirmation
+	err := until(ctx, readyInterval, func() (err error) {
+		said, err = c.ask(ctx, component)
+		return err
+	})
+	if err != nil {
+		return said, err
+	}
+	if err := agree(said, want); err != nil {
+		return said, fmt.Errorf("cannot confirm %s: %w", component, err)
+	}
+	return said, nil
+}
+
+func agree(said clusters.Confirmation, want clusters.Settings) error {
+	// A build's suffix is not always the same in --version and in an image's tag.
+	got, gotErr := version.ParseGeneric(said.Release)
+	wanted, wantedErr := version.ParseGeneric(want.Release)
+	if gotErr != nil || wantedErr != nil || !got.EqualTo(wanted) {
+		return fmt.Errorf("it reports release %s, not %s", said.Release, want.Release)
+	}
+	for _, name := range slices.Sorted(maps.Keys(want.Gates)) {
+		gate, ok := said.Gates[name]
+		if !ok {
+			return fmt.Errorf("it does not report %s (source: %s)", name, said.Source)
+		}
+		if gate.Enabled != want.Gates[name] {
+			return fmt.Errorf("it reports %s=%t (source: %s)", name, gate.Enabled, said.Source)
+		}
+	}
+	return nil
+}
+
+func (c *cluster) ask(ctx context.Context, component clusters.Component) (clusters.Confirmation, error) {
+	said := clusters.Confirmation{Gates: map[string]clusters.Gate{}, Source: "metric"}
+	metrics, err := c.metrics(ctx, component, gateMetric, buildMetric)
+	if err != nil {
+		return said, err
+	}
+	if len(metrics[buildMetric]) == 0 {
+		return said, fmt.Errorf("%s does not report %s", component, buildMetric)
+	}
+	said.Release = strings.TrimPrefix(string(metrics[buildMetric][0].Metric["git_version"]), "v")
+	for _, sample := range metrics[gateMetric] {
+		said.Gates[string(sample.Metric["name"])] = clusters.Gate{Enabled: sample.Value == 1, Stage: string(sample.Metric["stage"])}
+	}
+	if len(said.Gates) > 0 {
+		return said, nil
+	}
+	if release, err := version.ParseGeneric(said.Release); err != nil || release.AtLeast(version.MajorMinor(1, 26)) {
+		return said, fmt.Errorf("%s does not report %s", component, gateMetric)
+	}
+
+	var gates map[string]bool
+	if component.IsKubelet() {
+		var configz struct {
+			KubeletConfig struct{ FeatureGates map[string]bool }
+		}
+		err = c.endpoints.decode(ctx, component, "/configz", &configz)
+		said.Source, gates = "configz", configz.KubeletConfig.FeatureGates
+	} else {
+		said.Source = "arguments"
+		gates, err = c.gateArguments(ctx, component)
+	}
+	for name, enabled := range gates {
+		said.Gates[name] = clusters.Gate{Enabled: enabled}
+	}
+	return said, err
+}
+
+func (c *cluster) gateArguments(ctx context.Context, component clusters.Component) (map[string]bool, error) {
+	process, err := c.driver.Process(ctx, component)
+	if err != nil {
+		return nil, err
+	}
+	gates := map[string]bool{}
+	flag := cliflag.NewMapStringBool(&gates)
+	for _, arg := range process.Args {
+		if list, ok := strings.CutPrefix(arg, "--feature-gates="); ok {
+			if err := flag.Set(list); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return gates, nil
+}
+
+// metrics parses only the named metrics: an API server has megabytes of others.
+func (c *cluster) metrics(ctx context.Context, component clusters.Component, names ...string) (testutil.Metrics, error) {
+	body, err := c.endpoints.read(ctx, component, "/metrics")
+	if err != nil {
+		return nil, err
+	}
+	var kept strings.Builder
+	for line := range bytes.Lines(body) {
+		if end := bytes.IndexAny(line, "{ "); end > 0 && slices.Contains(names, string(line[:end])) {
+			kept.Write(line)
+		}
+	}
+	metrics := testutil.NewMetrics()
+	if err := testutil.ParseMetrics(kept.String(), &metrics); err != nil {
+		return nil, fmt.Errorf("parse the metrics of %s: %w", component, err)
+	}
+	return metrics, nil
+}

@@ -1,0 +1,127 @@
+package control
+
+import (
+	"context"
+	"crypto/tls"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/gatematrix/gatematrix/clusters"
+)
+
+const maxBody = 64 << 20
+
+// endpoints reaches the components' HTTPS ports over kept-alive connections.
+type endpoints struct {
+	transports map[clusters.Component]*http.Transport
+}
+
+func newEndpoints(d Driver, components []clusters.Component) (*endpoints, error) {
+	config := d.RESTConfig()
+	cert, err := tls.X509KeyPair(config.CertData, config.KeyData)
+	if err != nil {
+		return nil, fmt.Errorf("load the administrator's certificate: %w", err)
+	}
+	e := &endpoints{transports: map[clusters.Component]*http.Transport{}}
+	for _, component := range components {
+		e.transports[component] = &http.Transport{
+			DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) { return d.Dial(ctx, component) },
+			TLSClientConfig: &tls.Config{
+				GetClientCertificate: func(*tls.CertificateRequestInfo) (*tls.Certificate, error) { return &cert, nil },
+				InsecureSkipVerify:   true, //nolint:gosec // Components sign their own certificates, and Dial picks the peer.
+			},
+			TLSHandshakeTimeout: patience,
+			DisableCompression:  true,
+			MaxIdleConnsPerHost: 4,
+		}
+	}
+	return e, nil
+}
+
+func (e *endpoints) closeIdle(components []clusters.Component) {
+	for _, component := range components {
+		e.transports[component].CloseIdleConnections()
+	}
+}
+
+func (e *endpoints) get(ctx context.Context, component clusters.Component, path string) (int, []byte, error) {
+	transport, ok := e.transports[component]
+	if !ok {
+		return 0, nil, fmt.Errorf("the cluster has no %s", component)
+	}
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "https://localhost/"+strings.TrimPrefix(path, "/"), nil)
+	if err != nil {
+		return 0, nil, err
+	}
+	response, err := transport.RoundTrip(request)
+	if err != nil {
+		return 0, nil, fmt.Errorf("get %s from %s: %w", path, component, err)
+	}
+	defer func() { _ = response.Body.Close() }()
+	body, err := io.ReadAll(io.LimitReader(response.Body, maxBody+1))
+	if err != nil {
+		return 0, nil, fmt.Errorf("read %s from %s: %w", path, component, err)
+	}
+	if len(body) > maxBody {
+		return 0, nil, fmt.Errorf("%s from %s is over %d MiB", path, component, maxBody>>20)
+	}
+	return response.StatusCode, body, nil
+}
+
+// read is get for callers that need a 200, and soon.
+func (e *endpoints) read(ctx context.Context, component clusters.Component, path string) ([]byte, error) {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	status, body, err := e.get(ctx, component, path)
+	if err == nil && status != http.StatusOK {
+		err = fmt.Errorf("%s answers %s with %d: %.300s", component, path, status, withoutPassedChecks(body))
+	}
+	return body, err
+}
+
+func (e *endpoints) decode(ctx context.Context, component clusters.Component, path string, into any) error {
+	body, err := e.read(ctx, component, path)
+	if err != nil {
+		return err
+	}
+	if err := json.Unmarshal(body, into); err != nil {
+		return fmt.Errorf("decode %s from %s: %w", path, component, err)
+	}
+	return nil
+}
+
+// withoutPassedChecks shortens the answer of a health endpoint to what is wrong.
+func withoutPassedChecks(body []byte) string {
+	var kept []string
+	for line := range strings.Lines(string(body)) {
+		if !strings.HasPrefix(line, "[+]") {
+			kept = append(kept, strings.TrimSpace(line))
+		}
+	}
+	return strings.Join(kept, "; ")
+}
+
+// until repeats try until it succeeds. If ctx ends first, the error has both the
+// cause and the last thing that try was waiting for.
+func until(ctx context.Context, interval time.Duration, try func() error) error {
+	var last error
+	for {
+		err := try()
+		if err == nil {
+			return nil
+		}
+		if last == nil || ctx.Err() == nil {
+			last = err
+		}
+		select {
+		case <-ctx.Done():
+			return fmt.Errorf("%w: %s", context.Cause(ctx), last.Error())
+		case <-time.After(interval):
+		}
+	}
+}

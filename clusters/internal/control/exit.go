@@ -1,0 +1,100 @@
+package control
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/gatematrix/gatematrix/clusters"
+)
+
+// maxCrashes is how many non-zero exits in one phase make a crash loop.
+const maxCrashes = 3
+
+// exitError says that a component has ended by itself.
+type exitError struct {
+	clusters.Exit
+	reason string
+}
+
+func (e *exitError) Error() string { return e.refusal().Error() }
+
+func (e *exitError) refusal() *clusters.StartError {
+	return &clusters.StartError{Component: e.Component, Reason: e.reason}
+}
+
+// inspect fails if a component's process is not running: with an *exitError if
+// that is the component's own doing.
+func (c *cluster) inspect(ctx context.Context, components []clusters.Component) error {
+	var group errgroup.Group
+	for _, component := range components {
+		group.Go(func() error {
+			process, err := c.driver.Process(ctx, component)
+			if err != nil {
+				return fmt.Errorf("inspect %s: %w", component, err)
+			}
+			return judge(component, process)
+		})
+	}
+	return group.Wait()
+}
+
+func judge(component clusters.Component, process Process) error {
+	const signalled, lastSignal = 128, 64 // klog's own 255 lies above these.
+	switch {
+	case process.Frozen:
+		return fmt.Errorf("%s was frozen by a signal", component)
+	case !process.Exited:
+		return nil
+	case process.Code > signalled && process.Code <= signalled+lastSignal:
+		return fmt.Errorf("%s was killed by signal %d", component, process.Code-signalled)
+	}
+	reason := exitReason(process)
+	if strings.Contains(reason, "no space left on device") || strings.Contains(reason, "too many open files") {
+		return fmt.Errorf("the machine cannot run %s: %s", component, reason)
+	}
+	return &exitError{Exit: clusters.Exit{Component: component, Code: process.Code}, reason: reason}
+}
+
+// record notes an exit, and fails if it makes a crash loop. A clean exit never
+// does: that is how a kubelet takes up a new dynamic configuration.
+func (c *cluster) record(exit *exitError) error {
+	c.exits = append(c.exits, exit.Exit)
+	if exit.Code != 0 {
+		c.crashes[exit.Component]++
+	}
+	if c.crashes[exit.Component] >= maxCrashes {
+		return exit.refusal()
+	}
+	return nil
+}
+
+// lastWords match the ways in which a component says why it ends, best first.
+var lastWords = []*regexp.Regexp{
+	regexp.MustCompile(`(?m)^((?:panic|fatal error): .*)`),
+	regexp.MustCompile(`"command failed" err=(".*"|<\n(?:\t.*\n)+)`),
+	regexp.MustCompile(`(?m)^Error: (.*)`),
+	regexp.MustCompile(`(?m)^F\d{4} [^\]]*\] (.*)`),
+	regexp.MustCompile(`(?m)^E\d{4} [^\]]*\] (.*)`),
+	regexp.MustCompile(`(\S.*)\s*$`),
+}
+
+// exitReason finds a component's own error, which a stack trace or its usage may follow.
+func exitReason(process Process) string {
+	for _, pattern := range lastWords {
+		matches := pattern.FindAllStringSubmatch(process.Output, -1)
+		if len(matches) == 0 {
+			continue
+		}
+		reason := strings.TrimPrefix(matches[len(matches)-1][1], "<\n")
+		if unquoted, err := strconv.Unquote(reason); err == nil {
+			reason = unquoted
+		}
+		return fmt.Sprintf("%.1000s", strings.Join(strings.Fields(reason), " "))
+	}
+	return fmt.Sprintf("exit code %d, and no output", process.Code)
+}

@@ -1,0 +1,184 @@
+package control
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/gatematrix/gatematrix/clusters"
+)
+
+const (
+	// transitionTimeout leaves room for a client's longest back-off, a minute,
+	// twice over and on a busy machine.
+	transitionTimeout = 4 * time.Minute
+	readyInterval     = 100 * time.Millisecond
+	exitInterval      = 250 * time.Millisecond
+)
+
+// transition takes the cluster to one state.
+type transition struct {
+	*cluster
+	target clusters.State
+	// before holds the watches that must come back. It is nil if they are unknown.
+	before watchSet
+	// touched holds the components that were stopped; down those not started since.
+	touched, down map[clusters.Component]bool
+}
+
+func (c *cluster) newTransition(target clusters.State, before watchSet) *transition {
+	return &transition{
+		cluster: c, target: target, before: before,
+		touched: map[clusters.Component]bool{}, down: map[clusters.Component]bool{},
+	}
+}
+
+func (t *transition) restarted() []clusters.Component { return t.among(t.touched) }
+
+func (t *transition) among(set map[clusters.Component]bool) []clusters.Component {
+	return slices.DeleteFunc(slices.Clone(t.components), func(c clusters.Component) bool { return !set[c] })
+}
+
+// run restarts the components and passes the barrier. If one of them refuses to
+// run, the error is a *StartError, and the cluster is left half-way.
+func (t *transition) run(ctx context.Context, restart []clusters.Component) (clusters.Transition, error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, transitionTimeout, fmt.Errorf("not ready after %s", transitionTimeout))
+	defer cancel()
+	began := time.Now()
+	for {
+		var ready time.Time
+		err := t.restart(ctx, restart)
+		if err == nil {
+			ready = time.Now()
+			err = t.watchingExits(ctx, t.components, t.barrier)
+		}
+		if err == nil {
+			err = t.inspect(ctx, t.components)
+		}
+		if err == nil {
+			t.state = t.target
+			return clusters.Transition{
+				Restarted: t.restarted(), Confirmed: maps.Clone(t.confirmed),
+				Restart: ready.Sub(began), Barrier: time.Since(ready),
+			}, nil
+		}
+		exit, ok := errors.AsType[*exitError](err)
+		if !ok {
+			return clusters.Transition{}, err
+		}
+		if exit.Code != 0 && t.touched[exit.Component] {
+			return clusters.Transition{}, exit.refusal()
+		}
+		if err := t.record(exit); err != nil {
+			return clusters.Transition{}, err
+		}
+		restart = []clusters.Component{exit.Component}
+	}
+}
+
+// restart stops all the components before it starts any, so that an old process
+// never meets a new one, and returns when they are ready.
+func (t *transition) restart(ctx context.Context, components []clusters.Component) error {
+	if len(components) == 0 {
+		return nil
+	}
+	for _, component := range components {
+		t.touched[component], t.down[component] = true, true
+		delete(t.confirmed, component)
+	}
+	stopped := t.among(t.down)
+	if err := t.driver.Stop(ctx, stopped); err != nil {
+		return fmt.Errorf("stop %v: %w", stopped, err)
+	}
+	t.endpoints.closeIdle(stopped)
+	if t.down[clusters.APIServer] {
+		t.audit.serverStopped(time.Now())
+		if err := t.start(ctx, []clusters.Component{clusters.APIServer}); err != nil {
+			return err
+		}
+		if err := t.driver.Admit(ctx); err != nil {
+			return fmt.Errorf("let the components reach the API server: %w", err)
+		}
+	}
+	clients := t.among(t.down)
+	if len(clients) == 0 {
+		return nil
+	}
+	now, err := t.catchUp(ctx)
+	if err != nil {
+		return err
+	}
+	t.audit.clientsStopped(clients, now)
+	return t.start(ctx, clients)
+}
+
+func (t *transition) start(ctx context.Context, components []clusters.Component) error {
+	var group errgroup.Group
+	for _, component := range components {
+		delete(t.down, component)
+		group.Go(func() error {
+			if err := t.driver.Start(ctx, component, t.target[component]); err != nil {
+				return fmt.Errorf("start %s: %w", component, err)
+			}
+			return nil
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	return t.watchingExits(ctx, components, func(ctx context.Context) error {
+		for _, component := range components {
+			if err := t.awaitReady(ctx, component); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+func (t *transition) awaitReady(ctx context.Context, component clusters.Component) error {
+	path := "/healthz"
+	if component == clusters.APIServer {
+		path = "/readyz"
+	}
+	return until(ctx, readyInterval, func() error {
+		_, err := t.endpoints.read(ctx, component, path)
+		return err
+	})
+}
+
+// watchingExits runs wait, and cuts it short if the driver fails or one of the
+// components' processes ends.
+func (t *transition) watchingExits(ctx context.Context, components []clusters.Component, wait func(context.Context) error) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	done := make(chan error, 1)
+	go func() { done <- wait(ctx) }()
+
+	starting := slices.DeleteFunc(slices.Clone(components), func(c clusters.Component) bool { return !t.touched[c] })
+	lastFull := time.Now()
+	for {
+		select {
+		case err := <-done:
+			return err
+		case <-time.After(exitInterval):
+		}
+		err := t.inspect(ctx, starting)
+		if err == nil && time.Since(lastFull) > 2*monitorInterval {
+			if err = t.checkDriver(ctx); err == nil {
+				err = t.inspect(ctx, components)
+			}
+			lastFull = time.Now()
+		}
+		if err != nil && ctx.Err() == nil {
+			cancel()
+			<-done
+			return err
+		}
+	}
+}
