@@ -1,0 +1,72 @@
+package scenarios
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"sync"
+
+	"github.com/google/cel-go/cel"
+	"github.com/google/cel-go/common/types"
+	"github.com/google/cel-go/common/types/ref"
+)
+
+// ErrMissing is wrapped by the error of an expression that reads a field, key or
+// index that is not there, or self or a saved object that no step has set.
+var ErrMissing = errors.New("missing")
+
+// Expr is a compiled CEL expression. It is safe for concurrent use.
+type Expr struct {
+	text string
+	ast  *cel.Ast
+	uses []use
+	// program is built on first use, which keeps loading the catalogue quick.
+	program func() (cel.Program, error)
+}
+
+func newExpr(env *cel.Env, text string, checked *cel.Ast) *Expr {
+	return &Expr{text: text, ast: checked, uses: usesOf(checked.NativeRep().Expr(), nil),
+		program: sync.OnceValues(func() (cel.Program, error) {
+			return env.Program(checked, cel.CostLimit(maxCost), cel.InterruptCheckFrequency(100))
+		})}
+}
+
+// String returns the expression as written, on one line.
+func (e *Expr) String() string { return oneLine(e.text) }
+
+// Eval judges the expression.
+func (e *Expr) Eval(vars Vars) (bool, error) {
+	value, err := e.value(vars.activation())
+	if err != nil {
+		return false, err
+	}
+	result, ok := value.(types.Bool)
+	if !ok {
+		return false, fmt.Errorf("the expression gives a %s, not true or false", value.Type().TypeName())
+	}
+	return bool(result), nil
+}
+
+// cel-go exports no types for these errors. TestEvalMissing pins their wording.
+var missingError = regexp.MustCompile(`^(no such key|no such attribute|index out of (bounds|range)|index '-?\d+' out of range|optional\.none\(\) dereference)`)
+
+func (e *Expr) value(activation map[string]any) (ref.Val, error) {
+	program, err := e.program()
+	if err != nil {
+		return nil, err
+	}
+	// The cost model counts some work too low, so time is bounded as well.
+	ctx, cancel := context.WithTimeout(context.Background(), maxEvalTime)
+	defer cancel()
+	value, _, err := program.ContextEval(ctx, activation)
+	switch {
+	case err == nil:
+		return value, nil
+	case ctx.Err() != nil:
+		return nil, fmt.Errorf("the expression ran past the limit of %s", maxEvalTime)
+	case missingError.MatchString(err.Error()):
+		return nil, fmt.Errorf("%w: %w", ErrMissing, err)
+	}
+	return nil, err
+}

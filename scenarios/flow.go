@@ -1,0 +1,169 @@
+package scenarios
+
+import (
+	"maps"
+	"slices"
+	"strings"
+)
+
+// flow follows a check's steps in order, to refuse one that uses what no step
+// before it can have set, or that writes outside its namespace in a shared cluster.
+type flow struct {
+	*parser
+	scenario *Scenario
+	kinds    map[string]kind
+	have     progress
+}
+
+// progress is what the steps so far may have set.
+type progress struct {
+	// self holds each kind that self can have.
+	self            map[kind]bool
+	created, saved  map[string]bool
+	output, elapsed bool
+}
+
+// follow takes one list of steps. In a list that repeats, an earlier phase may
+// have run all of it, so a step that can guard itself may rely on later ones.
+func (f *flow) follow(steps []Step, nodes []*node, repeats bool) {
+	later := f.have
+	later.self, later.created, later.saved = maps.Clone(later.self), maps.Clone(later.created), maps.Clone(later.saved)
+	if repeats {
+		for i, step := range steps {
+			f.advance(&later, step, nodes[i])
+			if step.Save != "" {
+				put(&later.saved, step.Save, true)
+			}
+		}
+	}
+	for i, step := range steps {
+		usable := func() progress {
+			have := f.have
+			if repeats && step.If != nil {
+				have = later
+				if len(f.have.self) > 0 {
+					have.self = f.have.self
+				}
+			} else if repeats {
+				have.saved = later.saved
+			}
+			return have
+		}
+		f.checkVerb(step, usable())
+		f.checkUses(step.Pos, usable(), step.If, step.Rejected, step.Expr)
+		templates := []*Template{step.Arg, step.With}
+		if step.Verb == Create {
+			templates = append(templates, f.scenario.Objects[step.Object])
+		}
+		for _, t := range templates {
+			if t != nil {
+				f.checkUses(step.Pos, usable(), t.exprs...)
+			}
+		}
+		f.advance(&f.have, step, nodes[i])
+		f.checkUses(step.Pos, usable(), step.Until)
+		if step.Save != "" {
+			if len(usable().self) == 0 {
+				f.errorf(step.Pos, "save keeps self, %s", noSelf)
+			}
+			put(&f.have.saved, step.Save, true)
+		}
+	}
+}
+
+const noSelf = "but no step has set self yet; create, use, get or list something first"
+
+func (f *flow) advance(have *progress, step Step, n *node) {
+	have.elapsed = have.elapsed || step.Expr == nil
+	var self kind
+	switch step.Verb {
+	case Create:
+		put(&have.created, step.Object, true)
+		self = f.kinds[step.Object]
+	case Use, Delete:
+		if step.Object == "self" {
+			return
+		}
+		self = f.kinds[step.Object]
+	case Get:
+		self = kindOf(n.get("get"))
+	case List:
+		self = listKind
+	default:
+		have.output = have.output || step.Verb == Exec || step.Verb == Logs || step.Verb == HTTP
+		return
+	}
+	if step.If == nil {
+		have.self = nil
+	}
+	put(&have.self, self, true)
+}
+
+func (f *flow) checkVerb(step Step, have progress) {
+	onPod := step.Verb == Exec || step.Verb == Kill || step.Verb == Logs && step.Component == ""
+	writesSelf := step.Verb == Patch || step.Verb == Delete && step.Object == "self"
+	switch {
+	case step.Verb == Create:
+		f.checkWrite(step, f.kinds[step.Object])
+	case (onPod || writesSelf) && len(have.self) == 0:
+		f.errorf(step.Pos, "%s acts on self, %s", step.Verb, noSelf)
+	case (onPod || writesSelf) && len(have.self) == 1 && have.self[listKind]:
+		f.errorf(step.Pos, "%s acts on one object, but self is a list; get one of its items first", step.Verb)
+	case writesSelf:
+		for self := range have.self {
+			f.checkWrite(step, self)
+		}
+	case step.Object != "" && !have.created[step.Object]:
+		f.errorf(step.Pos, "no step of this check has created %q yet", step.Object)
+	}
+}
+
+func (f *flow) checkWrite(step Step, k kind) {
+	if k.clusterScoped() && !f.scenario.Exclusive {
+		f.errorf(step.Pos, `%s is cluster-scoped, so this write would reach other cases; add "exclusive: true" to the scenario`, k.name)
+	}
+}
+
+func (f *flow) checkUses(pos Pos, have progress, exprs ...*Expr) {
+	for _, e := range exprs {
+		if e == nil {
+			continue
+		}
+		for _, u := range e.uses {
+			switch {
+			case u.name == "self" && len(have.self) == 0:
+				f.errorf(pos, "%s reads self, %s", cut(e.String()), noSelf)
+			case u.name == "output" && !have.output:
+				f.errorf(pos, "%s reads output, but no exec, logs or http step has set it yet", cut(e.String()))
+			case u.name == "elapsed" && !have.elapsed:
+				f.errorf(pos, "%s reads elapsed, but no action has run yet", cut(e.String()))
+			case u.name == "saved" && u.field != "" && !have.saved[u.field]:
+				f.errorf(pos, "no earlier step of this check saves %q%s", cut(u.field), hint(u.field, sortedKeys(have.saved)))
+			}
+		}
+	}
+}
+
+// kind is an object's kind, as written.
+type kind struct{ apiVersion, name string }
+
+var listKind = kind{name: "a list"}
+
+func kindOf(manifest *node) kind {
+	return kind{manifest.get("apiVersion").String(), manifest.get("kind").String()}
+}
+
+// clusterScoped knows the built-in kinds, so that validation needs no cluster.
+func (k kind) clusterScoped() bool {
+	group, _, grouped := strings.Cut(k.apiVersion, "/")
+	builtIn := !grouped || group == "policy" || strings.HasSuffix(group, ".k8s.io")
+	return builtIn && slices.Contains(clusterScopedKinds, k.name)
+}
+
+var clusterScopedKinds = strings.Fields(`
+	APIService CSIDriver CSINode CertificateSigningRequest ClusterRole ClusterRoleBinding ClusterTrustBundle
+	CustomResourceDefinition DeviceClass DeviceTaintRule FlowSchema IPAddress IngressClass
+	MutatingAdmissionPolicy MutatingAdmissionPolicyBinding MutatingWebhookConfiguration Namespace Node
+	PersistentVolume PodSecurityPolicy PriorityClass PriorityLevelConfiguration ResourceSlice RuntimeClass
+	ServiceCIDR StorageClass StorageVersion StorageVersionMigration ValidatingAdmissionPolicy
+	ValidatingAdmissionPolicyBinding ValidatingWebhookConfiguration VolumeAttachment VolumeAttributesClass`)

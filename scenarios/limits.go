@@ -1,0 +1,19 @@
+package scenarios
+
+import "time"
+
+// The limits are far above real use. docs/scenarios.md states them.
+const (
+	maxFileBytes       = 1 << 20
+	maxDepth           = 100
+	maxExpandedNodes   = 200_000
+	maxExpandedBytes   = 16 << 20
+	maxCases           = 4096
+	maxStates          = 16
+	maxExpressions     = 5000
+	maxExpressionBytes = 8192
+	maxCost            = 5_000_000
+	maxEvalTime        = 10 * time.Second
+	maxDuration        = time.Hour
+	maxErrors          = 100
+)

@@ -1,0 +1,142 @@
+package scenarios
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/gatematrix/gatematrix/matrix"
+)
+
+var (
+	scenarioKeys = []string{
+		"apiVersion", "kind", "name", "title", "kep", "source", "gate", "kubernetes", "unreleased",
+		"matrix", "sequences", "cluster", "exclusive", "objects", "checks", "known",
+	}
+	knownKeys  = []string{"check", "invariant", "message", "reason", "if", "kubernetes", "url", "sometimes"}
+	invariants = []string{ComponentsStart, ObjectsStayValid, StoredFieldsSurvive, WorkloadsUndisturbed, WritesSettle}
+
+	safeName  = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,99}$`)
+	gateName  = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9]*$`)
+	kepNumber = regexp.MustCompile(`^(?i:KEP-)?0*[1-9][0-9]{0,5}$`)
+	webURL    = regexp.MustCompile(`^https?://\S+$`)
+)
+
+const (
+	safeNameRule = "up to 100 letters, digits, dots, dashes and underscores, starting with a letter or digit"
+	gateNameRule = "one gate's name, such as PodLifecycleSleepAction"
+)
+
+// Parse reads the scenarios in one file's content. The error has a line for
+// each fault, in the form "FILE:LINE:COL: message".
+func Parse(file string, data []byte) ([]*Scenario, error) {
+	p := &parser{file: file, muted: map[Pos]bool{}, compiled: map[string]compilation{}}
+	digest := fmt.Sprintf("sha256:%x", sha256.Sum256(data))
+	var all []*Scenario
+	names, cases := map[string]Pos{}, 0
+	for _, document := range p.documents(data) {
+		s := p.scenario(document)
+		if s == nil {
+			continue
+		}
+		if first, repeated := names[s.Name]; repeated && s.Name != "" {
+			p.errorf(s.Pos, "the scenario on line %d is also named %q", first.Line, s.Name)
+		}
+		if cases += len(s.Cases); cases > maxCases {
+			p.errorf(s.Pos, "the file's scenarios together pass the limit of %d cases", maxCases)
+			break
+		}
+		names[s.Name], s.Digest = s.Pos, digest
+		all = append(all, s)
+	}
+	if len(all) == 0 && len(p.problems) == 0 {
+		p.errorf(Pos{file, 1, 1}, "the file holds no scenario")
+	}
+	if err := p.err(); err != nil {
+		return nil, err
+	}
+	return all, nil
+}
+
+func (p *parser) scenario(n *node) *Scenario {
+	if n.get("matrix") == nil && n.get("checks") == nil && n.get("kind").String() != "Scenario" {
+		p.errorf(n.pos, `not a scenario: one is a mapping with "apiVersion: gatematrix/v1" and "kind: Scenario"`)
+		return nil
+	}
+	p.fields(n, "a scenario", scenarioKeys, "apiVersion", "kind", "name", "matrix")
+	p.oneOf(n.get("apiVersion"), "apiVersion", []string{"gatematrix/v1"})
+	p.oneOf(n.get("kind"), "kind", []string{"Scenario"})
+	s := &Scenario{
+		Name:       p.shaped(n.get("name"), "name", safeName, safeNameRule),
+		Title:      oneLine(p.text(n.get("title"), "title")),
+		Source:     oneLine(p.text(n.get("source"), "source")),
+		Kubernetes: p.releaseRange(n.get("kubernetes")),
+		Unreleased: p.boolean(n.get("unreleased"), "unreleased"),
+		Exclusive:  p.boolean(n.get("exclusive"), "exclusive"),
+		Pos:        n.pos,
+		GatePos:    n.pos,
+	}
+	kep := p.shaped(n.get("kep"), "kep", kepNumber, "a KEP's number")
+	s.KEP, _ = strconv.Atoi(strings.TrimLeft(kep, "KEPkep-"))
+
+	p.gates(s, n.get("gate"))
+	p.matrix(s, n.get("matrix"), p.sequences(n.get("sequences")))
+	p.cluster(s, n.get("cluster"))
+	if n.get("gate") == nil {
+		p.withoutGate(s, n)
+	}
+	p.checks(s, n.get("checks"), p.objects(s, n.get("objects")))
+	for _, entry := range p.list(n.get("known"), "known") {
+		s.Known = append(s.Known, p.known(s, entry))
+	}
+	return s
+}
+
+func (p *parser) gates(s *Scenario, n *node) {
+	for _, item := range p.oneOrMore(n, "gate") {
+		s.GatePos = n.pos
+		gate := p.shaped(item, "gate", gateName, gateNameRule)
+		if slices.Contains(s.Gates, gate) {
+			p.errorf(item.pos, "gate %s is named twice", gate)
+		} else if gate != "" {
+			s.Gates = append(s.Gates, gate)
+		}
+	}
+}
+
+// withoutGate refuses a scenario in which on and off would be the same.
+func (p *parser) withoutGate(s *Scenario, n *node) {
+	w := s.WhileOn
+	flips := len(w.Gates)+len(w.RuntimeConfig)+len(w.Flags)+len(w.KubeletConfig) > 0
+	switch {
+	case s.Unreleased:
+		p.errorf(n.get("unreleased").pos, `unreleased needs the key "gate"`)
+	case !flips && len(s.Cases) > 0 && !slices.ContainsFunc(s.Cases, matrix.Case.NamesRelease):
+		p.errorf(n.pos, `nothing flips: a scenario needs "gate", settings under cluster.whileOn, or sequences that name releases`)
+	}
+}
+
+func (p *parser) known(s *Scenario, n *node) Known {
+	p.fields(n, "a known entry", knownKeys, "message", "reason")
+	if n.get("check") == nil && n.get("invariant") == nil {
+		p.errorf(n.pos, `a known entry needs "check", "invariant" or both`)
+	}
+	var checks []string
+	for _, check := range s.Checks {
+		checks = append(checks, check.Name)
+	}
+	return Known{
+		Pos:        n.pos,
+		Check:      p.oneOf(n.get("check"), "check", checks),
+		Invariant:  p.oneOf(n.get("invariant"), "invariant", invariants),
+		Message:    p.pattern(n.get("message"), "message"),
+		Reason:     oneLine(p.text(n.get("reason"), "reason")),
+		URL:        p.shaped(n.get("url"), "url", webURL, "an http or https address"),
+		If:         p.condition(n.get("if"), "if", scope{scenario: s, statesOnly: true}),
+		Kubernetes: p.releaseRange(n.get("kubernetes")),
+		Sometimes:  p.boolean(n.get("sometimes"), "sometimes"),
+	}
+}

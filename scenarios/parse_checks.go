@@ -1,0 +1,66 @@
+package scenarios
+
+import (
+	"slices"
+	"strings"
+)
+
+var checkKeys = []string{"name", "if", "setup", "each", "finally"}
+
+// objects fills in the scenario's manifests, and returns the kind of each.
+func (p *parser) objects(s *Scenario, n *node) map[string]kind {
+	s.Objects = map[string]*Template{}
+	kinds := map[string]kind{}
+	for _, field := range p.mapping(n, "objects") {
+		name, manifest := p.text(field.key, "an object's name"), field.value
+		if name == "self" {
+			p.errorf(field.key.pos, `"self" is built in; give the object another name`)
+		}
+		p.mapping(manifest, "a manifest")
+		for _, key := range []string{"apiVersion", "kind"} {
+			if manifest.get(key) == nil {
+				p.errorf(manifest.pos, "object %q needs the key %q", cut(name), key)
+			}
+			p.text(manifest.get(key), key)
+		}
+		s.Objects[name] = p.template(manifest, kubectlScalars, s)
+		kinds[name] = kindOf(manifest)
+	}
+	return kinds
+}
+
+func (p *parser) checks(s *Scenario, n *node, kinds map[string]kind) {
+	names := map[string]Pos{}
+	for _, item := range p.list(n, "checks") {
+		p.fields(item, "a check", checkKeys, "name")
+		check := Check{
+			Name: oneLine(p.text(item.get("name"), "a check's name")),
+			Pos:  item.pos,
+			If:   p.condition(item.get("if"), "if", scope{scenario: s, statesOnly: true}),
+		}
+		if first, repeated := names[check.Name]; repeated && check.Name != "" {
+			p.errorf(item.get("name").pos, "check name %q is repeated; it is also on line %d", cut(check.Name), first.Line)
+		}
+		names[check.Name] = item.pos
+
+		before := len(p.problems)
+		f := flow{parser: p, scenario: s, kinds: kinds}
+		steps := func(key string) (steps []Step) {
+			nodes := p.list(item.get(key), key)
+			for _, n := range nodes {
+				steps = append(steps, p.step(s, n))
+			}
+			// What a broken step would have set is unknown.
+			if len(p.problems) == before {
+				f.follow(steps, nodes, key == "each")
+			}
+			return steps
+		}
+		check.Setup, check.Each, check.Finally = steps("setup"), steps("each"), steps("finally")
+		misspelt := slices.ContainsFunc(item.pairs, func(field pair) bool { return !slices.Contains(checkKeys, field.key.text) })
+		if len(check.Setup)+len(check.Each)+len(check.Finally) == 0 && len(p.problems) == before && !misspelt {
+			p.errorf(item.pos, "the check has no steps; put some under %s", strings.Join(checkKeys[2:], ", "))
+		}
+		s.Checks = append(s.Checks, check)
+	}
+}

@@ -1,0 +1,104 @@
+package scenarios
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/gatematrix/gatematrix/matrix"
+)
+
+var (
+	settingsKeys = []string{"gates", "runtimeConfig", "flags", "kubeletConfig"}
+	clusterKeys  = append(slices.Clone(settingsKeys), "whileOn", "emulatedVersion")
+
+	minorName   = regexp.MustCompile(`^v?1\.[1-9][0-9]{0,2}$`)
+	settingName = regexp.MustCompile(`^-{0,2}[A-Za-z0-9][A-Za-z0-9._/-]*$`)
+)
+
+func (p *parser) cluster(s *Scenario, n *node) {
+	p.fields(n, "cluster", clusterKeys)
+	s.Cluster = p.settings(s, n)
+	emulated := p.shaped(n.get("emulatedVersion"), "emulatedVersion", minorName, `a minor such as "1.33"`)
+	s.EmulatedVersion = strings.TrimPrefix(emulated, "v")
+
+	whileOn := n.get("whileOn")
+	p.fields(whileOn, "cluster.whileOn", settingsKeys)
+	s.WhileOn = p.settings(s, whileOn)
+	reaches := func(key string, component matrix.Component) {
+		if len(s.Axes) > 0 && !s.hasAxis(component) && (component != matrix.Kubelet || !s.hasAxis(matrix.Kubelet2)) {
+			p.errorf(whileOn.get(key).pos, "whileOn.%s would never apply: %s is not an axis of the matrix", key, component)
+		}
+	}
+	if len(s.WhileOn.RuntimeConfig) > 0 {
+		reaches("runtimeConfig", matrix.APIServer)
+	}
+	if len(s.WhileOn.KubeletConfig) > 0 {
+		reaches("kubeletConfig", matrix.Kubelet)
+	}
+	for _, component := range matrix.Components() {
+		if len(s.WhileOn.Flags[component]) > 0 {
+			reaches("flags", component)
+		}
+	}
+}
+
+func (p *parser) settings(s *Scenario, n *node) Settings {
+	var settings Settings
+	for _, field := range p.mapping(n.get("gates"), "gates") {
+		gate := p.shaped(field.key, "gate", gateName, gateNameRule)
+		if slices.Contains(s.Gates, gate) {
+			p.errorf(field.key.pos, "%s is the gate that the matrix flips, so it cannot also be set here", gate)
+		}
+		put(&settings.Gates, gate, p.boolean(field.value, gate))
+	}
+	for _, field := range p.mapping(n.get("runtimeConfig"), "runtimeConfig") {
+		api := p.shaped(field.key, "an API", settingName, "a group and version such as resource.k8s.io/v1beta1")
+		value := "false"
+		if p.boolean(field.value, api) {
+			value = "true"
+		}
+		put(&settings.RuntimeConfig, api, value)
+	}
+	for _, field := range p.mapping(n.get("flags"), "flags") {
+		component, err := ParseComponent(field.key.text)
+		if _, repeated := settings.Flags[component]; repeated {
+			p.errorf(field.key.pos, "%s is named twice", component)
+		}
+		switch {
+		case err != nil:
+			p.errorf(field.key.pos, "%v", err)
+		case component == matrix.Kubelet2 && !s.hasAxis(component):
+			p.errorf(field.key.pos, "there is no second node: kubelet2 is not an axis of the matrix")
+		default:
+			put(&settings.Flags, component, p.flags(field.value))
+		}
+	}
+	if config := n.get("kubeletConfig"); len(p.mapping(config, "kubeletConfig")) > 0 {
+		settings.KubeletConfig, _ = p.value(config, kubectlScalars, nil).(map[string]any)
+	}
+	return settings
+}
+
+func (p *parser) flags(n *node) map[string]string {
+	flags := map[string]string{}
+	for _, field := range p.mapping(n, "a component's flags") {
+		name := strings.TrimLeft(p.shaped(field.key, "flag", settingName, "a flag's name, without its value"), "-")
+		if _, repeated := flags[name]; repeated && name != "" {
+			p.errorf(field.key.pos, "flag %s is named twice", name)
+		}
+		flags[name] = field.value.text
+		if !field.value.quoted {
+			flags[name] = p.text(field.value, "the value of "+name)
+		}
+	}
+	return flags
+}
+
+// put makes the map on first use, so that settings left out stay nil.
+func put[K comparable, V any](m *map[K]V, key K, value V) {
+	if *m == nil {
+		*m = map[K]V{}
+	}
+	(*m)[key] = value
+}

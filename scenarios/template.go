@@ -1,0 +1,218 @@
+package scenarios
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"gopkg.in/yaml.v3"
+	kubejson "k8s.io/apimachinery/pkg/util/json"
+	kubeyaml "sigs.k8s.io/yaml"
+)
+
+// Template is a value whose strings may hold ${CEL}. It is safe for concurrent use.
+type Template struct {
+	// root is a scalar, an *Expr, a text, an object or a []any of these.
+	root  any
+	exprs []*Expr
+}
+
+// text is a string made of strings and *Exprs.
+type text []any
+
+// object is a mapping, whose keys may hold expressions too.
+type object []member
+
+type member struct{ key, value any }
+
+// Render returns a fresh copy with each ${CEL} replaced, made of map[string]any,
+// []any, string, int64, float64, bool and nil. Its error may wrap ErrMissing.
+func (t *Template) Render(vars Vars) (any, error) { return render(t.root, vars.activation()) }
+
+func render(part any, activation map[string]any) (any, error) {
+	switch part := part.(type) {
+	case *Expr:
+		value, err := part.value(activation)
+		var plain any
+		if err == nil {
+			plain, err = native(value)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("${%s}: %w", part, err)
+		}
+		return plain, nil
+	case text:
+		return renderText(part, activation)
+	case object:
+		out := make(map[string]any, len(part))
+		for _, m := range part {
+			key, err := renderText(text{m.key}, activation)
+			if err != nil {
+				return nil, err
+			}
+			if out[key], err = render(m.value, activation); err != nil {
+				return nil, err
+			}
+		}
+		return out, nil
+	case []any:
+		out := make([]any, len(part))
+		for i, item := range part {
+			var err error
+			if out[i], err = render(item, activation); err != nil {
+				return nil, err
+			}
+		}
+		return out, nil
+	}
+	return part, nil
+}
+
+func renderText(parts text, activation map[string]any) (string, error) {
+	var out strings.Builder
+	for _, part := range parts {
+		value, err := render(part, activation)
+		if err != nil {
+			return "", err
+		}
+		if s, ok := value.(string); ok {
+			out.WriteString(s)
+		} else {
+			out.WriteString(jsonText(value))
+		}
+	}
+	return out.String(), nil
+}
+
+// scalars says what an unquoted scalar means.
+type scalars int
+
+const (
+	// kubectlScalars follows YAML 1.1: yes is true, and 0644 is 420.
+	kubectlScalars scalars = iota
+	// textScalars are strings, as written or as computed.
+	textScalars
+)
+
+func (p *parser) template(n *node, mode scalars, s *Scenario) *Template {
+	t := &Template{}
+	t.root = p.value(n, mode, func(n *node) any {
+		parts, err := p.split(n.text, scope{scenario: s})
+		if err != nil {
+			p.errorf(n.pos, "%v", err)
+		}
+		for _, part := range parts {
+			if e, ok := part.(*Expr); ok {
+				t.exprs = append(t.exprs, e)
+			}
+		}
+		if len(parts) == 1 && mode == kubectlScalars {
+			return parts[0]
+		}
+		return parts
+	})
+	return t
+}
+
+// value converts a node. With expand, which gets each string that holds "${", the
+// result is a template's root; without, it is plain data.
+func (p *parser) value(n *node, mode scalars, expand func(*node) any) any {
+	switch {
+	case n.kind == yaml.SequenceNode:
+		items := make([]any, len(n.items))
+		for i, item := range n.items {
+			items[i] = p.value(item, mode, expand)
+		}
+		return items
+	case n.kind == yaml.MappingNode && expand == nil:
+		plain := make(map[string]any, len(n.pairs))
+		for _, field := range n.pairs {
+			plain[fmt.Sprint(p.value(field.key, mode, nil))] = p.value(field.value, mode, nil)
+		}
+		return plain
+	case n.kind == yaml.MappingNode:
+		members := make(object, len(n.pairs))
+		for i, field := range n.pairs {
+			members[i] = member{p.value(field.key, mode, expand), p.value(field.value, mode, expand)}
+		}
+		return members
+	case expand != nil && strings.Contains(n.text, "${"):
+		return expand(n)
+	case mode == textScalars || n.quoted:
+		return n.text
+	case n.null:
+		return nil
+	}
+	return p.kubectlScalar(n)
+}
+
+// maybeTyped spares a second parse for the scalars that can only be strings.
+var maybeTyped = regexp.MustCompile(`^([-+]?[.0-9][\w.+-]*|[YyNnTtFfOo][A-Za-z]{0,4})$`)
+
+// kubectlScalar asks the library that kubectl itself reads YAML with.
+func (p *parser) kubectlScalar(n *node) any {
+	if !maybeTyped.MatchString(n.text) {
+		return n.text
+	}
+	var list []any
+	data, err := kubeyaml.YAMLToJSON([]byte("- " + n.text))
+	if err == nil {
+		err = kubejson.Unmarshal(data, &list)
+	}
+	if err != nil || len(list) != 1 {
+		p.errorf(n.pos, "%s has no JSON form; quote it", cut(n.text))
+		return nil
+	}
+	return list[0]
+}
+
+// split cuts a string into its literal parts and its expressions.
+func (p *parser) split(s string, in scope) (text, error) {
+	var parts text
+	for {
+		before, after, found := strings.Cut(s, "${")
+		if found && strings.HasSuffix(before, "$") {
+			parts, s = append(parts, before+"{"), after
+			continue
+		}
+		if before != "" {
+			parts = append(parts, before)
+		}
+		if !found {
+			return parts, nil
+		}
+		end := closingBrace(after)
+		if end < 0 {
+			return nil, errors.New("${ is never closed; for a literal ${, write $${")
+		}
+		e, err := p.expression(after[:end], in)
+		if err != nil {
+			return nil, fmt.Errorf("${%s}: %w (for a literal ${, write $${)", cut(after[:end]), err)
+		}
+		parts, s = append(parts, e), after[end+1:]
+	}
+}
+
+// closingBrace skips the braces of CEL's own maps and strings. It returns -1 if there is none.
+func closingBrace(s string) int {
+	depth, quote := 0, byte(0)
+	for i := 0; i < len(s); i++ {
+		switch c := s[i]; {
+		case quote != 0 && c == '\\':
+			i++
+		case quote != 0 && c == quote:
+			quote = 0
+		case quote != 0:
+		case c == '"' || c == '\'':
+			quote = c
+		case c == '{':
+			depth++
+		case c == '}' && depth == 0:
+			return i
+		case c == '}':
+			depth--
+		}
+	}
+	return -1
+}
