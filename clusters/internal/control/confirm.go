@@ -64,9 +64,9 @@ func (c *cluster) ask(ctx context.Context, component clusters.Component) (cluste
 	if len(metrics[buildMetric]) == 0 {
 		return said, fmt.Errorf("%s does not report %s", component, buildMetric)
 	}
-	said.Release = strings.TrimPrefix(string(metrics[buildMetric][0].Metric["git_version"]), "v")
-	for _, sample := range metrics[gateMetric] {
-		said.Gates[string(sample.Metric["name"])] = clusters.Gate{Enabled: sample.Value == 1, Stage: string(sample.Metric["stage"])}
+	said.Release = strings.TrimPrefix(metrics[buildMetric][0].labels["git_version"], "v")
+	for _, gate := range metrics[gateMetric] {
+		said.Gates[gate.labels["name"]] = clusters.Gate{Enabled: gate.value == 1, Stage: gate.labels["stage"]}
 	}
 	if len(said.Gates) > 0 {
 		return said, nil
@@ -109,8 +109,13 @@ func (c *cluster) gateArguments(ctx context.Context, component clusters.Componen
 	return gates, nil
 }
 
+type sample struct {
+	labels map[string]string
+	value  float64
+}
+
 // metrics parses only the named metrics: an API server has megabytes of others.
-func (c *cluster) metrics(ctx context.Context, component clusters.Component, names ...string) (testutil.Metrics, error) {
+func (c *cluster) metrics(ctx context.Context, component clusters.Component, names ...string) (map[string][]sample, error) {
 	body, err := c.endpoints.read(ctx, component, "/metrics")
 	if err != nil {
 		return nil, err
@@ -121,9 +126,20 @@ func (c *cluster) metrics(ctx context.Context, component clusters.Component, nam
 			kept.Write(line)
 		}
 	}
-	metrics := testutil.NewMetrics()
-	if err := testutil.ParseMetrics(kept.String(), &metrics); err != nil {
+	// ParseMetrics would never return from a malformed line.
+	families, err := testutil.TextToMetricFamilies(strings.NewReader(kept.String()))
+	if err != nil {
 		return nil, fmt.Errorf("parse the metrics of %s: %w", component, err)
+	}
+	metrics := map[string][]sample{}
+	for name, family := range families {
+		for _, metric := range family.GetMetric() {
+			s := sample{labels: map[string]string{}, value: metric.GetUntyped().GetValue()}
+			for _, label := range metric.GetLabel() {
+				s.labels[label.GetName()] = label.GetValue()
+			}
+			metrics[name] = append(metrics[name], s)
+		}
 	}
 	return metrics, nil
 }

@@ -29,7 +29,7 @@ func (c *cluster) syncsPods(ctx context.Context, kubelet clusters.Component) err
 	if err != nil {
 		return err
 	}
-	if len(metrics[relists]) == 0 || metrics[relists][0].Value == 0 {
+	if len(metrics[relists]) == 0 || metrics[relists][0].value == 0 {
 		return fmt.Errorf("%s has not listed its containers yet", kubelet)
 	}
 	pods, err := c.podsOn(ctx, kubelet)
