@@ -1,0 +1,223 @@
+package local
+
+import (
+	"errors"
+	"fmt"
+	"net"
+	"net/rpc"
+	"os"
+	"os/signal"
+	"sync"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+// The agent inherits these from the harness.
+const (
+	harnessFD = 3
+	auditFD   = 4
+)
+
+// The arguments of the agent's methods are aliases of unnamed types, because
+// net/rpc refuses unexported ones.
+type (
+	nothing = struct{}
+
+	setup = struct {
+		Name, Folder string
+		Hierarchies  []hierarchy
+	}
+
+	command = struct {
+		// Name identifies the process in later calls.
+		Name, Path, Log string
+		Args, Env       []string
+		// Audits connects its standard output to the harness's audit log.
+		Audits bool
+	}
+
+	status = struct {
+		// Serial counts the agent's launches. It is 0 for a name that never had one.
+		Serial int
+		Args   []string
+		// LogStart is the log's size at the launch.
+		LogStart       int64
+		Frozen, Exited bool
+		Code           int
+	}
+)
+
+type child struct {
+	status status
+	pid    int
+	gone   chan struct{}
+}
+
+// agent is a node's init process. When it ends, the kernel kills the whole node.
+type agent struct {
+	front *front
+
+	mu       sync.Mutex
+	launches int
+	children map[string]*child
+}
+
+// runAgent serves the harness until that closes its end, or dies.
+func runAgent() error {
+	syscall.CloseOnExec(harnessFD)
+	syscall.CloseOnExec(auditFD)
+	syscall.Umask(0o022)
+	a := &agent{front: newFront(), children: map[string]*child{}}
+	changes := make(chan os.Signal, 1)
+	signal.Notify(changes, syscall.SIGCHLD)
+	go func() {
+		for range changes {
+			a.reap()
+		}
+	}()
+	server := rpc.NewServer()
+	if err := server.RegisterName("agent", a); err != nil {
+		return err
+	}
+	server.ServeConn(lifeline{os.NewFile(harnessFD, "harness")})
+	return nil
+}
+
+// lifeline ends the process with its connection. ServeConn would wait for calls.
+type lifeline struct{ *os.File }
+
+func (l lifeline) Read(p []byte) (int, error) {
+	n, err := l.File.Read(p)
+	if err != nil {
+		os.Exit(0)
+	}
+	return n, nil
+}
+
+// reap collects every child that has changed, the node's orphans among them.
+func (a *agent) reap() {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	for {
+		var state unix.WaitStatus
+		pid, err := unix.Wait4(-1, &state, unix.WNOHANG|unix.WUNTRACED|unix.WCONTINUED, nil)
+		if errors.Is(err, unix.EINTR) {
+			continue
+		}
+		if pid <= 0 {
+			return
+		}
+		for _, c := range a.children {
+			if c.pid == pid && !c.status.Exited {
+				c.note(state)
+			}
+		}
+	}
+}
+
+func (c *child) note(state unix.WaitStatus) {
+	switch {
+	case state.Exited():
+		c.status.Code = state.ExitStatus()
+	case state.Signaled():
+		c.status.Code = 128 + int(state.Signal())
+	default:
+		c.status.Frozen = true
+		return
+	}
+	c.status.Exited = true
+	close(c.gone)
+}
+
+// Setup turns the new namespaces into a node.
+func (a *agent) Setup(s setup, _ *nothing) error {
+	if err := unix.Sethostname([]byte(s.Name)); err != nil {
+		return fmt.Errorf("set the host name: %w", err)
+	}
+	if err := isolate(s.Folder); err != nil {
+		return err
+	}
+	return mountCgroups(s.Hierarchies)
+}
+
+// Start launches a process.
+func (a *agent) Start(cmd command, _ *nothing) error {
+	log, err := os.OpenFile(cmd.Log, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = log.Close() }()
+	info, err := log.Stat()
+	if err != nil {
+		return err
+	}
+	files := []uintptr{os.Stdin.Fd(), log.Fd(), log.Fd()}
+	if cmd.Audits {
+		files[1] = auditFD
+	}
+
+	a.mu.Lock() // Keeps reap from seeing a child before it is on record.
+	defer a.mu.Unlock()
+	if c := a.children[cmd.Name]; c != nil && !c.status.Exited {
+		return fmt.Errorf("%s is still running", cmd.Name)
+	}
+	pid, err := syscall.ForkExec(cmd.Path, cmd.Args, &syscall.ProcAttr{Dir: "/run", Env: cmd.Env, Files: files})
+	if err != nil {
+		return fmt.Errorf("run %s: %w", cmd.Path, err)
+	}
+	a.launches++
+	a.children[cmd.Name] = &child{
+		status: status{Serial: a.launches, Args: cmd.Args, LogStart: info.Size()},
+		pid:    pid, gone: make(chan struct{}),
+	}
+	return nil
+}
+
+// Kill sends SIGKILL to a process, if it runs.
+func (a *agent) Kill(name string, _ *nothing) error {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if c := a.children[name]; c != nil && !c.status.Exited {
+		return unix.Kill(c.pid, unix.SIGKILL)
+	}
+	return nil
+}
+
+// Wait is Status, once the process has ended.
+func (a *agent) Wait(name string, reply *status) error {
+	a.mu.Lock()
+	c := a.children[name]
+	a.mu.Unlock()
+	if c != nil {
+		<-c.gone
+	}
+	return a.Status(name, reply)
+}
+
+// Status describes the latest process of a name.
+func (a *agent) Status(name string, reply *status) error {
+	a.reap()
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if c := a.children[name]; c != nil {
+		*reply = c.status
+	}
+	return nil
+}
+
+// OpenFront starts to take the components' connections to the API server.
+func (a *agent) OpenFront(_ nothing, _ *nothing) error {
+	listener, err := net.Listen("tcp4", ":"+frontPort)
+	if err != nil {
+		return err
+	}
+	go forward(listener, a.front.dial)
+	return nil
+}
+
+// Admit lets new connections through the front, or holds them.
+func (a *agent) Admit(admit bool, _ *nothing) error {
+	a.front.set(admit)
+	return nil
+}

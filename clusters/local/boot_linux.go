@@ -1,0 +1,169 @@
+package local
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"os"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	"golang.org/x/sys/unix"
+
+	"github.com/gatematrix/gatematrix/clusters"
+	"github.com/gatematrix/gatematrix/clusters/internal/control"
+	"github.com/gatematrix/gatematrix/clusters/internal/images"
+)
+
+const (
+	bootTimeout  = 2 * time.Minute
+	bootInterval = 50 * time.Millisecond
+)
+
+// boot starts all that lies below Kubernetes. After an error, Close undoes it.
+func (d *driver) boot(ctx context.Context, spec clusters.Spec) error {
+	ctx, cancel := context.WithTimeoutCause(ctx, bootTimeout, fmt.Errorf("not up after %s", bootTimeout))
+	defer cancel()
+	hierarchies, err := ownHierarchies()
+	if err != nil {
+		return err
+	}
+	if d.folder, err = newFolder(); err != nil {
+		return err
+	}
+	if err := d.folder.makeCgroups(hierarchies); err != nil {
+		return err
+	}
+	d.nodes = []*node{{name: "node", address: firstAddress, podRange: "10.88.0.0/16", folder: d.folder}}
+	if spec.SecondNode {
+		d.nodes = append(d.nodes, &node{name: "node2", address: secondAddress, podRange: "10.89.0.0/16", folder: d.folder})
+	}
+	if err := d.writeFiles(); err != nil {
+		return err
+	}
+	if err := d.launchNodes(ctx, hierarchies); err != nil {
+		return err
+	}
+
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error { return d.startEtcd(ctx) })
+	for _, n := range d.nodes {
+		group.Go(func() error { return n.startRuntime(ctx, d.provider.host) })
+	}
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	return os.Remove(d.folder.file(imageArchive))
+}
+
+func (d *driver) launchNodes(ctx context.Context, hierarchies []hierarchy) error {
+	// The audit log is a pipe: it needs no polling, and never fills a disk.
+	var pipe [2]int
+	if err := unix.Pipe2(pipe[:], unix.O_CLOEXEC); err != nil {
+		return fmt.Errorf("make the audit log: %w", err)
+	}
+	// Only the harness's end is non-blocking, so that Close interrupts a Read.
+	err := unix.SetNonblock(pipe[0], true)
+	d.audit = os.NewFile(uintptr(pipe[0]), "audit")
+	writer := os.NewFile(uintptr(pipe[1]), "audit")
+	defer func() { _ = writer.Close() }()
+	if err != nil {
+		return fmt.Errorf("make the audit log: %w", err)
+	}
+	for _, n := range d.nodes {
+		if err := n.launch(ctx, hierarchies, writer); err != nil {
+			return err
+		}
+	}
+	if err := connect(d.nodes); err != nil {
+		return err
+	}
+	return d.nodes[0].call(ctx, "OpenFront", nothing{}, nil)
+}
+
+func (d *driver) writeFiles() error {
+	var archive bytes.Buffer
+	if err := images.Archive(&archive, d.provider.host.busybox); err != nil {
+		return err
+	}
+	files, err := d.makeCredentials()
+	if err != nil {
+		return fmt.Errorf("make the cluster's credentials: %w", err)
+	}
+	files[imageArchive] = archive.Bytes()
+	files["audit.yaml"] = []byte(control.AuditPolicy)
+	files["resolv.conf"] = []byte("nameserver 127.0.0.1\n")
+	for name, data := range files {
+		if err := d.folder.write(name, data); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// makeCredentials returns the components' files by name. Identities are kubeadm's.
+func (d *driver) makeCredentials() (files map[string][]byte, err error) {
+	if d.ca, err = newAuthority(); err != nil {
+		return nil, err
+	}
+	var errs [4]error
+	var server, toKubelet, tokens *credential
+	d.admin, errs[0] = d.ca.client(control.AdminUser, "system:masters")
+	toKubelet, errs[1] = d.ca.client("kube-apiserver-kubelet-client", "system:masters")
+	tokens, errs[2] = d.ca.client("service-account-tokens")
+	server, errs[3] = d.ca.server()
+	if err := errors.Join(errs[:]...); err != nil {
+		return nil, err
+	}
+	files = map[string][]byte{}
+	for name, c := range map[string]*credential{"ca": d.ca, "server": server, "to-kubelet": toKubelet, "tokens": tokens} {
+		files[name+".crt"], files[name+".key"] = c.certPEM, c.keyPEM
+	}
+
+	identities := map[clusters.Component][]string{
+		clusters.ControllerManager: {"system:kube-controller-manager"},
+		clusters.Scheduler:         {"system:kube-scheduler"},
+		clusters.Kubelet:           {"system:node:" + d.Node(clusters.Kubelet), "system:nodes"},
+		clusters.Kubelet2:          {"system:node:" + d.Node(clusters.Kubelet2), "system:nodes"},
+	}
+	for component, identity := range identities {
+		user, err := d.ca.client(identity[0], identity[1:]...)
+		if err != nil {
+			return nil, err
+		}
+		if files[string(component)+".conf"], err = d.ca.kubeconfig(net.JoinHostPort(firstAddress, frontPort), user); err != nil {
+			return nil, err
+		}
+	}
+	return files, nil
+}
+
+func (d *driver) startEtcd(ctx context.Context) error {
+	n := d.nodes[0]
+	d.etcd = &http.Transport{DialContext: func(ctx context.Context, _, address string) (net.Conn, error) { return n.dial(ctx, address) }}
+	if err := n.start(ctx, command{Name: "etcd", Path: self, Args: []string{roleEtcd}, Env: d.provider.host.environment()}); err != nil {
+		return err
+	}
+	return n.awaitService(ctx, "etcd", d.pingEtcd)
+}
+
+// awaitService waits until a process answers, or has ended.
+func (n *node) awaitService(ctx context.Context, name string, ping func(context.Context) error) error {
+	for {
+		err := ping(ctx)
+		if err == nil {
+			return nil
+		}
+		select {
+		case <-ctx.Done():
+			return fmt.Errorf("%w: %w", context.Cause(ctx), err)
+		case <-time.After(bootInterval):
+		}
+		if err := n.running(ctx, name); err != nil {
+			return err
+		}
+	}
+}

@@ -1,0 +1,151 @@
+package local
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/version"
+
+	"github.com/gatematrix/gatematrix/clusters"
+	"github.com/gatematrix/gatematrix/clusters/internal/control"
+)
+
+var ports = map[clusters.Component]string{
+	clusters.APIServer:         apiServerPort,
+	clusters.ControllerManager: "10257",
+	clusters.Scheduler:         "10259",
+	clusters.Kubelet:           "10250",
+	clusters.Kubelet2:          "10250",
+}
+
+// kubeletConfig keeps the kubelet's own timing. It turns off what would react to
+// the host's disk or swap, or write outside the node's private folders.
+const kubeletConfig = `apiVersion: kubelet.config.k8s.io/v1beta1
+kind: KubeletConfiguration
+authentication: {x509: {clientCAFile: ` + shared + `/ca.crt}}
+tlsCertFile: ` + shared + `/server.crt
+tlsPrivateKeyFile: ` + shared + `/server.key
+resolvConf: ` + shared + `/resolv.conf
+clusterDNS: [10.96.0.10]
+clusterDomain: cluster.local
+cgroupDriver: cgroupfs
+failSwapOn: false
+makeIPTablesUtilChains: false
+volumePluginDir: /var/lib/kubelet/volume-plugins
+imageGCHighThresholdPercent: 100
+evictionHard: {nodefs.available: "0%"}
+maxPods: 250
+kubeAPIQPS: 500
+kubeAPIBurst: 1000
+`
+
+// environment is that of every program on a node. None of the host's variables
+// is passed on: a proxy or KUBECONFIG would lead a component astray.
+func (h host) environment() []string {
+	var path []string
+	for _, dir := range h.path {
+		path = append(path, inNode(dir))
+	}
+	// A start is mostly allocation, so fewer collections save much of its CPU.
+	return []string{"PATH=" + strings.Join(path, ":"), "HOME=/run", "GOGC=400"}
+}
+
+func (d *driver) Start(ctx context.Context, component clusters.Component, settings clusters.Settings) error {
+	path, err := d.provider.binary(ctx, settings.Release, component)
+	if err != nil {
+		return err
+	}
+	var flags map[string]string
+	if component.IsKubelet() {
+		if flags, err = d.configureKubelet(component, settings); err != nil {
+			return err
+		}
+	} else {
+		flags = controlPlaneFlags(component)
+	}
+	args, err := control.Args(flags, settings)
+	if err != nil {
+		return err
+	}
+	return d.nodeOf(component).start(ctx, command{
+		Name: string(component), Path: path, Args: append([]string{programs[component]}, args...),
+		Env: d.provider.host.environment(), Audits: component == clusters.APIServer,
+	})
+}
+
+func controlPlaneFlags(component clusters.Component) map[string]string {
+	flags := map[string]string{
+		"secure-port":          ports[component],
+		"client-ca-file":       shared + "/ca.crt",
+		"tls-cert-file":        shared + "/server.crt",
+		"tls-private-key-file": shared + "/server.key",
+	}
+	if component == clusters.APIServer {
+		maps.Copy(flags, map[string]string{
+			"advertise-address":                firstAddress,
+			"allow-privileged":                 "true",
+			"audit-log-path":                   "-",
+			"audit-policy-file":                shared + "/audit.yaml",
+			"authorization-mode":               "Node,RBAC",
+			"enable-admission-plugins":         "NodeRestriction",
+			"etcd-servers":                     "http://" + etcdAddress,
+			"kubelet-client-certificate":       shared + "/to-kubelet.crt",
+			"kubelet-client-key":               shared + "/to-kubelet.key",
+			"kubelet-preferred-address-types":  "InternalIP",
+			"service-account-issuer":           "https://kubernetes.default.svc.cluster.local",
+			"service-account-key-file":         shared + "/tokens.crt",
+			"service-account-signing-key-file": shared + "/tokens.key",
+			"service-cluster-ip-range":         "10.96.0.0/16",
+		})
+		return flags
+	}
+	maps.Copy(flags, map[string]string{
+		"kubeconfig":     filepath.Join(shared, string(component)+".conf"),
+		"leader-elect":   "false",
+		"kube-api-qps":   "500",
+		"kube-api-burst": "1000",
+	})
+	if component == clusters.ControllerManager {
+		maps.Copy(flags, map[string]string{
+			"cluster-signing-cert-file":        shared + "/ca.crt",
+			"cluster-signing-key-file":         shared + "/ca.key",
+			"flex-volume-plugin-dir":           "/var/lib/kubelet/volume-plugins",
+			"root-ca-file":                     shared + "/ca.crt",
+			"service-account-private-key-file": shared + "/tokens.key",
+			"use-service-account-credentials":  "true",
+		})
+	}
+	return flags
+}
+
+// configureKubelet writes a kubelet's configuration file and returns its flags.
+func (d *driver) configureKubelet(kubelet clusters.Component, settings clusters.Settings) (map[string]string, error) {
+	release, err := version.ParseGeneric(settings.Release)
+	if err != nil {
+		return nil, fmt.Errorf("release %q: %w", settings.Release, err)
+	}
+	file := string(kubelet) + ".yaml"
+	flags := map[string]string{
+		"config":                     filepath.Join(shared, file),
+		"kubeconfig":                 filepath.Join(shared, string(kubelet)+".conf"),
+		"container-runtime-endpoint": "unix://" + runtimeSocket,
+		"node-ip":                    d.nodeOf(kubelet).address,
+		"v":                          "2",
+	}
+	if release.LessThan(version.MajorMinor(1, 24)) {
+		flags["container-runtime"] = "remote"
+	}
+	defaults := kubeletConfig
+	// Only where it is needed: an unknown key makes a kubelet decode leniently.
+	if release.AtLeast(version.MajorMinor(1, 35)) {
+		defaults += "failCgroupV1: false\n"
+	}
+	config, err := control.KubeletConfig([]byte(defaults), settings)
+	if err != nil {
+		return nil, err
+	}
+	return flags, d.folder.write(file, config)
+}

@@ -1,0 +1,75 @@
+package local
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/gatematrix/gatematrix/clusters/internal/images"
+)
+
+// host is what the provider uses of the machine.
+type host struct {
+	containerd, ctr, busybox, cniPlugins string
+	// path holds the folders in which a node's programs look for others.
+	path []string
+}
+
+func findHost() (host, error) {
+	var h host
+	var missing []string
+	if os.Geteuid() != 0 {
+		missing = append(missing, "root: run it with sudo")
+	} else if !mayAdminister() {
+		missing = append(missing, "CAP_SYS_ADMIN and CAP_NET_ADMIN: in a container, run it privileged")
+	}
+	h.path = append(filepath.SplitList(os.Getenv("PATH")), "/usr/local/sbin", "/usr/local/bin", "/usr/sbin", "/usr/bin", "/sbin", "/bin")
+	h.path = slices.DeleteFunc(h.path, func(dir string) bool { return !filepath.IsAbs(dir) })
+
+	if dir := folderWith(h.path, "containerd", "ctr", "containerd-shim-runc-v2"); dir != "" {
+		h.containerd, h.ctr = filepath.Join(dir, "containerd"), filepath.Join(dir, "ctr")
+	} else {
+		missing = append(missing, "containerd, with ctr and its shim: apt-get install containerd")
+	}
+	if folderWith(h.path, "runc") == "" {
+		missing = append(missing, "runc: apt-get install runc")
+	}
+	cniPath := append(filepath.SplitList(os.Getenv("CNI_PATH")), "/usr/lib/cni", "/usr/libexec/cni", "/opt/cni/bin")
+	if h.cniPlugins = folderWith(cniPath, "ptp", "host-local", "loopback"); h.cniPlugins == "" {
+		missing = append(missing, "the CNI plugins: apt-get install containernetworking-plugins, or set CNI_PATH")
+	}
+	var err error
+	if h.busybox, err = images.BusyBox(); err != nil {
+		missing = append(missing, "a static BusyBox: apt-get install busybox-static")
+	}
+	if len(missing) > 0 {
+		return h, fmt.Errorf("the local provider needs\n  %s\nor start Docker or Podman and use --provider kind", strings.Join(missing, "\n  "))
+	}
+	return h, nil
+}
+
+// folderWith returns the first folder that holds all the programs, or "".
+func folderWith(folders []string, programs ...string) string {
+	for _, dir := range folders {
+		lacks := func(program string) bool {
+			_, err := exec.LookPath(filepath.Join(dir, program))
+			return err != nil
+		}
+		if filepath.IsAbs(dir) && !slices.ContainsFunc(programs, lacks) {
+			return dir
+		}
+	}
+	return ""
+}
+
+func mayAdminister() bool {
+	const needed = 1<<unix.CAP_SYS_ADMIN | 1<<unix.CAP_NET_ADMIN
+	var sets [2]unix.CapUserData
+	err := unix.Capget(&unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}, &sets[0])
+	return err == nil && sets[0].Effective&needed == needed
+}

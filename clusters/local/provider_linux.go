@@ -1,0 +1,91 @@
+package local
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os/exec"
+	"path/filepath"
+	"sync"
+
+	"github.com/gatematrix/gatematrix/clusters"
+	"github.com/gatematrix/gatematrix/clusters/internal/control"
+)
+
+var programs = map[clusters.Component]string{
+	clusters.APIServer:         "kube-apiserver",
+	clusters.ControllerManager: "kube-controller-manager",
+	clusters.Scheduler:         "kube-scheduler",
+	clusters.Kubelet:           "kubelet",
+	clusters.Kubelet2:          "kubelet",
+}
+
+type provider struct {
+	options Options
+	host    host
+	// folders maps each prepared version to the folder of its binaries.
+	folders sync.Map
+}
+
+func newProvider(o Options, h host) clusters.Provider { return &provider{options: o, host: h} }
+
+func (p *provider) Name() string        { return "local" }
+func (p *provider) MixesReleases() bool { return true }
+
+func (p *provider) Prepare(ctx context.Context, release string) (string, error) {
+	dir, version, err := p.options.Binaries(ctx, release)
+	if err != nil {
+		return "", err
+	}
+	if dir, err = filepath.Abs(dir); err != nil {
+		return "", err
+	}
+	p.folders.Store(version, dir)
+	return version, nil
+}
+
+// binary returns the path, as a node sees it, of a component of a release.
+func (p *provider) binary(ctx context.Context, release string, component clusters.Component) (string, error) {
+	dir, ok := p.folders.Load(release)
+	if !ok {
+		version, err := p.Prepare(ctx, release)
+		if err != nil {
+			return "", err
+		}
+		dir, _ = p.folders.Load(version)
+	}
+	path, err := exec.LookPath(filepath.Join(fmt.Sprint(dir), programs[component]))
+	if err != nil {
+		return "", fmt.Errorf("release %s has no %s: %w", release, component, err)
+	}
+	return inNode(path), nil
+}
+
+// Ask isolates the component all the same: a kubelet that gets further than it
+// was meant to would change the host.
+func (p *provider) Ask(ctx context.Context, release string, component clusters.Component, args ...string) (string, error) {
+	path, err := p.binary(ctx, release, component)
+	if err != nil {
+		return "", err
+	}
+	output, err := inNamespaces(ctx, roleAsk, append([]string{path, programs[component]}, args...)...).CombinedOutput()
+	if ctx.Err() != nil {
+		return "", context.Cause(ctx)
+	}
+	if exit, ok := errors.AsType[*exec.ExitError](err); err != nil && (!ok || !exit.Exited() || exit.ExitCode() == roleFailed) {
+		return "", fmt.Errorf("run %s: %w: %s", path, err, output)
+	}
+	return string(output), nil
+}
+
+func (p *provider) Create(ctx context.Context, spec clusters.Spec) (clusters.Cluster, error) {
+	d := &driver{provider: p}
+	if err := d.boot(ctx, spec); err != nil {
+		return nil, errors.Join(fmt.Errorf("create a local cluster: %w", err), d.Close())
+	}
+	cluster, err := control.New(d, spec)
+	if err != nil {
+		return nil, errors.Join(err, d.Close())
+	}
+	return cluster, nil
+}

@@ -1,0 +1,76 @@
+package local
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"runtime"
+	"syscall"
+)
+
+// The program takes a role when it is run under one of these names.
+const (
+	// roleEnter joins the node's cgroups, makes them its root and becomes roleAgent.
+	roleEnter = "gatematrix-enter"
+	roleAgent = "gatematrix-node"
+	roleEtcd  = "gatematrix-etcd"
+	roleAsk   = "gatematrix-ask"
+
+	// roleFailed is an exit code that no component uses.
+	roleFailed = 125
+	self       = "/proc/self/exe"
+)
+
+func takeRole() {
+	var err error
+	switch role, args := os.Args[0], os.Args[1:]; {
+	case role == roleEtcd:
+		err = runEtcd()
+	case os.Getpid() != 1: // The others change mounts, which only new namespaces make safe.
+		return
+	case role == roleEnter:
+		err = enter(args)
+	case role == roleAgent:
+		err = runAgent()
+	case role == roleAsk:
+		if err = isolate(""); err == nil {
+			err = syscall.Exec(args[0], args[1:], nil)
+		}
+	default:
+		return
+	}
+	if err != nil {
+		fmt.Fprintf(os.Stderr, "%s: %v\n", os.Args[0], err)
+		os.Exit(roleFailed)
+	}
+	os.Exit(0)
+}
+
+// inNamespaces runs this program as the first process of new namespaces. It has
+// its own process group, so that Ctrl-C reaches the harness only.
+func inNamespaces(ctx context.Context, role string, args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, self, args...)
+	cmd.Args[0] = role
+	cmd.Dir = "/"
+	cmd.Env = []string{}
+	cmd.SysProcAttr = &syscall.SysProcAttr{
+		Setsid:     true,
+		Cloneflags: syscall.CLONE_NEWNET | syscall.CLONE_NEWNS | syscall.CLONE_NEWPID | syscall.CLONE_NEWUTS | syscall.CLONE_NEWIPC,
+	}
+	return cmd
+}
+
+// enter ends in an exec because only the calling thread gets the new namespace.
+func enter(cgroups []string) error {
+	runtime.LockOSThread()
+	for _, dir := range cgroups {
+		if err := writeCgroup(dir, "cgroup.procs", "0"); err != nil {
+			return err
+		}
+	}
+	if err := syscall.Unshare(syscall.CLONE_NEWCGROUP); err != nil {
+		return fmt.Errorf("make a cgroup namespace: %w", err)
+	}
+	return syscall.Exec(self, []string{roleAgent}, nil)
+}
