@@ -59,17 +59,17 @@ func (s *Scenario) sequences(component string) []string {
 // grid lays a matrix of any number of axes out as one table. The last axis runs
 // across, and each combination of the others that has a case is a row.
 type grid struct {
-	Down    []string  `json:"down"`
-	Across  string    `json:"across"`
-	Columns []string  `json:"columns"`
-	Rows    []gridRow `json:"rows"`
+	Down    []string
+	Across  string
+	Columns []string
+	Rows    []gridRow
 }
 
 type gridRow struct {
 	// Labels has a sequence for each component of Down.
-	Labels []string `json:"labels"`
+	Labels []string
 	// Cells are indexes into the scenario's cases, or noCase.
-	Cells []int `json:"cells"`
+	Cells []int
 }
 
 const noCase = -1
@@ -80,7 +80,7 @@ func (s *Scenario) grid() grid {
 		return s.list()
 	}
 	last := len(axes) - 1
-	g := grid{Down: []string{}, Across: axes[last].Component, Columns: axes[last].Sequences}
+	g := grid{Across: axes[last].Component, Columns: axes[last].Sequences}
 	for _, axis := range axes[:last] {
 		g.Down = append(g.Down, axis.Component)
 	}
@@ -94,7 +94,7 @@ func (s *Scenario) grid() grid {
 			if len(g.Rows)*len(g.Columns) > 1000+20*len(s.Cases) {
 				return s.list() // Nearly all blanks, and quadratic in size.
 			}
-			row := gridRow{Labels: []string{}, Cells: slices.Repeat([]int{noCase}, len(g.Columns))}
+			row := gridRow{Cells: slices.Repeat([]int{noCase}, len(g.Columns))}
 			for j, axis := range axes[:last] {
 				row.Labels = append(row.Labels, axis.Sequences[positions[i][j]])
 			}
@@ -107,7 +107,7 @@ func (s *Scenario) grid() grid {
 
 // list is the layout for cases that form no matrix.
 func (s *Scenario) list() grid {
-	g := grid{Down: []string{"case"}, Columns: []string{"verdict"}, Rows: []gridRow{}}
+	g := grid{Down: []string{"case"}, Columns: []string{"verdict"}}
 	for i := range s.Cases {
 		g.Rows = append(g.Rows, gridRow{Labels: []string{s.Cases[i].ID}, Cells: []int{i}})
 	}

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -54,6 +55,21 @@ func (r *Result) subject() string {
 	return r.Invariant + r.Check
 }
 
+// brief says in one sentence what went wrong.
+func (p problem) brief() string {
+	name, what := p.subject(), p.Message
+	if p.Verdict == Known && p.Reason != "" {
+		name, what = cmp.Or(p.Invariant, p.Check), p.Reason
+	}
+	if step := p.failedStep(); step != nil && what == "" {
+		what = step.Text
+	}
+	if name == "" || what == "" {
+		return name + what
+	}
+	return name + ": " + what
+}
+
 // where reads "apiserver=on,kubelet=disable  phase 2 of 2 (apiserver on, kubelet off)".
 func (p problem) where() string {
 	if p.phase == wholeCase {
@@ -76,34 +92,43 @@ func (r *Result) failedStep() *Step {
 
 // details returns the lines that say what went wrong, indented to stand below the heading.
 func (p problem) details() []string {
-	var lines []string
-	add := func(indent, text string) {
-		if text == "" {
-			return
-		}
-		for i, line := range strings.Split(strings.TrimRight(visible(text), "\n"), "\n") {
-			if i == 1 {
-				indent += "  "
-			}
-			lines = append(lines, indent+line)
-		}
-	}
-	add("  ", p.subject())
-	if step := p.failedStep(); step != nil {
-		add("  ", p.position(step.Line)+step.Text)
-		for _, value := range step.Values {
-			add("    ", value.Expr+" = "+value.Value)
-		}
-		if step.Refusal != "" && !strings.Contains(p.Message, step.Refusal) {
-			add("    ", "refused: "+step.Refusal)
-		}
-		add("    ", strings.TrimLeft(strings.TrimPrefix(p.Message, step.Text), ": \n"))
-	} else if p.Message != "" {
-		add("  ", p.position(p.Line)+p.Message)
-	}
+	lines := slices.Concat(indented("  ", p.subject()), p.evidenceLines("  "))
 	if p.Verdict == Known {
-		add("  ", strings.TrimSpace("known: "+p.Reason+" "+p.URL))
+		lines = append(lines, indented("  ", strings.TrimSpace("known: "+p.Reason+" "+p.URL))...)
 	}
+	return lines
+}
+
+// evidenceLines returns the failing step with what it saw, or else the message.
+func (p problem) evidenceLines(indent string) []string {
+	step := p.failedStep()
+	if step == nil {
+		if p.Message == "" {
+			return nil
+		}
+		return indented(indent, p.position(p.Line)+p.Message)
+	}
+	lines := indented(indent, p.position(step.Line)+step.Text)
+	indent += "  "
+	for _, value := range step.Values {
+		lines = append(lines, indented(indent, value.Expr+" = "+value.Value)...)
+	}
+	if step.Refusal != "" && !strings.Contains(p.Message, step.Refusal) {
+		lines = append(lines, indented(indent, "refused: "+step.Refusal)...)
+	}
+	return append(lines, indented(indent, strings.TrimLeft(strings.TrimPrefix(p.Message, step.Text), ": \n"))...)
+}
+
+// indented splits text into lines, of which the later ones hang below the first.
+func indented(indent, text string) []string {
+	if text == "" {
+		return nil
+	}
+	lines := strings.Split(strings.TrimRight(visible(text), "\n"), "\n")
+	for i := 1; i < len(lines); i++ {
+		lines[i] = indent + "  " + lines[i]
+	}
+	lines[0] = indent + lines[0]
 	return lines
 }
 
@@ -162,6 +187,11 @@ func byCause(p problem) string {
 		return fmt.Sprintf("%s %q", p.Verdict, p.Message)
 	}
 	return fmt.Sprintf("%s %q %d", p.Verdict, p.subject(), p.Line)
+}
+
+// causes returns what broke: failures, then errors, then known failures.
+func (s *Scenario) causes() []*group {
+	return groupBy(slices.Concat(s.allProblems(Fail), s.allProblems(Error), s.allProblems(Known)), byCause)
 }
 
 // leftover is one path that stayed, with the cases in which it did and the first as an example.

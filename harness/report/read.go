@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 )
 
@@ -33,7 +34,7 @@ func decode(data []byte) (*Report, error) {
 	}
 	err := json.Unmarshal(data, &head)
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-		if bytes.HasPrefix(bytes.TrimSpace(data), []byte("{")) && int(syntax.Offset) >= len(data) && !json.Valid(data[:len(data)-1]) {
+		if truncated(data) {
 			return nil, fmt.Errorf("the report is truncated: it ends after %d bytes, in the middle of its JSON; copy it again", len(data))
 		}
 		return nil, fmt.Errorf("not a gatematrix report: line %d is not JSON: %w", lineAt(data, syntax.Offset), err)
@@ -59,6 +60,12 @@ func decode(data []byte) (*Report, error) {
 		r.Scenarios[i].Verdict = r.Scenarios[i].worst()
 	}
 	return &r, nil
+}
+
+// truncated reports whether data is the start of a JSON object.
+func truncated(data []byte) bool {
+	err := json.NewDecoder(bytes.NewReader(data)).Decode(&struct{}{})
+	return errors.Is(err, io.ErrUnexpectedEOF) && bytes.HasPrefix(bytes.TrimSpace(data), []byte("{"))
 }
 
 func lineAt(data []byte, offset int64) int {

@@ -77,20 +77,12 @@ func (t terminal) scenario(s *Scenario) {
 		note("note", remark)
 	}
 	for _, g := range groupBy(s.allProblems(Known), byCause) {
-		note("known", fmt.Sprintf("%s (%s): %s %s", g.name(), count(len(g.cases), "case"), g.Reason, g.URL))
+		note("known", fmt.Sprintf("%s (%s) %s", g.brief(), count(len(g.cases), "case"), g.URL))
 	}
 	for _, l := range s.leftovers() {
 		note("leftover", fmt.Sprintf("%s %s stays after the gate goes off (%s)", l.kind, l.Path, count(len(l.cases), "case")))
 	}
 	t.line("")
-}
-
-// name is the invariant or else the check: a known entry may cover several checks.
-func (g *group) name() string {
-	if g.Invariant != "" {
-		return g.Invariant
-	}
-	return g.Check
 }
 
 func (t terminal) grid(s *Scenario) {

@@ -89,6 +89,27 @@ func (s Stats) words() string {
 	return duration(s.Seconds) + ", " + count(s.Clusters, "cluster") + ", " + count(s.Transitions, "transition")
 }
 
+// provenance says when the run was, what it cost and which gatematrix made it.
+func (r *Report) provenance() string {
+	text := "Took " + r.Stats.words()
+	if !r.Started.IsZero() {
+		text = "Started " + r.Started.UTC().Format("2006-01-02 15:04 UTC") + ", took " + r.Stats.words()
+	}
+	if r.Version != "" {
+		text += ", with gatematrix " + r.Version
+	}
+	return text
+}
+
+// headline reads "KEP-5067: Pods report the generation that the kubelet has seen".
+func (s *Scenario) headline() string {
+	title := cmp.Or(s.Title, s.Name, "Unnamed scenario")
+	if s.KEP > 0 {
+		return fmt.Sprintf("KEP-%d: %s", s.KEP, title)
+	}
+	return title
+}
+
 // components returns a map's keys in the order of a case's id.
 func components[V any](byComponent map[string]V) []string {
 	order := []string{"apiserver", "controllerManager", "scheduler"}

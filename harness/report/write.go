@@ -27,7 +27,9 @@ func Write(dir string, r *Report) error {
 		write func(io.Writer, *Report) error
 	}{
 		{"report.json", writeJSON},
+		{"report.html", writeHTML},
 		{"report.md", writeMarkdown},
+		{"junit_gatematrix.xml", writeJUnit},
 	} {
 		file := filepath.Join(dir, format.name)
 		if err := replace(file, r, format.write); err != nil {

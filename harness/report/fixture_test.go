@@ -1,0 +1,211 @@
+package report
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"reflect"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+)
+
+// The reports here are made up, to reach every branch. testdata/reports has a real one.
+
+const (
+	failingID = "apiserver=on,kubelet=disable"
+	hookCheck = "a stored hook delays termination only while the kubelet's gate is on"
+)
+
+// passing returns a scenario with the five standard sequences on each axis.
+func passing(name string, axes ...string) Scenario {
+	names := []string{"off", "on", "enable", "disable", "re-enable"}
+	states := [][]bool{{false}, {true}, {false, true}, {true, false}, {true, false, true}}
+	s := Scenario{Name: name, Title: "Title of " + name, Gates: []string{"SomeGate"}, File: "sleep.yaml", Digest: "sha256:0123", Kubernetes: "1.33.4", Provider: "local"}
+	choices := [][]int{nil}
+	for _, axis := range axes {
+		s.Axes = append(s.Axes, Axis{axis, names})
+		var longer [][]int
+		for _, choice := range choices {
+			for i := range names {
+				longer = append(longer, append(cloneList(choice), i))
+			}
+		}
+		choices = longer
+	}
+	for _, choice := range choices {
+		var parts []string
+		length := 0
+		for i, axis := range axes {
+			parts, length = append(parts, axis+"="+names[choice[i]]), max(length, len(states[choice[i]]))
+		}
+		id := strings.Join(parts, ",")
+		c := Case{
+			ID: id, Verdict: Pass, Logs: "logs/" + name + "/2", Again: "gatematrix run sleep.yaml --kubernetes 1.33.4 --case " + id,
+			WriteRate: &WriteRate{StatusWrites: 4 * length, Objects: length, PerObject: 4},
+		}
+		for at := range length {
+			p := Phase{Gates: map[string]bool{}, Confirmed: map[string]string{}, StatusWrites: 4, Objects: 1, Results: []Result{
+				{Check: hookCheck, Verdict: Pass, Line: 30, Steps: []Step{{Line: 31, Text: "expect: has(self.spec.hook)", Verdict: Pass, Values: []Value{{"has(self.spec.hook)", "true"}}}}},
+				{Invariant: "components-start", Verdict: Pass},
+				{Invariant: "writes-settle", Verdict: Pass},
+			}}
+			for i, axis := range axes {
+				sequence := states[choice[i]]
+				p.Gates[axis], p.Confirmed[axis] = sequence[min(at, len(sequence)-1)], "metric"
+				if at > 0 && at < len(sequence) {
+					p.Restarted = append(p.Restarted, axis)
+				}
+			}
+			c.Phases = append(c.Phases, p)
+		}
+		s.Cases = append(s.Cases, c)
+	}
+	return s
+}
+
+func find(s *Scenario, id string) *Case {
+	for i := range s.Cases {
+		if s.Cases[i].ID == id {
+			return &s.Cases[i]
+		}
+	}
+	panic("no case " + id)
+}
+
+func reportOf(scenarios ...Scenario) *Report {
+	r := &Report{
+		FormatVersion: FormatVersion, Version: "v0.1.0", Started: time.Date(2026, 1, 2, 3, 4, 0, 0, time.UTC),
+		Stats: Stats{Seconds: 182, Clusters: 2, Transitions: 18}, Scenarios: scenarios,
+	}
+	r.Summarize()
+	return r
+}
+
+// mixed has every verdict. Its second scenario is the one that fails.
+func mixed() *Report {
+	s := passing("kep-3960-sleep-action", "apiserver", "kubelet")
+	s.KEP, s.Notes = 3960, []string{"OtherGate is turned off with it"}
+	s.Defaults = map[string]map[string]bool{"scheduler": {"SomeGate": true}}
+
+	c := find(&s, failingID)
+	c.Verdict, c.Rerun = Fail, true
+	c.Phases[1].Results[0] = Result{Check: hookCheck, Verdict: Fail, Line: 38, Component: "kubelet", Steps: []Step{
+		{Line: 37, Text: "delete: self", Verdict: Pass, Seconds: 20.6},
+		{Line: 38, Text: `expect: kubelet ? elapsed >= duration("20s") : elapsed < duration("15s")`, Verdict: Fail, Values: []Value{{"kubelet", "false"}, {"elapsed", "20.6s"}}},
+	}}
+	c.Phases[1].Log = []LogLine{{"kubelet", "Running preStop hook"}}
+	c.Phases[1].Changes = []Change{{Check: hookCheck, Object: "Pod/sleeper-x7k2p", Path: "status.phase", Before: `"Pending"`, After: `"Running"`}}
+	c.Phases[1].Leftovers = []Leftover{{hookCheck, "Pod/sleeper-x7k2p", "status.stale", "1", "kubectl patch pod sleeper-x7k2p --subresource=status"}}
+
+	c = find(&s, "apiserver=off,kubelet=on")
+	c.Verdict, c.WriteRate = Known, &WriteRate{StatusWrites: 9, Objects: 1, PerObject: 9}
+	c.Phases[0].Results[2] = Result{Check: hookCheck, Invariant: "writes-settle", Verdict: Known, Line: 50, Message: "kubelet wrote pods/status 3 times", Reason: "The field is dropped every time.", URL: "https://example.com/1"}
+
+	c = find(&s, "apiserver=enable,kubelet=off")
+	c.Verdict, c.Phases[1].Confirmed = Error, nil
+	c.Phases[1].Results = []Result{{Verdict: Error, Message: "apiserver did not confirm its gate"}}
+
+	c = find(&s, "apiserver=re-enable,kubelet=re-enable")
+	c.Verdict, c.Reason, c.Phases, c.WriteRate = Skip, "no check applies", nil, nil
+
+	unreleased := passing("unreleased", "controllerManager")
+	unreleased.NotInRelease = true
+	unreleased.Cases[0].Phases[0].Absent = []string{"controllerManager"}
+	for i := range unreleased.Cases[1:] {
+		unreleased.Cases[i+1] = Case{ID: unreleased.Cases[i+1].ID, Verdict: Skip, Reason: "1.33.4 lacks the gate"}
+	}
+	old := Scenario{Name: "old", Kubernetes: "1.33.4", Provider: "local", Reason: "applies to <1.24"}
+	return reportOf(passing("one-axis", "kubelet"), s, unreleased, old)
+}
+
+const hostileText = "</script><script>window.attacked=1</script><img src=x onerror=window.attacked=1>\"' | a | ]]> {{.}} [l](javascript:x) ````\n```\n" +
+	"::error::forged\n  ::warning::forged ##[error]forged\r\x1b[2J\x00\u009b\u202e\xff %0A 日本語 עברית 🙂"
+
+// hostile is mixed with hostileText added to every string but the verdicts.
+// With ids it also spoils the case ids, so that they form no matrix.
+func hostile(ids bool) *Report {
+	var spoil func(reflect.Value)
+	spoil = func(v reflect.Value) {
+		switch {
+		case v.Type() == reflect.TypeFor[string]():
+			v.SetString(v.String() + hostileText)
+		case v.Kind() == reflect.Slice:
+			v.Set(reflect.AppendSlice(reflect.Zero(v.Type()), v))
+			for i := range v.Len() {
+				spoil(v.Index(i))
+			}
+		case v.Kind() == reflect.Struct:
+			for field, value := range v.Fields() {
+				if field.IsExported() && (ids || field.Name != "ID" && field.Name != "Axes") {
+					spoil(value)
+				}
+			}
+		}
+	}
+	r := mixed()
+	spoil(reflect.ValueOf(r).Elem())
+	find(&r.Scenarios[1], r.Scenarios[1].Cases[1].ID).Phases[0].Results[2].URL = "javascript:window.attacked=1"
+	return r
+}
+
+// large has as much in each case as a real run, with names and times that differ throughout.
+func large(cases int) *Report {
+	var scenarios []Scenario
+	serial := uint32(1)
+	next := func() uint32 { serial = serial*1664525 + 1013904223; return serial >> 8 }
+	for n := range cases / 25 {
+		s := passing(fmt.Sprintf("scenario-%d", n), "apiserver", "kubelet")
+		for i := range s.Cases {
+			c := &s.Cases[i]
+			for len(c.Phases) < 3 {
+				c.Phases = append(c.Phases, c.Phases[len(c.Phases)-1])
+			}
+			for j := range c.Phases {
+				p := &c.Phases[j]
+				p.Results = cloneList(p.Results[1:])
+				for k := range 4 {
+					check, object := fmt.Sprintf("check %d: %s", k, hookCheck), fmt.Sprintf("Pod/sleeper-%x", next())
+					result := Result{Check: check, Verdict: Pass, Line: 10 * k}
+					for line := range 3 {
+						result.Steps = append(result.Steps, Step{
+							Line: 10*k + line, Text: "expect: has(self.status.observedGeneration) == (apiserver && kubelet)", Verdict: Pass, Seconds: float64(next()%9000) / 1000,
+							Values: []Value{{"self.metadata.name", object}, {"has(self.status.observedGeneration)", "true"}},
+						})
+					}
+					p.Results = append(p.Results, result)
+					p.Changes = append(p.Changes, Change{check, object, "status.conditions[type=Ready].observedGeneration", "1", fmt.Sprint(next())})
+				}
+			}
+			if i%10 == 0 {
+				c.Verdict, c.Phases[2].Results[2].Verdict, c.Phases[2].Results[2].Steps[2].Verdict = Fail, Fail, Fail
+			}
+		}
+		scenarios = append(scenarios, s)
+	}
+	return reportOf(scenarios...)
+}
+
+// written writes r and returns the path of one of its files.
+func written(t testing.TB, r *Report, name string) string {
+	t.Helper()
+	dir := t.TempDir()
+	require.NoError(t, Write(dir, r))
+	return filepath.Join(dir, name)
+}
+
+func content(t testing.TB, file string) string {
+	t.Helper()
+	data, err := os.ReadFile(file)
+	require.NoError(t, err)
+	return string(data)
+}
+
+func fileWith(t *testing.T, text string) string {
+	t.Helper()
+	file := filepath.Join(t.TempDir(), "report.json")
+	require.NoError(t, os.WriteFile(file, []byte(text), 0o644))
+	return file
+}

@@ -1,0 +1,142 @@
+package report
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+)
+
+// observation is what was seen in one state of the gates, in all the phases that had it.
+type observation struct {
+	State   string
+	Verdict Verdict
+	Phases  int
+	Seen    []*sighting
+}
+
+// sighting is the worst result of one check, or of one broken invariant, in a state.
+type sighting struct {
+	Subject string
+	Verdict Verdict
+	// Values are what its last expression saw in Case: of the cases with that
+	// verdict, the one with the fewest flips.
+	Values []string
+	Case   *Case
+
+	result *Result
+}
+
+// observed returns the states that ran, and a layout whose cells index them.
+// For two axes that is the 2 × 2 table.
+func (s *Scenario) observed() ([]observation, grid) {
+	if s.NotInRelease {
+		return nil, grid{}
+	}
+	var states []observation
+	var table Scenario
+	index := map[string]int{}
+	for i := range s.Cases {
+		c := &s.Cases[i]
+		for j := range c.Phases {
+			p := &c.Phases[j]
+			if len(p.Gates) == 0 || !p.judged() {
+				continue
+			}
+			state := s.states(p)
+			at, ok := index[state]
+			if !ok {
+				at, index[state] = len(states), len(states)
+				states = append(states, observation{State: state, Verdict: Skip})
+				table.Cases = append(table.Cases, Case{ID: strings.NewReplacer(", ", ",", " ", "=").Replace(state)})
+			}
+			if table.Axes == nil {
+				for _, component := range components(p.Gates) {
+					table.Axes = append(table.Axes, Axis{component, []string{"off", "on"}})
+				}
+			}
+			states[at].add(c, p)
+		}
+	}
+	for _, state := range states {
+		for _, seen := range state.Seen {
+			seen.Values = seen.result.evidence()
+		}
+	}
+	return states, table.grid()
+}
+
+// judged reports whether a check ran or something broke. Invariants that hold
+// while no check runs say nothing about the feature.
+func (p *Phase) judged() bool {
+	return slices.ContainsFunc(p.Results, func(r Result) bool { return r.tells() })
+}
+
+func (r *Result) tells() bool {
+	return r.Verdict != Skip && (r.Verdict != Pass || r.Invariant == "")
+}
+
+// trusted is the result's verdict, but an error where the case as a whole ended
+// in one that this result may be part of, as when two runs of it disagreed.
+func (c *Case) trusted(r *Result) Verdict {
+	if c.Verdict == Error && c.Rerun && r.Verdict != Skip {
+		return Error
+	}
+	return r.Verdict
+}
+
+func (o *observation) add(c *Case, p *Phase) {
+	o.Phases++
+	for i := range p.Results {
+		result := &p.Results[i]
+		if !result.tells() {
+			continue
+		}
+		verdict := c.trusted(result)
+		o.Verdict = Worst(o.Verdict, verdict)
+		next := &sighting{Subject: cmp.Or(result.Invariant, result.Check, "the whole phase"), Verdict: verdict, Case: c, result: result}
+		at := slices.IndexFunc(o.Seen, func(seen *sighting) bool { return seen.Subject == next.Subject })
+		if at < 0 {
+			o.Seen = append(o.Seen, next)
+		} else if old := o.Seen[at]; Worst(old.Verdict, verdict) != old.Verdict || old.Verdict == verdict && len(c.Phases) < len(old.Case.Phases) {
+			o.Seen[at] = next
+		}
+	}
+}
+
+// evidence returns what the last step that saw anything saw, less the gates' own states.
+func (r *Result) evidence() []string {
+	const most, longest = 3, 160
+	for _, step := range slices.Backward(r.Steps) {
+		var values []string
+		if step.Refusal != "" {
+			values = append(values, shorten("refused: "+step.Refusal, longest))
+		}
+		for _, value := range step.Values {
+			if len(values) < most && !aboutTheCase(value.Expr) {
+				values = append(values, shorten(value.Expr+" = "+value.Value, longest))
+			}
+		}
+		if len(values) > 0 {
+			return values
+		}
+		if step.Verdict != Pass && step.Verdict != Skip {
+			break
+		}
+	}
+	if r.Verdict != Pass && r.Message != "" {
+		return []string{shorten(r.Message, longest)}
+	}
+	return nil
+}
+
+// aboutTheCase reports whether an expression only restates where the case is.
+func aboutTheCase(expr string) bool {
+	for _, name := range strings.FieldsFunc(expr, func(r rune) bool { return strings.ContainsRune(" .!&|()=+-0123456789", r) }) {
+		switch name {
+		case "apiserver", "controllerManager", "scheduler", "kubelet", "first", "previous", "ever", "phase", "minor":
+		default:
+			return false
+		}
+	}
+	return true
+}
