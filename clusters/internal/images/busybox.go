@@ -43,7 +43,7 @@ func Architecture(busybox string) (string, error) {
 	return architecture, nil
 }
 
-// applets lists the commands that a BusyBox provides, but for its own name.
+// applets lists the commands that a BusyBox provides.
 func applets(busybox string) ([]string, error) {
 	command := exec.Command(busybox, "--list")
 	command.Args[0] = "busybox" // It chooses what to be by its name.
@@ -51,5 +51,5 @@ func applets(busybox string) ([]string, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s --list: %w", busybox, err)
 	}
-	return slices.DeleteFunc(strings.Fields(string(list)), func(applet string) bool { return applet == "busybox" }), nil
+	return strings.Fields(string(list)), nil
 }

@@ -30,11 +30,23 @@ const Idle = `trap 'exit 0' TERM INT; while :; do sleep 86400 & wait; done`
 // Archive writes clusters.WorkloadImage and Sandbox in the format of "docker
 // save". The busybox must be one that BusyBox would return.
 func Archive(w io.Writer, busybox string) error {
+	if _, err := Architecture(busybox); err != nil {
+		return err
+	}
+	names, err := applets(busybox)
+	if err != nil {
+		return err
+	}
+	return ArchiveApplets(w, busybox, names)
+}
+
+// ArchiveApplets is Archive for a BusyBox that this host cannot run to ask for its applets.
+func ArchiveApplets(w io.Writer, busybox string, applets []string) error {
 	architecture, err := Architecture(busybox)
 	if err != nil {
 		return err
 	}
-	files, err := rootFiles(busybox)
+	files, err := rootFiles(busybox, applets)
 	if err != nil {
 		return err
 	}
@@ -70,12 +82,8 @@ func Archive(w io.Writer, busybox string) error {
 }
 
 // rootFiles returns the images' only layer.
-func rootFiles(busybox string) ([]byte, error) {
+func rootFiles(busybox string, applets []string) ([]byte, error) {
 	program, err := os.ReadFile(busybox)
-	if err != nil {
-		return nil, err
-	}
-	names, err := applets(busybox)
 	if err != nil {
 		return nil, err
 	}
@@ -84,7 +92,10 @@ func rootFiles(busybox string) ([]byte, error) {
 		{Typeflag: tar.TypeDir, Name: "bin/", Mode: 0o755},
 		{Typeflag: tar.TypeReg, Name: "bin/busybox", Mode: 0o755, Size: int64(len(program))},
 	}
-	for _, applet := range names {
+	for _, applet := range applets {
+		if applet == "busybox" {
+			continue
+		}
 		headers = append(headers, tar.Header{Typeflag: tar.TypeSymlink, Name: "bin/" + applet, Linkname: "busybox", Mode: 0o777})
 	}
 	var layer bytes.Buffer

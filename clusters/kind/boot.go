@@ -1,0 +1,131 @@
+package kind
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	"k8s.io/client-go/tools/clientcmd"
+	"sigs.k8s.io/kind/pkg/cluster/nodeutils"
+
+	"github.com/gatematrix/gatematrix/clusters"
+)
+
+const bootTimeout = 8 * time.Minute
+
+// boot creates a cluster that runs as kubeadm leaves it. It leaves nothing if it fails.
+func boot(ctx context.Context, e engine, image *nodeImage, secondNode bool) (*driver, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, bootTimeout)
+	defer cancel()
+	c, err := newClaim(ctx)
+	if err != nil {
+		return nil, err
+	}
+	d := newDriver(e, c, secondNode)
+	err = provision(ctx, e, c, kindConfig(image.name, len(d.workers)))
+	if err == nil {
+		err = d.kubeadm(ctx, image.workload)
+	}
+	if err != nil {
+		return nil, errors.Join(fmt.Errorf("creating a kind cluster from %s: %w", image.name, err), d.Close())
+	}
+	return d, nil
+}
+
+// kubeadm turns the nodes into a cluster. It has no add-ons: their restarts and
+// writes would cost time, and say nothing about the gate.
+func (d *driver) kubeadm(ctx context.Context, workload []byte) error {
+	for _, n := range d.nodes() {
+		if err := n.locate(ctx); err != nil {
+			return err
+		}
+	}
+	for i, n := range d.nodes() {
+		if err := d.connectPods(ctx, n, i); err != nil {
+			return fmt.Errorf("setting up the pod network: %w", err)
+		}
+	}
+
+	group, groupCtx := errgroup.WithContext(ctx)
+	group.Go(func() error { return d.loadImage(groupCtx, workload) })
+	group.Go(func() error {
+		// Nothing outlives the cluster, so etcd need not wait for a disk.
+		return d.controlPlane.do(groupCtx, `
+			mkdir -p /var/lib/etcd
+			mount -t tmpfs -o mode=700 etcd /var/lib/etcd
+			kubeadm init --config=/kind/kubeadm.conf --skip-token-print --skip-phases=preflight,addon/coredns,addon/kube-proxy`)
+	})
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	group, groupCtx = errgroup.WithContext(ctx)
+	for _, n := range d.workers {
+		group.Go(func() error {
+			return n.do(groupCtx, `kubeadm join --config=/kind/kubeadm.conf --skip-phases=preflight`)
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	return d.writeKubeconfig(ctx)
+}
+
+func podSubnet(index int) string { return fmt.Sprintf("10.244.%d.0/24", index) }
+
+// connectPods gives a node its range of pod addresses, and routes to the other nodes'.
+func (d *driver) connectPods(ctx context.Context, n *node, index int) error {
+	for i, other := range d.nodes() {
+		if other == n {
+			continue
+		}
+		if err := n.do(ctx, `ip route add "$1" via "$2"`, podSubnet(i), other.ip); err != nil {
+			return err
+		}
+	}
+	return n.write(ctx, "/etc/cni/net.d/10-gatematrix.conflist", fmt.Sprintf(`{"cniVersion": "0.3.1", "name": "gatematrix", "plugins": [
+		{"type": "ptp", "ipam": {"type": "host-local", "subnet": %q, "dataDir": "/run/cni-addresses", "routes": [{"dst": "0.0.0.0/0"}]}}]}`, podSubnet(index)))
+}
+
+func (d *driver) loadImage(ctx context.Context, archive []byte) error {
+	nodes, err := d.engine.library().ListNodes(d.claim.name)
+	if err != nil {
+		return explain(err)
+	}
+	for _, n := range nodes {
+		if n.String() == d.controlPlane.name {
+			continue
+		}
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		if err := nodeutils.LoadImageArchive(n, bytes.NewReader(archive)); err != nil {
+			return fmt.Errorf("loading the workload image into node %s: %w", n, explain(err))
+		}
+	}
+	return nil
+}
+
+// writeKubeconfig points the administrator's credentials at the API server's port on this host.
+func (d *driver) writeKubeconfig(ctx context.Context) error {
+	admin, err := d.controlPlane.run(ctx, `cat /etc/kubernetes/admin.conf`)
+	if err != nil {
+		return err
+	}
+	config, err := clientcmd.Load(admin)
+	if err != nil {
+		return fmt.Errorf("reading kubeadm's admin.conf: %w", err)
+	}
+	for _, server := range config.Clusters {
+		server.Server = "https://" + d.controlPlane.ports[programs[clusters.APIServer].port]
+	}
+	if d.config, err = clientcmd.NewDefaultClientConfig(*config, nil).ClientConfig(); err != nil {
+		return err
+	}
+	return clientcmd.WriteToFile(*config, d.claim.kubeconfig())
+}

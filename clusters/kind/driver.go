@@ -1,0 +1,183 @@
+package kind
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"slices"
+	"sync"
+
+	"k8s.io/client-go/rest"
+
+	"github.com/gatematrix/gatematrix/clusters"
+	"github.com/gatematrix/gatematrix/clusters/internal/control"
+)
+
+// idleShells is how many shells a node keeps open.
+const idleShells = 4
+
+// driver is kind's half of a cluster: see control.Driver.
+type driver struct {
+	engine       engine
+	claim        *claim
+	controlPlane *node
+	workers      []*node
+	units        map[clusters.Component]*unit
+	config       *rest.Config
+	close        func() error
+}
+
+func newDriver(e engine, c *claim, secondNode bool) *driver {
+	lifetime, end := context.WithCancel(context.Background())
+	d := &driver{engine: e, claim: c, units: map[clusters.Component]*unit{}}
+	d.close = sync.OnceValue(func() error {
+		end()
+		return errors.Join(c.removeNodes(e), c.release())
+	})
+	// The suffixes are kind's.
+	add := func(suffix string, components ...clusters.Component) *node {
+		n := &node{engine: e, name: c.name + "-" + suffix, lifetime: lifetime, idle: make(chan *shell, idleShells)}
+		for _, component := range components {
+			d.units[component] = &unit{program: programs[component], node: n}
+		}
+		return n
+	}
+	d.controlPlane = add("control-plane", clusters.APIServer, clusters.ControllerManager, clusters.Scheduler)
+	d.workers = []*node{add("worker", clusters.Kubelet)}
+	if secondNode {
+		d.workers = append(d.workers, add("worker2", clusters.Kubelet2))
+	}
+	return d
+}
+
+func (d *driver) nodes() []*node { return append([]*node{d.controlPlane}, d.workers...) }
+
+func (d *driver) unit(component clusters.Component) (*unit, error) {
+	u := d.units[component]
+	if u == nil {
+		return nil, fmt.Errorf("the cluster has no %s", component)
+	}
+	return u, nil
+}
+
+func (d *driver) Stop(ctx context.Context, components []clusters.Component) error {
+	if slices.Contains(components, clusters.APIServer) {
+		if err := d.hold(ctx); err != nil {
+			return err
+		}
+	}
+	for _, component := range components {
+		u, err := d.unit(component)
+		if err != nil {
+			return err
+		}
+		if err := u.node.do(ctx, `systemctl stop "$1"`, u.name); err != nil {
+			return fmt.Errorf("stopping %s: %w", component, err)
+		}
+	}
+	return nil
+}
+
+func (d *driver) Start(ctx context.Context, component clusters.Component, settings clusters.Settings) error {
+	u, err := d.unit(component)
+	if err != nil {
+		return err
+	}
+	return u.start(ctx, settings)
+}
+
+func (d *driver) Process(ctx context.Context, component clusters.Component) (control.Process, error) {
+	u, err := d.unit(component)
+	if err != nil {
+		return control.Process{}, err
+	}
+	return u.process(ctx)
+}
+
+func (d *driver) Dial(ctx context.Context, component clusters.Component) (net.Conn, error) {
+	u, err := d.unit(component)
+	if err != nil {
+		return nil, err
+	}
+	return new(net.Dialer).DialContext(ctx, "tcp", u.node.ports[u.port])
+}
+
+func (d *driver) AuditLog() (io.ReadCloser, error) {
+	ctx, cancel := context.WithCancel(d.controlPlane.lifetime)
+	reader, writer := io.Pipe()
+	// The interval matters only where the host has run out of inotify instances.
+	command := d.engine.command(ctx, "exec", d.controlPlane.name, "tail", "--follow", "--sleep-interval=0.2", "--bytes=+1", auditLog)
+	command.Stdout = writer
+	if err := command.Start(); err != nil {
+		cancel()
+		return nil, err
+	}
+	context.AfterFunc(ctx, func() { _ = reader.Close() })
+	go func() {
+		writer.CloseWithError(errors.Join(fmt.Errorf("node %s has stopped sending its audit log", d.controlPlane.name), command.Wait()))
+	}()
+	return follower{reader, cancel}, nil
+}
+
+// follower reads the output of a command, which Close ends.
+type follower struct {
+	io.Reader
+	cancel func()
+}
+
+func (f follower) Close() error {
+	f.cancel()
+	return nil
+}
+
+func (d *driver) RESTConfig() *rest.Config { return rest.CopyConfig(d.config) }
+
+func (d *driver) Node(kubelet clusters.Component) string {
+	if u := d.units[kubelet]; u != nil {
+		return u.node.name
+	}
+	return ""
+}
+
+func (d *driver) Containers(ctx context.Context) ([]clusters.Container, error) {
+	var all []clusters.Container
+	for _, n := range d.workers {
+		containers, err := n.containers(ctx)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, containers...)
+	}
+	return all, nil
+}
+
+func (d *driver) Kill(ctx context.Context, podUID, container string) error {
+	for _, n := range d.workers {
+		if found, err := n.kill(ctx, podUID, container); found || err != nil {
+			return err
+		}
+	}
+	if container == "" {
+		return fmt.Errorf("pod %s has no running sandbox", podUID)
+	}
+	return fmt.Errorf("pod %s has no running container %q", podUID, container)
+}
+
+func (d *driver) Logs(ctx context.Context, component clusters.Component, w io.Writer) error {
+	u, err := d.unit(component)
+	if err != nil {
+		return err
+	}
+	log, err := u.node.run(ctx, `[[ ! -f $1 ]] || cat "$1"`, u.file("log"))
+	if err != nil {
+		return fmt.Errorf("reading the log of %s: %w", component, err)
+	}
+	_, err = w.Write(log)
+	return err
+}
+
+func (d *driver) Kubeconfig() (string, error) { return d.claim.kubeconfig(), nil }
+
+func (d *driver) Close() error { return d.close() }

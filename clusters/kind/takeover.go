@@ -1,0 +1,125 @@
+package kind
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/gatematrix/gatematrix/clusters"
+	"github.com/gatematrix/gatematrix/clusters/internal/control"
+)
+
+const (
+	auditLog    = workDir + "/audit.log"
+	auditPolicy = workDir + "/audit-policy.yaml"
+)
+
+// ownFlags are laid over the flags that kubeadm chose.
+var ownFlags = map[clusters.Component]map[string]string{
+	clusters.APIServer: {
+		"audit-policy-file": auditPolicy,
+		"audit-log-path":    auditLog,
+		// In megabytes. A log that rotates could lose a reader its last lines.
+		"audit-log-maxsize": "1000000",
+	},
+	clusters.ControllerManager: {"bind-address": "0.0.0.0", "leader-elect": "false", "master": heldServer},
+	clusters.Scheduler:         {"bind-address": "0.0.0.0", "leader-elect": "false", "master": heldServer},
+	clusters.Kubelet:           {"v": "2"},
+	clusters.Kubelet2:          {"v": "2"},
+}
+
+// takeOver turns each component that kubeadm started into a stopped unit with
+// the same program and flags. etcd stays a static pod.
+func (d *driver) takeOver(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, bootTimeout)
+	defer cancel()
+	group, groupCtx := errgroup.WithContext(ctx)
+	for _, n := range d.nodes() {
+		group.Go(func() error {
+			for component, u := range d.units {
+				if u.node != n {
+					continue
+				}
+				if err := u.adopt(groupCtx, ownFlags[component]); err != nil {
+					return fmt.Errorf("taking over %s: %w", component, err)
+				}
+			}
+			if err := n.do(groupCtx, `systemctl daemon-reload; systemctl stop kubelet`); err != nil {
+				return err
+			}
+			return n.noteDaemons(groupCtx, n == d.controlPlane)
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	if err := d.controlPlane.write(ctx, auditPolicy, control.AuditPolicy); err != nil {
+		return err
+	}
+	if err := d.prepareHold(ctx); err != nil {
+		return err
+	}
+	return d.removeStaticPods(ctx)
+}
+
+// removeStaticPods expects the control plane's kubelet to be stopped, so that it restarts none of them.
+func (d *driver) removeStaticPods(ctx context.Context) error {
+	containers, err := d.controlPlane.containers(ctx)
+	if err != nil {
+		return err
+	}
+	for _, container := range containers {
+		if container.Name == "etcd" {
+			continue
+		}
+		if err := d.controlPlane.stopContainer(ctx, container.ID); err != nil {
+			return err
+		}
+	}
+	return d.controlPlane.do(ctx, `rm /etc/kubernetes/manifests/kube-*.yaml; : >"$1"; systemctl start kubelet`, auditLog)
+}
+
+// adopt reads the running component's flags, and installs its unit.
+func (u *unit) adopt(ctx context.Context, own map[string]string) error {
+	// A static pod's program is nowhere to be found on the node but in its process.
+	out, err := u.node.run(ctx, `
+		mkdir -p "$2"
+		until pid=$(pgrep --oldest --full "^(/[^ ]*/)?$1 --"); do sleep .2; done
+		if [[ $1 == kubelet ]]; then ln -s "$(readlink /proc/$pid/exe)" "$2/$1"; else cp /proc/$pid/exe "$2/$1"; fi
+		cat /proc/$pid/cmdline`, u.name, workDir)
+	if err != nil {
+		return err
+	}
+	if u.flags, err = parseFlags(strings.Split(strings.TrimSuffix(string(out), "\x00"), "\x00")[1:]); err != nil {
+		return err
+	}
+	maps.Copy(u.flags, own)
+
+	file := "/etc/systemd/system/" + u.name + ".service"
+	if u.name == "kubelet" {
+		// The image's own unit prepares the kubelet's cgroups, so it is only amended.
+		file += ".d/99-gatematrix.conf"
+		if u.config, err = u.node.run(ctx, `cat "$1"`, u.flags["config"]); err != nil {
+			return err
+		}
+		u.flags["config"] = u.file("yaml")
+	}
+	return u.node.write(ctx, file, u.definition())
+}
+
+// parseFlags reads a command line as kubeadm writes it: each flag is --name=value.
+func parseFlags(args []string) (map[string]string, error) {
+	flags := map[string]string{}
+	for _, arg := range args {
+		flag, dashes := strings.CutPrefix(arg, "--")
+		name, value, found := strings.Cut(flag, "=")
+		if !dashes || !found {
+			return nil, fmt.Errorf("its argument %q is not of the form --name=value", arg)
+		}
+		flags[name] = value
+	}
+	return flags, nil
+}

@@ -1,0 +1,147 @@
+package kind
+
+import (
+	"context"
+	"encoding/base64"
+	"fmt"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/gatematrix/gatematrix/clusters"
+	"github.com/gatematrix/gatematrix/clusters/internal/control"
+)
+
+type program struct {
+	name string
+	port int
+}
+
+var programs = map[clusters.Component]program{
+	clusters.APIServer:         {"kube-apiserver", 6443},
+	clusters.ControllerManager: {"kube-controller-manager", 10257},
+	clusters.Scheduler:         {"kube-scheduler", 10259},
+	clusters.Kubelet:           {"kubelet", 10250},
+	clusters.Kubelet2:          {"kubelet", 10250},
+}
+
+// unit is a component that runs under a node's systemd.
+type unit struct {
+	program
+	node *node
+	// flags and a kubelet's config are what each start lays its settings over.
+	flags  map[string]string
+	config []byte
+
+	mu     sync.Mutex
+	latest launch
+}
+
+// launch is what is known of a unit's latest start.
+type launch struct {
+	id   string
+	args []string
+	// logOffset is where its output begins in the unit's log.
+	logOffset string
+	frozen    bool
+}
+
+func (u *unit) file(extension string) string { return workDir + "/" + u.name + "." + extension }
+
+// definition makes systemd start the component only when told to, and remember how it ended.
+// The arguments come from a file, where no text of a scenario needs quoting.
+func (u *unit) definition() string {
+	return fmt.Sprintf(`[Unit]
+StartLimitIntervalSec=0
+
+[Service]
+ExecStart=
+ExecStart=/bin/bash -c 'mapfile -d "" args <%s; exec %s/%s "$${args[@]}" >>%s 2>&1'
+Restart=no
+RemainAfterExit=yes
+KillSignal=SIGKILL
+LimitNOFILE=65536
+TasksMax=infinity
+`, u.file("args"), workDir, u.name, u.file("log"))
+}
+
+func (u *unit) start(ctx context.Context, settings clusters.Settings) error {
+	args, err := control.Args(u.flags, settings)
+	if err != nil {
+		return err
+	}
+	if u.config != nil {
+		config, err := control.KubeletConfig(u.config, settings)
+		if err != nil {
+			return err
+		}
+		if err := u.node.write(ctx, u.file("yaml"), string(config)); err != nil {
+			return err
+		}
+	}
+	out, err := u.node.run(ctx, `
+		printf %s "$4" | base64 -d >"$2"
+		touch "$3"
+		stat -c %s "$3"
+		systemctl restart "$1"
+		systemctl show --value -p InvocationID "$1"`,
+		u.name, u.file("args"), u.file("log"), base64.StdEncoding.EncodeToString([]byte(strings.Join(args, "\x00"))))
+	if err != nil {
+		return err
+	}
+	offset, id, _ := strings.Cut(strings.TrimSpace(string(out)), "\n")
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	u.latest = launch{id: id, args: args, logOffset: offset}
+	return nil
+}
+
+func (u *unit) process(ctx context.Context) (control.Process, error) {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	if u.latest.id == "" {
+		return control.Process{}, nil
+	}
+	out, err := u.node.run(ctx, `
+		status=$(systemctl show -p InvocationID,MainPID,ExecMainCode,ExecMainStatus "$1")
+		echo "$status"
+		[[ $status =~ MainPID=([0-9]+) ]]
+		read -r _ _ state _ 2>&- <"/proc/${BASH_REMATCH[1]}/stat" || true
+		echo "State=${state:-}"`, u.name)
+	if err != nil {
+		return control.Process{}, err
+	}
+	process := u.latest.describe(string(out))
+	if process.Exited {
+		output, err := u.node.run(ctx, `tail -c "+$(($2 + 1))" "$1" | tail -c 512K`, u.file("log"), u.latest.logOffset)
+		if err != nil {
+			return control.Process{}, err
+		}
+		process.Output = string(output)
+	}
+	return process, nil
+}
+
+// describe reads systemd's properties of the unit, and the State of its process.
+func (l *launch) describe(properties string) control.Process {
+	values := map[string]string{}
+	for line := range strings.Lines(properties) {
+		name, value, _ := strings.Cut(strings.TrimSpace(line), "=")
+		values[name] = value
+	}
+	l.frozen = l.frozen || values["State"] == "T"
+	process := control.Process{ID: l.id, Args: l.args, Frozen: l.frozen}
+
+	// ExecMainCode is waitid's si_code.
+	const running, exited, killed = "0", "1", 128 + 9
+	status, _ := strconv.Atoi(values["ExecMainStatus"])
+	switch code := values["ExecMainCode"]; {
+	case values["InvocationID"] != l.id:
+		process.Exited, process.Code = true, killed // Someone else has stopped or restarted the unit.
+	case code == exited:
+		process.Exited, process.Code = true, status
+	case code != running:
+		process.Exited, process.Code = true, 128+status
+	}
+	return process
+}
