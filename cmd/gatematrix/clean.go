@@ -1,0 +1,51 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/gatematrix/gatematrix/clusters/kind"
+	"github.com/gatematrix/gatematrix/clusters/local"
+)
+
+func (a *app) cleanCommand() *cobra.Command {
+	var provider choice
+	command := &cobra.Command{
+		Use:               "clean",
+		Short:             "Remove what a killed run left behind",
+		Long:              "Remove the clusters of runs that were killed. Those of a run that is still alive stay,\nand so does anything that gatematrix did not make.",
+		Args:              arguments(0, 0),
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE:              action(func(ctx context.Context, _ []string) error { return a.clean(ctx, provider.value) }),
+	}
+	provider.register(command, "provider", "", "whose clusters to remove; auto is local's, and kind's if a container engine answers", "auto", "kind", "local")
+	return command
+}
+
+func (a *app) clean(ctx context.Context, provider string) error {
+	var removed []string
+	var err error
+	if provider != "kind" {
+		removed, err = local.Clean()
+	}
+	if provider != "local" {
+		if _, noEngine := kind.Detect(ctx); noEngine == nil {
+			more, kindErr := kind.Clean(ctx)
+			removed, err = append(removed, more...), errors.Join(err, kindErr)
+		} else if provider == "kind" || ctx.Err() != nil {
+			return noEngine
+		} else {
+			fmt.Fprintln(a.stdout, "No container engine answers, so kind clusters were not looked for.")
+		}
+	}
+	for _, name := range removed {
+		fmt.Fprintln(a.stdout, "Removed", printable(name))
+	}
+	if len(removed) == 0 && err == nil {
+		fmt.Fprintln(a.stdout, "Nothing to remove.")
+	}
+	return err
+}

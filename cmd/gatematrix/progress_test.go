@@ -1,0 +1,77 @@
+package main
+
+import (
+	"regexp"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/gatematrix/gatematrix/harness"
+	"github.com/gatematrix/gatematrix/harness/report"
+)
+
+func sampleProgress(width, height int, color bool) (*progress, *strings.Builder) {
+	out := &strings.Builder{}
+	p := &progress{
+		w: out, color: color, started: time.Now(), stopped: make(chan struct{}),
+		activities: map[clusterKey]string{}, size: func() (int, int) { return width, height },
+	}
+	for _, e := range []harness.Event{
+		{Cluster: 1, Activity: "booting"},
+		{Cluster: 2, Activity: "booting"},
+		{Cluster: 2, Activity: "booting"},
+		{Cluster: 1, Case: &report.Case{ID: "kubelet=on", Verdict: report.Fail}, Done: 1},
+		{Cluster: 1, Done: 1},
+		{Cluster: 2, Activity: "phase 2 of 3:\nkubelet off, and more than fits", Done: 1},
+	} {
+		e.Scenario, e.Release, e.Total = "demo", "1.33.4", 5
+		p.update(e)
+	}
+	return p, out
+}
+
+// screen returns the lines that a terminal is left with, less their clocks.
+func screen(output string) []string {
+	erase, clock := regexp.MustCompile(`^\r\x1b\[(\d+)A\x1b\[J`), regexp.MustCompile(`^ *\d+:\d\d  `)
+	var lines []string
+	for line := range strings.Lines(output) {
+		if match := erase.FindStringSubmatch(line); match != nil {
+			up, _ := strconv.Atoi(match[1])
+			lines, line = lines[:len(lines)-up], line[len(match[0]):]
+		}
+		if line != "" {
+			lines = append(lines, clock.ReplaceAllString(strings.TrimSuffix(line, "\n"), ""))
+		}
+	}
+	return lines
+}
+
+func TestProgressInALog(t *testing.T) {
+	p, out := sampleProgress(0, 0, false)
+	p.stop()
+	assert.NotContains(t, out.String(), "\x1b")
+	assert.Equal(t, []string{
+		"      demo 1.33.4 cluster 1: booting",
+		"      demo 1.33.4 cluster 2: booting",
+		"FAIL  demo 1.33.4  kubelet=on  1/5",
+		"      demo 1.33.4 cluster 2: phase 2 of 3: kubelet off, and more than fits",
+	}, screen(out.String()))
+}
+
+func TestProgressOnATerminal(t *testing.T) {
+	p, out := sampleProgress(51, 24, true)
+	finished := "\x1b[1;31mFAIL \x1b[0m demo 1.33.4  kubelet=on  1/5"
+	assert.Equal(t, []string{
+		finished,
+		"1 of 5 cases done, on 1 cluster",
+		"  demo 1.33.4 cluster 2: phase 2 of 3: kubelet off",
+	}, screen(out.String()))
+
+	p.stop()
+	p.update(harness.Event{Activity: "late"})
+	p.stop()
+	assert.Equal(t, []string{finished}, screen(out.String()))
+}

@@ -1,0 +1,96 @@
+package main
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/gatematrix/gatematrix/harness/report"
+)
+
+func (a *app) reportCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "report",
+		Short: "Render, merge and compare report.json files",
+	}
+	command.AddCommand(a.renderCommand(), a.mergeCommand(), a.diffCommand(),
+		a.printCommand("schema", "Print the JSON Schema of report.json", report.Schema))
+	return command
+}
+
+func (a *app) renderCommand() *cobra.Command {
+	var out string
+	command := &cobra.Command{
+		Use:   "render [--out DIR] FILE",
+		Short: "Make every report again from a report.json",
+		Args:  arguments(1, 1),
+		RunE: action(func(_ context.Context, args []string) error {
+			r, err := report.Read(args[0])
+			if err != nil {
+				return usage(err)
+			}
+			return a.publish(r, outFolder(out))
+		}),
+	}
+	registerOut(command, &out)
+	return command
+}
+
+func (a *app) mergeCommand() *cobra.Command {
+	var out string
+	var strict bool
+	command := &cobra.Command{
+		Use:   "merge [--out DIR] FILE ...",
+		Short: "Join the reports of a run's shards",
+		Long:  "Join the report.json of every shard of one run, and exit as that run would have.\nA shard that is missing or repeated is refused.",
+		Args:  arguments(1, -1),
+		RunE: action(func(_ context.Context, files []string) error {
+			r, err := report.Merge(files)
+			if err != nil {
+				return usage(err)
+			}
+			return conclude(r.ExitCode(strict), false, a.publish(r, outFolder(out)))
+		}),
+	}
+	registerOut(command, &out)
+	command.Flags().BoolVar(&strict, "strict", false, "exit 1 on a known failure too")
+	return command
+}
+
+func (a *app) publish(r *report.Report, out string) error {
+	if err := report.Write(out, r); err != nil {
+		return err
+	}
+	return a.show(r, out)
+}
+
+func (a *app) diffCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "diff OLD NEW",
+		Short: "List the verdicts that changed, and exit 1 on a new failure",
+		Args:  arguments(2, 2),
+		RunE: action(func(_ context.Context, files []string) error {
+			older, err := report.Read(files[0])
+			if err != nil {
+				return usage(err)
+			}
+			newer, err := report.Read(files[1])
+			if err != nil {
+				return usage(err)
+			}
+			differences, failures := report.Diff(older, newer), 0
+			for _, d := range differences {
+				fmt.Fprintln(a.stdout, d)
+				if d.NewFailure {
+					failures++
+				}
+			}
+			fmt.Fprintf(a.stdout, "%s changed, %s\n", count(len(differences), "case"), count(failures, "new failure"))
+			if failures > 0 {
+				return exitWith(exitFail)
+			}
+			return nil
+		}),
+	}
+}

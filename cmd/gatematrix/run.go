@@ -1,0 +1,159 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"time"
+
+	"al.essio.dev/pkg/shellescape"
+	"github.com/spf13/cobra"
+
+	"github.com/gatematrix/gatematrix/harness"
+	"github.com/gatematrix/gatematrix/harness/report"
+	"github.com/gatematrix/gatematrix/scenarios"
+)
+
+func (a *app) runCommand() *cobra.Command {
+	var flags runFlags
+	command := &cobra.Command{
+		Use:   "run [SCENARIO|FILE|DIR ...]",
+		Short: "Run scenarios' matrices on real clusters",
+		Long: `Run every case of the given scenarios, or of all bundled ones, and write the
+reports. A bundled scenario's name may be cut to a prefix, such as kep-3960.`,
+		Example: `  gatematrix run kep-3960
+  gatematrix run my-gate.yaml --bin-dir ~/kubernetes/_output/bin
+  gatematrix run kep-5067 --case apiserver=off,kubelet=on --keep`,
+		ValidArgsFunction: completeScenarios,
+		RunE: action(func(ctx context.Context, args []string) error {
+			list, err := scenarios.Resolve(args)
+			if err != nil {
+				return usage(err)
+			}
+			options, err := flags.options(ctx, list, runSubject)
+			if err != nil {
+				return err
+			}
+			return a.run(ctx, &flags, list, options, nil)
+		}),
+	}
+	flags.register(command)
+	return command
+}
+
+func runSubject(s *scenarios.Scenario) []string {
+	switch {
+	case s.Bundled:
+		return []string{"run", s.Name}
+	case strings.HasPrefix(s.Pos.File, "-"):
+		return []string{"run", "./" + s.Pos.File}
+	}
+	return []string{"run", s.Pos.File}
+}
+
+// run runs scenarios and shows the results. then, if not nil, adds to them.
+func (a *app) run(ctx context.Context, flags *runFlags, list []*scenarios.Scenario, options harness.Options, then func(*report.Report) error) (err error) {
+	if options.ShardIndex, options.ShardCount, err = flags.shard(); err != nil {
+		return err
+	}
+	if flags.dryRun {
+		return a.describe(ctx, flags, list, options)
+	}
+	if options.Provider, err = flags.open(ctx, a.stdout, a.stderr); err != nil {
+		return err
+	}
+	progress := newProgress(ctx, a.stdout)
+	defer progress.stop()
+	options.Progress = progress.update
+	present := func(r *report.Report) error {
+		progress.stop()
+		fmt.Fprintln(a.stdout)
+		if err := a.show(r, options.Out); err != nil || then == nil {
+			return err
+		}
+		return then(r)
+	}
+	var kept, presented bool
+	var fault error
+	if flags.keep {
+		options.Keep = func(ctx context.Context, kubeconfigs []string) {
+			kept = true
+			progress.stop()
+			// The user looks into a cluster because of the results, so those come first.
+			r, err := report.Read(filepath.Join(options.Out, "report.json"))
+			if presented = err == nil && !r.Started.Before(progress.started.Truncate(time.Second)); presented {
+				fault = present(r)
+			}
+			a.keep(ctx, kubeconfigs)
+		}
+	}
+	plan, err := harness.Prepare(ctx, list, options)
+	if err != nil {
+		return err
+	}
+	r, err := plan.Run(ctx)
+	if r == nil {
+		return err
+	}
+	if !presented {
+		fault = present(r)
+	}
+	return conclude(r.ExitCode(flags.strict), ctx.Err() != nil && !kept, errors.Join(err, fault))
+}
+
+// conclude lets neither a pass hide a fault, nor a fault hide a failure.
+func conclude(code int, interrupted bool, fault error) error {
+	switch {
+	case interrupted:
+		code = exitInterrupted
+	case code == 0 && fault != nil:
+		code = exitError
+	}
+	return &exit{code, fault}
+}
+
+func (a *app) describe(ctx context.Context, flags *runFlags, list []*scenarios.Scenario, options harness.Options) error {
+	options.DryRun = true
+	own, err := flags.ownVersion(ctx)
+	if err != nil {
+		return err
+	}
+	if own != "" {
+		options.Releases = []string{own}
+	}
+	plan, err := harness.Prepare(ctx, list, options)
+	if err != nil {
+		return err
+	}
+	plan.Describe(a.stdout)
+	return nil
+}
+
+func (a *app) keep(ctx context.Context, kubeconfigs []string) {
+	fmt.Fprintf(a.stdout, "\nKeeping %s until Ctrl-C:\n", count(len(kubeconfigs), "cluster"))
+	for _, file := range kubeconfigs {
+		fmt.Fprintf(a.stdout, "  export KUBECONFIG=%s\n", shellescape.Quote(file))
+	}
+	<-ctx.Done()
+}
+
+// show prints a report, and hands it to GitHub Actions when that is where we run.
+func (a *app) show(r *report.Report, out string) error {
+	err := report.WriteText(a.stdout, r, out, wantsColor(a.stdout))
+	annotations := io.Discard
+	if os.Getenv("GITHUB_ACTIONS") == "true" {
+		annotations = a.stdout
+	}
+	if err := report.WriteGitHub(annotations, os.Getenv("GITHUB_STEP_SUMMARY"), r); err != nil {
+		fmt.Fprintln(a.stderr, "gatematrix: warning:", err)
+	}
+	if errors.Is(err, syscall.EPIPE) {
+		return nil // The reader has seen enough.
+	}
+	return err
+}
