@@ -3,6 +3,7 @@ package scenarios
 import (
 	"errors"
 	"fmt"
+	"math"
 	"regexp"
 	"slices"
 	"strings"
@@ -83,7 +84,8 @@ func compile(text string) (*Expr, error) {
 		}
 		return nil, fmt.Errorf("%s (at character %d of the expression)", cut(first.Message), max(first.Location.Column(), 0)+1)
 	}
-	if cost, err := env.EstimateCost(checked, unknownSizes{}); err == nil && cost.Min > maxCost {
+	// Without an upper bound the lower one means nothing, and evaluation has to find out.
+	if cost, err := env.EstimateCost(checked, unknownSizes{}); err == nil && cost.Max < math.MaxUint64 && cost.Min > maxCost {
 		return nil, fmt.Errorf("the expression costs at least %d; the limit is %d", cost.Min, maxCost)
 	}
 	return newExpr(env, text, checked), nil
@@ -95,7 +97,7 @@ func unknownName(env *cel.Env, name string) error {
 	return fmt.Errorf("unknown variable or function %q%s", cut(name), hint(name, names))
 }
 
-// unknownSizes leaves the estimate to cel-go, whose minimum assumes empty input.
+// unknownSizes leaves the estimate to cel-go.
 type unknownSizes struct{}
 
 func (unknownSizes) EstimateSize(checker.AstNode) *checker.SizeEstimate { return nil }

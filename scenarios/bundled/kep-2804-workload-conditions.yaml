@@ -1,0 +1,154 @@
+apiVersion: gatematrix/v1
+kind: Scenario
+name: kep-2804-workload-conditions
+title: The same status conditions on every workload
+kep: 2804
+source: https://github.com/kubernetes/enhancements/blob/64765b4b02389318f2113119dd9e491479f978a0/keps/sig-apps/2804-consolidate-workload-controllers-status/README.md
+gate: ExtendedWorkloadConditions
+kubernetes: ">=1.29"
+# No release has this gate, so only the off case has ever run. The others follow the KEP's text.
+unreleased: true
+
+matrix:
+  controllerManager: all
+
+objects:
+  daemonset:
+    apiVersion: apps/v1
+    kind: DaemonSet
+    spec: &workload
+      selector: {matchLabels: {app: main}}
+      template: &template
+        metadata: {labels: {app: main}}
+        spec: {containers: [{name: main}]}
+  statefulset:
+    apiVersion: apps/v1
+    kind: StatefulSet
+    spec: {<<: *workload, serviceName: main}
+  replicaset:
+    apiVersion: apps/v1
+    kind: ReplicaSet
+    spec: *workload
+  replicationcontroller:
+    apiVersion: v1
+    kind: ReplicationController
+    spec: {template: *template}
+  job:
+    apiVersion: batch/v1
+    kind: Job
+    spec:
+      completions: 10
+      template:
+        spec:
+          restartPolicy: Never
+          containers: [{name: main}]
+
+# Each check first waits for the controller's own status, which would carry the conditions.
+checks:
+  - name: a DaemonSet gains Available and Progressing only once the gate has been on
+    setup:
+      - create: daemonset
+      - expect: self.status.numberAvailable > 0 && self.status.numberAvailable == self.status.desiredNumberScheduled
+        within: 60s
+    each:
+      - expect: &both >-
+          condition(self, "Available") == (ever.controllerManager ? "True" : "") &&
+          condition(self, "Progressing") == (ever.controllerManager ? "True" : "")
+
+  - name: a StatefulSet gains Available and Progressing only once the gate has been on
+    setup:
+      - create: statefulset
+      - &available
+        expect: self.status.availableReplicas == 1
+        within: 60s
+    each:
+      - expect: *both
+
+  - name: a ReplicaSet gains Available only once the gate has been on
+    setup:
+      - create: replicaset
+      - *available
+    each:
+      - expect: &one 'condition(self, "Available") == (ever.controllerManager ? "True" : "")'
+
+  - name: a ReplicationController gains Available only once the gate has been on
+    setup:
+      - create: replicationcontroller
+      - *available
+    each:
+      - expect: *one
+
+  - name: a new Job with a running pod is Running only while the gate is on
+    each:
+      - create: job
+      - expect: self.status.ready == 1
+        within: 60s
+      - if: controllerManager
+        expect: condition(self, "Running") == "True" && condition(self, "Waiting") != "True"
+      - if: "!controllerManager"
+        expect: condition(self, "Running") == "" && condition(self, "Waiting") == ""
+
+  - name: a new Job with a pending pod is Waiting only while the gate is on
+    each:
+      - create: job
+        with: &pending {spec: {template: {spec: {schedulingGates: [{name: gatematrix.test/never}]}}}}
+      - expect: self.status.active == 1
+      - if: controllerManager
+        expect: condition(self, "Waiting") == "True" && condition(self, "Running") != "True"
+      - if: "!controllerManager"
+        expect: condition(self, "Waiting") == "" && condition(self, "Running") == ""
+
+  - name: a condition goes stale when the gate goes off, and is corrected on re-enable
+    if: first.controllerManager
+    setup:
+      - create: replicaset
+        with: {spec: {replicas: 0, template: {spec: {schedulingGates: [{name: gatematrix.test/never}]}}}}
+      - expect: condition(self, "Available") == "True"
+    each:
+      - if: "!controllerManager"
+        patch: {spec: {replicas: 1}}
+      - expect: self.status.replicas == self.spec.replicas
+      - expect: 'condition(self, "Available") == (controllerManager && self.spec.replicas == 1 ? "False" : "True")'
+
+  # These plant what a downgrade leaves behind: a condition that no longer tells the truth.
+  - name: a DaemonSet's stale condition is left alone while the gate is off
+    setup:
+      - create: daemonset
+        with: *pending
+      - &seen
+        expect: self.status.observedGeneration == self.metadata.generation
+    each: &stale
+      - if: "!controllerManager"
+        patch: {status: {conditions: [{type: Available, status: "True", reason: Planted}]}}
+        subresource: status
+      # A new generation makes the controller write the status again.
+      - patch: {spec: {minReadySeconds: "${phase + 1}"}}
+      - *seen
+      - expect: 'condition(self, "Available") == (controllerManager ? "False" : "True")'
+
+  - name: a StatefulSet's stale condition is left alone while the gate is off
+    setup:
+      - create: statefulset
+        with: *pending
+      - *seen
+    each: *stale
+
+  - name: a ReplicaSet's stale condition is left alone while the gate is off
+    setup:
+      - create: replicaset
+        with: *pending
+      - *seen
+    each: *stale
+
+  - name: a Job's stale condition is left alone while the gate is off
+    setup:
+      - create: job
+        with: *pending
+      - expect: self.status.active == 1
+    each:
+      - if: "!controllerManager"
+        patch: {status: {conditions: [{type: Running, status: "True", reason: Planted}]}}
+        subresource: status
+      - patch: {spec: {parallelism: "${phase + 2}"}}
+      - expect: self.status.active == phase + 2
+      - expect: (condition(self, "Running") == "True") == !controllerManager
