@@ -90,9 +90,9 @@ func (g *group) markdown() string {
 }
 
 func (o observation) markdown() string {
-	lines := []string{o.Verdict.marked() + " (" + count(o.Phases, "phase") + ")"}
+	lines := []string{o.Verdict.marked() + " " + o.Extent()}
 	for _, seen := range o.Seen {
-		line := seen.Verdict.marked() + ": " + md(seen.Subject)
+		line := seen.Verdict.marked() + ": " + md(seen.Subject+" "+seen.Extent())
 		if len(seen.Values) > 0 {
 			line += " (" + md(strings.Join(seen.Values, "; ")) + ")"
 		}

@@ -2,6 +2,7 @@ package report
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 )
@@ -10,8 +11,41 @@ import (
 type observation struct {
 	State   string
 	Verdict Verdict
-	Phases  int
 	Seen    []*sighting
+
+	phases frequency
+}
+
+// frequency holds the verdict of each phase in which a check or a state was seen.
+type frequency map[*Phase]Verdict
+
+// words reads "in 2 of 13 phases".
+func (f frequency) words(verdict Verdict) string {
+	n := 0
+	for _, seen := range f {
+		if seen == verdict {
+			n++
+		}
+	}
+	if n == len(f) {
+		return "in " + count(n, "phase")
+	}
+	return fmt.Sprintf("in %d of %d phases", n, len(f))
+}
+
+func (f frequency) add(p *Phase, verdict Verdict) {
+	f[p] = Worst(cmp.Or(f[p], Skip), verdict)
+}
+
+// Extent says how often the state had its verdict.
+func (o observation) Extent() string { return o.phases.words(o.Verdict) }
+
+// Extent says how often it went wrong, if it did.
+func (s *sighting) Extent() string {
+	if s.Verdict == Pass {
+		return ""
+	}
+	return s.phases.words(s.Verdict)
 }
 
 // sighting is the worst result of one check, or of one broken invariant, in a state.
@@ -24,6 +58,7 @@ type sighting struct {
 	Case   *Case
 
 	result *Result
+	phases frequency
 }
 
 // observed returns the states that ran, and a layout whose cells index them.
@@ -46,7 +81,7 @@ func (s *Scenario) observed() ([]observation, grid) {
 			at, ok := index[state]
 			if !ok {
 				at, index[state] = len(states), len(states)
-				states = append(states, observation{State: state, Verdict: Skip})
+				states = append(states, observation{State: state, Verdict: Skip, phases: frequency{}})
 				table.Cases = append(table.Cases, Case{ID: strings.NewReplacer(", ", ",", " ", "=").Replace(state)})
 			}
 			if table.Axes == nil {
@@ -85,7 +120,6 @@ func (c *Case) trusted(r *Result) Verdict {
 }
 
 func (o *observation) add(c *Case, p *Phase) {
-	o.Phases++
 	for i := range p.Results {
 		result := &p.Results[i]
 		if !result.tells() {
@@ -93,12 +127,16 @@ func (o *observation) add(c *Case, p *Phase) {
 		}
 		verdict := c.trusted(result)
 		o.Verdict = Worst(o.Verdict, verdict)
-		next := &sighting{Subject: cmp.Or(result.Invariant, result.Check, "the whole phase"), Verdict: verdict, Case: c, result: result}
-		at := slices.IndexFunc(o.Seen, func(seen *sighting) bool { return seen.Subject == next.Subject })
+		o.phases.add(p, verdict)
+		subject := cmp.Or(result.Invariant, result.Check, "the whole phase")
+		at := slices.IndexFunc(o.Seen, func(seen *sighting) bool { return seen.Subject == subject })
 		if at < 0 {
-			o.Seen = append(o.Seen, next)
-		} else if old := o.Seen[at]; Worst(old.Verdict, verdict) != old.Verdict || old.Verdict == verdict && len(c.Phases) < len(old.Case.Phases) {
-			o.Seen[at] = next
+			at, o.Seen = len(o.Seen), append(o.Seen, &sighting{Subject: subject, Verdict: Skip, phases: frequency{}})
+		}
+		seen := o.Seen[at]
+		seen.phases.add(p, verdict)
+		if Worst(seen.Verdict, verdict) != seen.Verdict || seen.Verdict == verdict && len(c.Phases) < len(seen.Case.Phases) {
+			seen.Verdict, seen.Case, seen.result = verdict, c, result
 		}
 	}
 }

@@ -2,6 +2,7 @@ package report
 
 import (
 	"bufio"
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/google/renameio/v2"
 )
@@ -55,11 +57,46 @@ func replace(file string, r *Report, write func(io.Writer, *Report) error) error
 	return pending.CloseAtomicallyReplace()
 }
 
+// writeJSON indents the outline and gives each case one line. Indenting the cases
+// too would take longer than all the other formats together.
 func writeJSON(w io.Writer, r *Report) error {
-	encoder := json.NewEncoder(w)
+	outline := *r
+	outline.Scenarios = cloneList(r.Scenarios)
+	for i := range outline.Scenarios {
+		outline.Scenarios[i].Cases = []Case{}
+	}
+	var buffer bytes.Buffer
+	encoder := json.NewEncoder(&buffer)
 	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", " ")
-	return encoder.Encode(r)
+	encoder.SetIndent("", "  ")
+	if err := encoder.Encode(outline); err != nil {
+		return err
+	}
+	// No string can hold this, since its quotes would be escaped.
+	parts := strings.SplitAfter(buffer.String(), `"cases": [`)
+	buffer.Reset()
+	encoder.SetIndent("", "")
+	for i, s := range r.Scenarios {
+		buffer.WriteString(parts[i])
+		for j := range s.Cases {
+			buffer.WriteString("\n        ")
+			if err := encoder.Encode(&s.Cases[j]); err != nil {
+				return err
+			}
+			buffer.Truncate(buffer.Len() - len("\n"))
+			if j < len(s.Cases)-1 {
+				buffer.WriteString(",")
+			} else {
+				buffer.WriteString("\n      ")
+			}
+			if _, err := buffer.WriteTo(w); err != nil {
+				return err
+			}
+		}
+	}
+	buffer.WriteString(parts[len(r.Scenarios)])
+	_, err := buffer.WriteTo(w)
+	return err
 }
 
 // stored returns a copy that the schema accepts: it has no null, and a verdict

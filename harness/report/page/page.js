@@ -109,7 +109,7 @@ for (const button of filters) {
 }
 dialog.tabIndex = -1;
 dialog.addEventListener('cancel', close);
-dialog.addEventListener('click', (event) => event.target === dialog && close());
+dialog.addEventListener('click', (event) => event.target === dialog && event.offsetX < 0 && close());
 document.getElementById('theme').addEventListener('click', () => {
   const style = document.documentElement.style;
   const dark = style.colorScheme ? style.colorScheme === 'dark' : matchMedia('(prefers-color-scheme: dark)').matches;
