@@ -61,6 +61,7 @@ type Event struct {
 
 // Observation is what a case's objects were like when a phase had settled.
 type Observation struct {
+	Release string
 	// History holds the phases so far, the observed one last.
 	History []matrix.Phase
 	Results []report.Result

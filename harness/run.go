@@ -157,7 +157,7 @@ func (r *run) finish(t task, cluster int, c *caseRun) {
 	r.done++
 	if r.options.Observe != nil {
 		for i, objects := range c.observed {
-			r.options.Observe(Observation{History: c.Phases[:i+1], Results: c.result.Phases[i].Results, Objects: objects})
+			r.options.Observe(Observation{Release: j.release, History: c.Phases[:i+1], Results: c.result.Phases[i].Results, Objects: objects})
 		}
 		c.observed = nil
 	}
