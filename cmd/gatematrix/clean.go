@@ -38,7 +38,7 @@ func (a *app) clean(ctx context.Context, provider string) error {
 		} else if provider == "kind" || ctx.Err() != nil {
 			return noEngine
 		} else {
-			fmt.Fprintln(a.stdout, "No container engine answers, so kind clusters were not looked for.")
+			fmt.Fprintln(a.stdout, "Not looking for kind clusters:", noEngine)
 		}
 	}
 	for _, name := range removed {

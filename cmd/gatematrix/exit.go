@@ -34,8 +34,6 @@ func (e *exit) Error() string {
 	return e.err.Error()
 }
 
-func exitWith(code int) error { return &exit{code: code} }
-
 // usage marks an error as the fault of the command line or of a file named on it.
 func usage(err error) error { return &exit{exitUsage, err} }
 
@@ -49,15 +47,11 @@ func action(run func(ctx context.Context, args []string) error) func(*cobra.Comm
 		var known *exit
 		var misuse *harness.UsageError
 		switch {
-		case err == nil, errors.As(err, &known) && known.err == nil:
+		case err == nil, errors.As(err, &known) && (known.code != exitUsage || ctx.Err() == nil):
 			return err
 		case ctx.Err() != nil:
-			if errors.Is(err, context.Canceled) || errors.Is(err, context.Cause(ctx)) || known != nil {
-				err = errors.New("interrupted")
-			}
-			return &exit{exitInterrupted, err}
-		case known != nil:
-			return err
+			// Whatever was under way fails with the context, in words of its own.
+			return &exit{exitInterrupted, errors.New("interrupted")}
 		case errors.As(err, &misuse):
 			return usage(err)
 		}

@@ -18,7 +18,7 @@ func (a *app) initCommand() *cobra.Command {
 		Use:   "init --kep FILE | --gate NAME",
 		Short: "Write a commented scenario to start from",
 		Example: `  gatematrix init --kep keps/sig-node/3960-pod-lifecycle-sleep-action/kep.yaml
-  gatematrix init --gate MyFeature -o my-feature.yaml`,
+  gatematrix init --gate PodLifecycleSleepAction -o sleep.yaml`,
 		Args:              arguments(0, 0),
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: action(func(ctx context.Context, _ []string) error {

@@ -122,7 +122,7 @@ func (t *target) choose(ctx context.Context) (name, why string, err error) {
 	if err := local.Check(); err != nil {
 		return "", "", fmt.Errorf("neither provider can run here\n  kind: %w\n  local: %w", noEngine, err)
 	}
-	return "local", "no container engine answers", nil
+	return "local", noEngine.Error(), nil
 }
 
 // flagsFor returns the flags that choose one release again, in the same place.

@@ -88,7 +88,7 @@ func (a *app) diffCommand() *cobra.Command {
 			}
 			fmt.Fprintf(a.stdout, "%s changed, %s\n", count(len(differences), "case"), count(failures, "new failure"))
 			if failures > 0 {
-				return exitWith(exitFail)
+				return &exit{code: exitFail}
 			}
 			return nil
 		}),
