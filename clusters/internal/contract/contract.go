@@ -1,0 +1,217 @@
+// Package contract is the test suite that every provider passes.
+package contract
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"net/http"
+	"os"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/tools/clientcmd"
+
+	"github.com/gatematrix/gatematrix/clusters"
+)
+
+// gate can be flipped from 1.30 to 1.33, and is on by default there.
+const gate = "PodLifecycleSleepAction"
+
+var components = []clusters.Component{clusters.APIServer, clusters.ControllerManager, clusters.Scheduler, clusters.Kubelet}
+
+// Run tests a provider on one cluster of a release from 1.30 to 1.33. leftovers
+// names what the provider's clusters have on the machine at that moment.
+func Run(t *testing.T, p clusters.Provider, release string, leftovers func() []string) {
+	version, err := p.Prepare(t.Context(), release)
+	require.NoError(t, err)
+	said, err := p.Ask(t.Context(), version, clusters.Kubelet, "--version")
+	require.NoError(t, err)
+	require.Contains(t, said, "v"+version)
+
+	s := &suite{Cluster: Start(t, p, clusters.Spec{Release: version}), version: version}
+	s.pod = s.RunPod(t, "survivor", clusters.Kubelet)
+	// Each part starts from the state that the one before has left.
+	for _, part := range []struct {
+		name string
+		run  func(*testing.T)
+	}{
+		{"pods can be reached", s.reach},
+		{"requests are counted", s.count},
+		{"a flip restarts only what changes", s.flip},
+		{"a bad gate is rolled back", s.refuse},
+		{"containers can be killed", s.kill},
+	} {
+		if !t.Run(part.name, part.run) {
+			return
+		}
+	}
+	exits, err := s.Health(t.Context())
+	require.NoError(t, err)
+	assert.Empty(t, exits)
+
+	assert.NotEmpty(t, leftovers(), "the search for leftovers must see a running cluster")
+	require.NoError(t, s.Close())
+	assert.Empty(t, leftovers())
+
+	cancelled, cancel := context.WithCancel(t.Context())
+	cancel()
+	_, err = p.Create(cancelled, clusters.Spec{Release: version})
+	require.ErrorIs(t, err, context.Canceled)
+	assert.Empty(t, leftovers())
+}
+
+type suite struct {
+	*Cluster
+	version string
+	pod     *corev1.Pod
+}
+
+func gated(gate string, enabled bool) clusters.Settings {
+	return clusters.Settings{Gates: map[string]bool{gate: enabled}}
+}
+
+func (s *suite) reach(t *testing.T) {
+	assert.Equal(t, s.pod.Name+"\n", s.Exec(t, s.pod, "sh", "-c", "hostname; echo spoken >/proc/1/fd/1"))
+	Eventually(t, "the container's log has its output", func() bool {
+		log, err := s.Client.CoreV1().Pods(s.pod.Namespace).GetLogs(s.pod.Name, &corev1.PodLogOptions{}).DoRaw(t.Context())
+		return err == nil && bytes.Contains(log, []byte("spoken"))
+	})
+
+	path, err := s.Kubeconfig()
+	require.NoError(t, err)
+	info, err := os.Stat(path)
+	require.NoError(t, err)
+	assert.Zero(t, info.Mode().Perm()&0o077, "credentials are for the owner only")
+	config, err := clientcmd.BuildConfigFromFlags("", path)
+	require.NoError(t, err)
+	client, err := kubernetes.NewForConfig(config)
+	require.NoError(t, err)
+	_, err = client.CoreV1().Pods(s.pod.Namespace).Get(t.Context(), s.pod.Name, metav1.GetOptions{})
+	assert.NoError(t, err)
+}
+
+func (s *suite) count(t *testing.T) {
+	var seen []string
+	Eventually(t, "the pod's writes are reported", func() bool {
+		writes, err := s.Writes(t.Context())
+		require.NoError(t, err)
+		for _, w := range writes {
+			assert.NotContains(t, []string{"events", "leases"}, w.Resource)
+			if w.Namespace == s.pod.Namespace && w.Code < http.StatusMultipleChoices {
+				seen = append(seen, string(w.Component)+" "+w.Verb+" "+w.Resource+"/"+w.Subresource)
+			}
+		}
+		return slices.Contains(seen, "kubelet patch pods/status")
+	})
+	assert.Contains(t, seen, "controllerManager create serviceaccounts/")
+	assert.Contains(t, seen, "scheduler create pods/binding")
+	assert.NotContains(t, seen, "controllerManager create pods/", "the test made the pod")
+
+	writes, err := s.Writes(t.Context())
+	require.NoError(t, err)
+	assert.False(t, slices.ContainsFunc(writes, func(w clusters.Write) bool { return w.Subresource == "binding" }), "a write is reported once")
+}
+
+func (s *suite) flip(t *testing.T) {
+	off := gated(gate, false)
+	containers := s.ContainerIDs(t, s.pod)
+	assert.True(t, s.keepsSleepHook(t))
+	for _, step := range []struct {
+		state           clusters.State
+		restart, expect []clusters.Component
+	}{
+		{
+			state:   clusters.State{clusters.APIServer: off},
+			restart: []clusters.Component{clusters.ControllerManager},
+			expect:  []clusters.Component{clusters.APIServer, clusters.ControllerManager},
+		},
+		{state: clusters.State{clusters.APIServer: off, clusters.Kubelet: off}, expect: []clusters.Component{clusters.Kubelet}},
+		{state: clusters.State{clusters.APIServer: off, clusters.Kubelet: off}},
+	} {
+		before := s.startTimes(t)
+		transition, err := s.Apply(t.Context(), step.state, step.restart)
+		require.NoError(t, err)
+		assert.ElementsMatch(t, step.expect, transition.Restarted)
+		for component, started := range s.startTimes(t) {
+			assert.Equal(t, slices.Contains(step.expect, component), started != before[component], "whether %s is a new process", component)
+			_, flipped := step.state[component]
+			confirmed := transition.Confirmed[component]
+			assert.Equal(t, clusters.Gate{Enabled: !flipped, Stage: "BETA"}, confirmed.Gates[gate], component)
+			assert.Equal(t, s.version, confirmed.Release)
+			assert.Equal(t, "metric", confirmed.Source)
+		}
+	}
+	assert.False(t, s.keepsSleepHook(t), "the API server acts on its gate")
+	s.RunPod(t, "latecomer", clusters.Kubelet)
+	assert.Equal(t, containers, s.ContainerIDs(t, s.pod))
+}
+
+func (s *suite) keepsSleepHook(t *testing.T) bool {
+	pod := s.newPod("hooked", clusters.Kubelet)
+	pod.Spec.Containers[0].Lifecycle = &corev1.Lifecycle{PreStop: &corev1.LifecycleHandler{Sleep: &corev1.SleepAction{Seconds: 1}}}
+	pod, err := s.Client.CoreV1().Pods(pod.Namespace).Create(t.Context(), pod, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
+	require.NoError(t, err)
+	hooks := pod.Spec.Containers[0].Lifecycle
+	return hooks != nil && hooks.PreStop != nil && hooks.PreStop.Sleep != nil
+}
+
+func (s *suite) refuse(t *testing.T) {
+	off := gated(gate, false)
+	containers := s.ContainerIDs(t, s.pod)
+	inFile := clusters.Settings{KubeletConfig: map[string]any{"featureGates": map[string]any{"NoSuchGate": true}}}
+	for culprit, state := range map[clusters.Component]clusters.State{
+		clusters.APIServer: {clusters.APIServer: gated("NoSuchGate", true)},
+		clusters.Kubelet:   {clusters.APIServer: off, clusters.Kubelet: inFile},
+	} {
+		_, err := s.Apply(t.Context(), state, nil)
+		refusal, ok := errors.AsType[*clusters.StartError](err)
+		require.True(t, ok, "want a StartError, got %v", err)
+		assert.Equal(t, culprit, refusal.Component)
+		assert.Contains(t, refusal.Reason, "unrecognized feature gate: NoSuchGate")
+
+		transition, err := s.Apply(t.Context(), clusters.State{clusters.APIServer: off, clusters.Kubelet: off}, nil)
+		require.NoError(t, err)
+		assert.Empty(t, transition.Restarted, "the last state that worked is back")
+		assert.Equal(t, clusters.Gate{Stage: "BETA"}, transition.Confirmed[clusters.Kubelet].Gates[gate])
+		assert.False(t, s.keepsSleepHook(t))
+
+		var log bytes.Buffer
+		require.NoError(t, s.Logs(t.Context(), culprit, &log))
+		assert.True(t, bytes.Contains(log.Bytes(), []byte("NoSuchGate")), "the log of %s spans its restarts", culprit)
+	}
+	assert.Equal(t, containers, s.ContainerIDs(t, s.pod))
+}
+
+func (s *suite) kill(t *testing.T) {
+	require.Error(t, s.Kill(t.Context(), string(s.pod.UID), "absent"))
+	// Two pods, since the kubelet backs off from a second restart.
+	for container, pod := range map[string]*corev1.Pod{"main": s.pod, "": s.RunPod(t, "sandboxed", clusters.Kubelet)} {
+		before := s.ContainerIDs(t, pod)
+		require.NoError(t, s.Kill(t.Context(), string(pod.UID), container))
+		Eventually(t, "the container is replaced", func() bool {
+			after := s.ContainerIDs(t, pod)
+			return len(after) == 1 && !slices.Equal(before, after)
+		})
+	}
+}
+
+// startTimes tells the components' processes apart by their own account.
+func (s *suite) startTimes(t *testing.T) map[clusters.Component]string {
+	times := map[clusters.Component]string{}
+	for _, component := range components {
+		status, body, err := s.Get(t.Context(), component, "/metrics")
+		require.NoError(t, err)
+		require.Equal(t, http.StatusOK, status)
+		_, rest, found := bytes.Cut(body, []byte("\nprocess_start_time_seconds "))
+		require.True(t, found, "%s reports when it started", component)
+		value, _, _ := bytes.Cut(rest, []byte("\n"))
+		times[component] = string(value)
+	}
+	return times
+}
