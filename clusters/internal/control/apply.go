@@ -19,12 +19,20 @@ func (c *cluster) Apply(ctx context.Context, state clusters.State, restart []clu
 		}
 	}
 	err := c.inTurn(ctx, func(ctx context.Context) (err error) {
+		// A restart must not hide that a process had already ended.
+		if err := c.tend(ctx, false); err != nil {
+			return err
+		}
 		result, err = c.apply(ctx, c.complete(state), restart)
 		if _, rolledBack := errors.AsType[*clusters.StartError](err); err != nil && !rolledBack {
 			c.fail(err)
 		}
 		return err
 	})
+	if _, ok := errors.AsType[*clusters.StartError](err); ok && c.alive.Err() != nil {
+		// From Apply, that type promises a cluster that still works.
+		return result, errors.New(err.Error())
+	}
 	return result, err
 }
 

@@ -33,7 +33,7 @@ func newEndpoints(d Driver, components []clusters.Component) (*endpoints, error)
 			DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) { return d.Dial(ctx, component) },
 			TLSClientConfig: &tls.Config{
 				GetClientCertificate: func(*tls.CertificateRequestInfo) (*tls.Certificate, error) { return &cert, nil },
-				InsecureSkipVerify:   true, //nolint:gosec // Components sign their own certificates, and Dial picks the peer.
+				InsecureSkipVerify:   true, // Components sign their own certificates, and Dial picks the peer.
 			},
 			TLSHandshakeTimeout: patience,
 			DisableCompression:  true,

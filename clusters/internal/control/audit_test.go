@@ -1,0 +1,79 @@
+package control
+
+import (
+	"context"
+	"fmt"
+	"path"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/gatematrix/gatematrix/clusters"
+)
+
+func patchLine(user, agent string) string {
+	return fmt.Sprintf(`{"kind":"Event","stage":"ResponseComplete","verb":"patch","user":{"username":%q},"userAgent":%q,`+
+		`"objectRef":{"resource":"pods","subresource":"status","namespace":"a","name":"p","apiVersion":"v1"},`+
+		`"responseStatus":{"code":200},"stageTimestamp":"2030-01-01T00:00:00.000000Z"}`+"\n", user, agent)
+}
+
+func TestWritesNameTheirComponent(t *testing.T) {
+	a := newAudit(map[string]clusters.Component{"system:node:worker": clusters.Kubelet})
+	err := a.follow(strings.NewReader(
+		patchLine("system:node:worker", "kubelet/v1.33.4") +
+			patchLine("system:node:control-plane", "kubelet/v1.33.4") +
+			patchLine("system:serviceaccount:kube-system:job-controller", "kube-controller-manager/v1.33.4") +
+			patchLine("system:apiserver", "kube-apiserver/v1.33.4")))
+	require.ErrorContains(t, err, "has ended")
+
+	writes, err := a.takeWrites()
+	require.NoError(t, err)
+	require.Len(t, writes, 3)
+	assert.Equal(t, clusters.Write{
+		Time: epoch, Component: clusters.Kubelet, Verb: "patch",
+		Version: "v1", Resource: "pods", Subresource: "status", Namespace: "a", Name: "p", Code: 200,
+	}, writes[0])
+	assert.Equal(t, clusters.ControllerManager, writes[1].Component)
+	assert.Equal(t, clusters.APIServer, writes[2].Component)
+}
+
+func TestOnlyAKilledServerMayTearALine(t *testing.T) {
+	line := patchLine("system:apiserver", "")
+	torn := line[:40] + line
+	a := newAudit(nil)
+	assert.ErrorContains(t, a.follow(strings.NewReader(torn)), "damaged")
+	a.serverStopped(epoch)
+	assert.ErrorContains(t, a.follow(strings.NewReader(torn)), "has ended")
+	assert.Len(t, a.writes, 1)
+}
+
+func TestTooManyWritesAreAnError(t *testing.T) {
+	a := newAudit(nil)
+	for range maxWrites + 1 {
+		a.addWrite(clusters.Kubelet, &event{})
+	}
+	assert.Len(t, a.writes, maxWrites)
+	_, err := a.takeWrites()
+	assert.ErrorContains(t, err, "too many")
+}
+
+func TestMarkLearnsTheLogsClock(t *testing.T) {
+	a := newAudit(nil)
+	ahead := time.Now().Add(time.Hour).Truncate(time.Second)
+	now, err := a.mark(t.Context(), func(url string) error {
+		return a.digest(fmt.Appendf(nil, `{"objectRef":{"namespace":%q,"name":%q},"requestReceivedTimestamp":%q}`,
+			markerNamespace, path.Base(url), ahead.Format(time.RFC3339)))
+	})
+	require.NoError(t, err)
+	assert.True(t, now.Equal(ahead))
+	assert.InDelta(t, time.Hour, a.skew, float64(10*time.Minute))
+}
+
+func TestMarkNeverReturnsFromASilentLog(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	_, err := newAudit(nil).mark(ctx, func(string) error { cancel(); return nil })
+	assert.ErrorIs(t, err, context.Canceled)
+}

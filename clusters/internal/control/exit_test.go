@@ -1,0 +1,44 @@
+package control
+
+import (
+	"errors"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/gatematrix/gatematrix/clusters"
+)
+
+func TestExitReason(t *testing.T) {
+	const noise = "E0101 00:00:00.000000 7 a.go:1] unrelated\n"
+	for output, want := range map[string]string{
+		noise + "panic: bad gate\n\ngoroutine 1 [running]:\nmain.main()\n":                          "panic: bad gate",
+		`E0101 00:00:00.000000 7 run.go:72] "command failed" err="bad \"gate\""` + "\n" + noise:     `bad "gate"`,
+		"E0101 00:00:00.000000 7 run.go:72] \"command failed\" err=<\n\tfirst\n\tsecond\n >\n":      "first second",
+		"Error: unknown flag: --x\nUsage:\n  kubelet [flags]\n":                                     "unknown flag: --x",
+		noise + "F0101 00:00:00.000000 7 hooks.go:1] hook failed\ngoroutine 1 [running]:\nmain()\n": "hook failed",
+		"first\nlast\n\n": "last",
+		"":                "exit code 1, and no output",
+	} {
+		assert.Equal(t, want, exitReason(Process{Code: 1, Output: output}))
+	}
+}
+
+func TestOnlyAComponentsOwnExitIsItsFault(t *testing.T) {
+	for name, test := range map[string]struct {
+		process Process
+		own     bool
+	}{
+		"error":     {Process{Exited: true, Code: 1}, true},
+		"fatal log": {Process{Exited: true, Code: 255}, true},
+		"killed":    {Process{Exited: true, Code: 137}, false},
+		"frozen":    {Process{Frozen: true}, false},
+		"full disk": {Process{Exited: true, Code: 1, Output: "Error: write: no space left on device"}, false},
+	} {
+		err := judge(clusters.Kubelet, test.process)
+		_, own := errors.AsType[*exitError](err)
+		assert.Error(t, err, name)
+		assert.Equal(t, test.own, own, name)
+	}
+	assert.NoError(t, judge(clusters.Kubelet, Process{ID: "1"}))
+}
