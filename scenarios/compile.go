@@ -3,7 +3,6 @@ package scenarios
 import (
 	"errors"
 	"fmt"
-	"math"
 	"regexp"
 	"slices"
 	"strings"
@@ -84,9 +83,9 @@ func compile(text string) (*Expr, error) {
 		}
 		return nil, fmt.Errorf("%s (at character %d of the expression)", cut(first.Message), max(first.Location.Column(), 0)+1)
 	}
-	// Without an upper bound the lower one means nothing, and evaluation has to find out.
-	if cost, err := env.EstimateCost(checked, unknownSizes{}); err == nil && cost.Max < math.MaxUint64 && cost.Min > maxCost {
-		return nil, fmt.Errorf("the expression costs at least %d; the limit is %d", cost.Min, maxCost)
+	// cel-go stands in a figure near 2^64 for a size that it cannot estimate. Evaluation then has to find out.
+	if cost, err := env.EstimateCost(checked, emptyInput{}); err == nil && cost.Max > maxCost && cost.Max < 1<<50 {
+		return nil, fmt.Errorf("the expression can cost %d even on empty objects; the limit is %d", cost.Max, maxCost)
 	}
 	return newExpr(env, text, checked), nil
 }
@@ -97,12 +96,12 @@ func unknownName(env *cel.Env, name string) error {
 	return fmt.Errorf("unknown variable or function %q%s", cut(name), hint(name, names))
 }
 
-// unknownSizes leaves the estimate to cel-go.
-type unknownSizes struct{}
+// emptyInput estimates cost as if every string, list and map from outside were empty.
+type emptyInput struct{}
 
-func (unknownSizes) EstimateSize(checker.AstNode) *checker.SizeEstimate { return nil }
+func (emptyInput) EstimateSize(checker.AstNode) *checker.SizeEstimate { return &checker.SizeEstimate{} }
 
-func (unknownSizes) EstimateCallCost(string, string, *checker.AstNode, []checker.AstNode) *checker.CallEstimate {
+func (emptyInput) EstimateCallCost(string, string, *checker.AstNode, []checker.AstNode) *checker.CallEstimate {
 	return nil
 }
 

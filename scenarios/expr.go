@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"strings"
 	"sync"
 
 	"github.com/google/cel-go/cel"
@@ -43,7 +44,7 @@ func (e *Expr) Eval(vars Vars) (bool, error) {
 	}
 	result, ok := value.(types.Bool)
 	if !ok {
-		return false, fmt.Errorf("the expression gives a %s, not true or false", value.Type().TypeName())
+		return false, fmt.Errorf("the expression must be true or false, but is of type %s", value.Type().TypeName())
 	}
 	return bool(result), nil
 }
@@ -60,6 +61,10 @@ func (e *Expr) value(activation map[string]any) (ref.Val, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), maxEvalTime)
 	defer cancel()
 	value, _, err := program.ContextEval(ctx, activation)
+	if err != nil && strings.Contains(err.Error(), "*types.Err is not traits.Lister") {
+		// The cost tracker of distinct() and sort() panics on an argument that is an error, and hides it.
+		value, err = e.untracked(ctx, activation)
+	}
 	switch {
 	case err == nil:
 		return value, nil
@@ -69,4 +74,17 @@ func (e *Expr) value(activation map[string]any) (ref.Val, error) {
 		return nil, fmt.Errorf("%w: %w", ErrMissing, err)
 	}
 	return nil, err
+}
+
+func (e *Expr) untracked(ctx context.Context, activation map[string]any) (ref.Val, error) {
+	env, err := environment()
+	if err != nil {
+		return nil, err
+	}
+	program, err := env.Program(e.ast, cel.InterruptCheckFrequency(100))
+	if err != nil {
+		return nil, err
+	}
+	value, _, err := program.ContextEval(ctx, activation)
+	return value, err
 }

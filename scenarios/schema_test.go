@@ -1,0 +1,81 @@
+package scenarios
+
+import (
+	"bytes"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/santhosh-tekuri/jsonschema/v6"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"gopkg.in/yaml.v3"
+
+	"github.com/gatematrix/gatematrix/matrix"
+)
+
+// The schema, the sample and the reference must each have every key that the loader has.
+func TestKeysAreInStep(t *testing.T) {
+	schema, err := jsonschema.UnmarshalJSON(bytes.NewReader(Schema()))
+	require.NoError(t, err)
+	sample, err := os.ReadFile("../testdata/scenarios/v1/every-key.yaml")
+	require.NoError(t, err)
+	reference, err := os.ReadFile("../docs/scenarios.md")
+	require.NoError(t, err)
+	for path, keys := range map[string][]string{
+		"":                                      scenarioKeys,
+		"properties matrix":                     append(asStrings(matrix.Components()), "exclude"),
+		"properties cluster":                    clusterKeys,
+		"properties cluster properties whileOn": settingsKeys,
+		"definitions check":                     checkKeys,
+		"definitions known":                     knownKeys,
+		"definitions step":                      stepKeys,
+		"definitions step properties get":       getKeys,
+		"definitions step properties list":      listKeys,
+		"definitions step properties logs":      logsKeys,
+		"definitions step properties http":      httpKeys,
+	} {
+		properties := schema.(map[string]any)
+		for _, name := range strings.Fields(path + " properties") {
+			properties = properties[name].(map[string]any)
+		}
+		require.ElementsMatch(t, keys, sortedKeys(properties), path)
+		for _, key := range keys {
+			assert.NotEmpty(t, properties[key].(map[string]any)["description"], key)
+			assert.True(t, bytes.Contains(sample, []byte(key+":")), "the sample lacks %s", key)
+			assert.True(t, bytes.Contains(reference, []byte("`"+key)), "the reference lacks %s", key)
+		}
+	}
+}
+
+func TestSchemaAgreesWithLoader(t *testing.T) {
+	document, err := jsonschema.UnmarshalJSON(bytes.NewReader(Schema()))
+	require.NoError(t, err)
+	compiler := jsonschema.NewCompiler()
+	require.NoError(t, compiler.AddResource("schema.json", document))
+	schema, err := compiler.Compile("schema.json")
+	require.NoError(t, err)
+	validate := func(text []byte) error {
+		var value any
+		require.NoError(t, yaml.Unmarshal(text, &value))
+		return schema.Validate(value)
+	}
+
+	var files []string
+	for _, folder := range []string{"bundled", "../testdata/known-bugs", "../testdata/scenarios/v1"} {
+		found, err := filepath.Glob(folder + "/*.yaml")
+		require.NoError(t, err)
+		require.NotEmpty(t, found)
+		files = slices.Concat(files, found)
+	}
+	for _, file := range files {
+		text, err := os.ReadFile(file)
+		require.NoError(t, err)
+		assert.NoError(t, validate(text), file)
+	}
+	for _, step := range []string{"expcet: kubelet", "{use: pod, delete: pod}", "hold: kubelet", "{use: pod, once: true}", "{expect: kubelet, within: 5}"} {
+		assert.Error(t, validate([]byte(withStep(step))), step)
+	}
+}
