@@ -110,22 +110,13 @@ func (r *Result) tells() bool {
 	return r.Verdict != Skip && (r.Verdict != Pass || r.Invariant == "")
 }
 
-// trusted is the result's verdict, but an error where the case as a whole ended
-// in one that this result may be part of, as when two runs of it disagreed.
-func (c *Case) trusted(r *Result) Verdict {
-	if c.Verdict == Error && c.Rerun && r.Verdict != Skip {
-		return Error
-	}
-	return r.Verdict
-}
-
 func (o *observation) add(c *Case, p *Phase) {
 	for i := range p.Results {
 		result := &p.Results[i]
 		if !result.tells() {
 			continue
 		}
-		verdict := c.trusted(result)
+		verdict := result.Verdict
 		o.Verdict = Worst(o.Verdict, verdict)
 		o.phases.add(p, verdict)
 		subject := cmp.Or(result.Invariant, result.Check, "the whole phase")

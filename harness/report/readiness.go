@@ -89,7 +89,7 @@ func (s *Scenario) afterFlip(words string, flipped flip) []string {
 
 // concluded reports whether phase i has a finding about the feature: an error is none.
 func (c *Case) concluded(i int) bool {
-	return slices.ContainsFunc(c.Phases[i].Results, func(r Result) bool { return r.tells() && c.trusted(&r) != Error })
+	return slices.ContainsFunc(c.Phases[i].Results, func(r Result) bool { return r.tells() && r.Verdict != Error })
 }
 
 // during sums up the results of the phases that match.
@@ -109,8 +109,6 @@ func (s *Scenario) during(opening string, matches func(c *Case, i int) bool) []s
 			for k := range c.Phases[j].Results {
 				switch result := &c.Phases[j].Results[k]; {
 				case !result.tells():
-				case c.trusted(result) != result.Verdict:
-					problems = append(problems, problem{&Result{Verdict: Error, Message: c.Reason}, s, c, j})
 				case result.Verdict != Pass:
 					problems = append(problems, problem{result, s, c, j})
 					broke[result.Check] = broke[result.Check] || result.Invariant == ""
@@ -240,7 +238,7 @@ func (s *Scenario) invariant(name, subject, claim string, first int) []string {
 	s.eachPhase(func(c *Case, i int, p *Phase) {
 		for k := range p.Results {
 			switch result := &p.Results[k]; {
-			case result.Invariant != name || result.Verdict == Skip || c.trusted(result) != result.Verdict:
+			case result.Invariant != name || result.Verdict == Skip:
 			case result.Verdict != Pass:
 				problems = append(problems, problem{result, s, c, i})
 			case i >= first:

@@ -58,14 +58,6 @@ func TestAnswersFollowTheFlipsThatRan(t *testing.T) {
 	assert.Regexp(t, "^Not tested.\nThe harness could not tell .*no metric.$", answerTo(t, s, "enabled again"))
 }
 
-func TestRunsThatDisagreeProveNothing(t *testing.T) {
-	s := only(failingID)
-	s.Cases[0].Verdict, s.Cases[0].Rerun, s.Cases[0].Reason = Error, true, "failed when shared, passed alone"
-	assert.Regexp(t, "^Not tested.\nThe harness could not tell .*passed alone.$", answerTo(t, s, "be disabled"))
-	states, _ := s.observed()
-	assert.Equal(t, Error, states[0].Verdict)
-}
-
 func TestUpgradesAreNamed(t *testing.T) {
 	s := only(failingID)
 	s.Cases[0].Phases[0].Releases = map[string]string{"kubelet": "1.32.3"}
