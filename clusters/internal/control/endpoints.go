@@ -58,6 +58,7 @@ func (e *endpoints) get(ctx context.Context, component clusters.Component, path 
 	if err != nil {
 		return 0, nil, err
 	}
+	request.Header.Set("Accept", "*/*") // Without it, /statusz and /flagz answer 406.
 	response, err := transport.RoundTrip(request)
 	if err != nil {
 		return 0, nil, fmt.Errorf("get %s from %s: %w", path, component, err)
