@@ -93,6 +93,9 @@ func (o observation) markdown() string {
 	lines := []string{o.Verdict.marked() + " " + o.Extent()}
 	for _, seen := range o.Seen {
 		line := seen.Verdict.marked() + ": " + md(seen.Subject+" "+seen.Extent())
+		if seen.Verdict == Pass {
+			line = "Held: " + md(seen.Subject)
+		}
 		if len(seen.Values) > 0 {
 			line += " (" + md(strings.Join(seen.Values, "; ")) + ")"
 		}

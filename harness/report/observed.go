@@ -132,12 +132,15 @@ func (o *observation) add(c *Case, p *Phase) {
 	}
 }
 
-// evidence returns what the last step that saw anything saw, less the gates' own states.
+// evidence returns what the last step that saw anything saw, less the gates' own
+// states. Failing that it is the message, or the last step.
 func (r *Result) evidence() []string {
 	const most, longest = 3, 160
 	for _, step := range slices.Backward(r.Steps) {
 		var values []string
-		if step.Refusal != "" {
+		if step.Refusal != "" && step.Verdict == Pass {
+			values = append(values, shorten("refused, as expected: "+step.Refusal, longest))
+		} else if step.Refusal != "" {
 			values = append(values, shorten("refused: "+step.Refusal, longest))
 		}
 		for _, value := range step.Values {
@@ -154,6 +157,9 @@ func (r *Result) evidence() []string {
 	}
 	if r.Verdict != Pass && r.Message != "" {
 		return []string{shorten(r.Message, longest)}
+	}
+	if n := len(r.Steps); n > 0 {
+		return []string{shorten(r.Steps[n-1].Text, longest)}
 	}
 	return nil
 }

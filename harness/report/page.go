@@ -87,7 +87,7 @@ type section struct {
 	Skips, Remarks          []string
 	Panels                  []panel
 	Causes                  []cause
-	Leftovers               []leftoverView
+	Leftovers               []*leftover
 	States                  *stateTable
 	Answers                 []answer
 
@@ -127,11 +127,6 @@ type cause struct {
 	More                       int
 }
 
-type leftoverView struct {
-	What, Command string
-	Count         int
-}
-
 type stateTable struct {
 	grid
 	States []observation
@@ -141,8 +136,8 @@ type stateTable struct {
 func newSection(s *Scenario, anchors map[string]int) *section {
 	out := &section{
 		Scenario: s, Anchor: unique(anchors, anchor(s.Name)+"@"+anchor(s.Kubernetes)), Heading: cmp.Or(s.Title, s.Name, "Unnamed scenario"),
-		Status: s.status(), Counts: s.tally().shares(), Skips: s.skips(), Remarks: s.remarks(), Answers: s.answers(),
-		cells: make(map[*Case]*cell, len(s.Cases)),
+		Status: s.status(), Counts: s.tally().shares(), Skips: s.skips(), Remarks: s.remarks(),
+		Leftovers: s.leftovers(), Answers: s.answers(), cells: make(map[*Case]*cell, len(s.Cases)),
 	}
 	byID := make(map[string]*cell, len(s.Cases))
 	for i := range s.Cases {
@@ -162,9 +157,6 @@ func newSection(s *Scenario, anchors map[string]int) *section {
 			c.Cells = append(c.Cells, byID[id])
 		}
 		out.Causes = append(out.Causes, c)
-	}
-	for _, l := range s.leftovers() {
-		out.Leftovers = append(out.Leftovers, leftoverView{l.kind + " " + l.Path, l.Command, len(l.cases)})
 	}
 	if states, layout := s.observed(); len(states) > 0 {
 		out.States = &stateTable{layout, states, out.cells}

@@ -50,7 +50,7 @@ func (s *Scenario) allProblems(verdicts ...Verdict) []problem {
 // subject names the check, the invariant, or both. It is empty for a whole phase.
 func (r *Result) subject() string {
 	if r.Invariant != "" && r.Check != "" {
-		return r.Invariant + ": " + r.Check
+		return r.Invariant + `, in "` + r.Check + `"`
 	}
 	return r.Invariant + r.Check
 }
@@ -192,34 +192,6 @@ func byCause(p problem) string {
 // causes returns what broke: failures, then errors, then known failures.
 func (s *Scenario) causes() []*group {
 	return groupBy(slices.Concat(s.allProblems(Fail), s.allProblems(Error), s.allProblems(Known)), byCause)
-}
-
-// leftover is one path that stayed, with the cases in which it did and the first as an example.
-type leftover struct {
-	Leftover
-	kind  string
-	cases []string
-}
-
-func (s *Scenario) leftovers() []*leftover {
-	var leftovers []*leftover
-	byPath := map[[2]string]*leftover{}
-	for _, c := range s.Cases {
-		for _, p := range c.Phases {
-			for _, found := range p.Leftovers {
-				kind, _, _ := strings.Cut(found.Object, "/")
-				l := byPath[[2]string{kind, found.Path}]
-				if l == nil {
-					l = &leftover{Leftover: found, kind: kind}
-					byPath[[2]string{kind, found.Path}], leftovers = l, append(leftovers, l)
-				}
-				if n := len(l.cases); n == 0 || l.cases[n-1] != c.ID {
-					l.cases = append(l.cases, c.ID)
-				}
-			}
-		}
-	}
-	return leftovers
 }
 
 // skips returns each reason for a skip, with the number of cases that it explains.

@@ -23,8 +23,8 @@ func (s *Scenario) answers() []answer {
 	}
 	disabling := answer{Question: "Can it be disabled once it has been enabled?", Lines: s.afterFlip("turned off", turnedOff)}
 	for _, l := range s.leftovers() {
-		disabling.Lines = append(disabling.Lines, fmt.Sprintf("Left behind in %s: %s %s. The command below clears one.", count(len(l.cases), "case"), l.kind, l.Path))
-		disabling.Commands = append(disabling.Commands, l.Command)
+		disabling.Lines = append(disabling.Lines, fmt.Sprintf("Left behind in %s: %s. Below is how to clear it from one object.", count(l.Cases, "case"), l.Field))
+		disabling.Commands = append(disabling.Commands, l.Commands...)
 	}
 	answers := []answer{
 		{Question: "How is the feature enabled and disabled?", Lines: s.switching()},
@@ -189,7 +189,7 @@ func (s *Scenario) switching() []string {
 		lines = append(lines, fmt.Sprintf("Set on %s, and confirmed by %s.", component, strings.Join(ways[component], " or ")))
 	}
 	if len(restarted) > 0 {
-		lines = append(lines, "Restarted to change it: "+strings.Join(components(restarted), ", ")+".")
+		lines = append(lines, "Restarted at the flips: "+strings.Join(components(restarted), ", ")+".")
 	}
 	return lines
 }

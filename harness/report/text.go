@@ -80,7 +80,7 @@ func (t terminal) scenario(s *Scenario) {
 		note("known", fmt.Sprintf("%s (%s) %s", g.brief(), count(len(g.cases), "case"), g.URL))
 	}
 	for _, l := range s.leftovers() {
-		note("leftover", fmt.Sprintf("%s %s stays after the gate goes off (%s)", l.kind, l.Path, count(len(l.cases), "case")))
+		note("leftover", fmt.Sprintf("%s stays after the gate goes off (%s)", l.Field, count(l.Cases, "case")))
 	}
 	t.line("")
 }

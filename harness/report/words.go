@@ -161,9 +161,17 @@ func (s *Scenario) states(p *Phase) string {
 	return strings.Join(parts, ", ")
 }
 
-// remarks lists the scenario's notes and the states of the components off its axes.
+// remarks lists the scenario's notes, how much of its matrix is missing, and
+// the states of the components off its axes.
 func (s *Scenario) remarks() []string {
 	remarks := slices.Clone(s.Notes)
+	whole := 1
+	for _, axis := range s.Axes {
+		whole *= len(axis.Sequences)
+	}
+	if n := len(s.Cases); n > 0 && n < whole {
+		remarks = append(remarks, fmt.Sprintf("only %d of the matrix's %d cases: the others are excluded, not selected or in another shard", n, whole))
+	}
 	var defaults []string
 	for _, component := range components(s.Defaults) {
 		gates := s.Defaults[component]
@@ -176,7 +184,7 @@ func (s *Scenario) remarks() []string {
 		}
 	}
 	if len(defaults) > 0 {
-		remarks = append(remarks, "off the axes: "+strings.Join(defaults, ", "))
+		remarks = append(remarks, "the gate in the other components: "+strings.Join(defaults, ", "))
 	}
 	return remarks
 }

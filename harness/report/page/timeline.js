@@ -55,12 +55,12 @@ function drawStep(step) {
     el('div',
       el('code', step.text),
       step.values?.map((v) => el('code.value', `${v.expr} = `, el('b', v.value))),
-      step.refusal && el('code.value', 'refused: ', el('b', step.refusal))),
+      step.refusal && el('code.value', step.verdict === 'pass' ? 'refused, as expected: ' : 'refused: ', el('b', step.refusal))),
     el('span.quiet', place.filter(Boolean).join(' · ')));
 }
 
 function drawResult(result, file, open) {
-  const name = [result.invariant, result.check].filter(Boolean).join(': ') || 'the whole phase';
+  const name = result.invariant && result.check ? `${result.invariant}, in "${result.check}"` : result.invariant || result.check || 'the whole phase';
   const details = el('details.result',
     el('summary', badge(result.verdict), name),
     el('div.block',
@@ -93,22 +93,41 @@ function drawGates(phase, states) {
     phase.exits?.map((exit) => el('li', el('b', `${exit.component} exited with code ${exit.code}`), ' and was started again')));
 }
 
-function drawChanges(changes) {
+function folded(summary, open, ...children) {
+  const details = el('details', el('summary', summary), el('div.block', children));
+  details.open = open;
+  return details;
+}
+
+function drawFields(changes) {
   const byObject = new Map();
   for (const change of changes) {
     const key = JSON.stringify([change.check, change.object]);
     if (!byObject.has(key)) byObject.set(key, []);
     byObject.get(key).push(change);
   }
+  const path = (text) => el('td', text.split(/(?=\.)/).map((part) => [el('wbr'), part]));
   const value = (text) => el('td', text || el('span.quiet', 'absent'));
-  const table = el('table.changes',
-    el('thead', el('tr', el('th', 'field'), el('th', 'before'), el('th', 'after'))),
-    [...byObject.values()].map((list) => el('tbody',
-      el('tr', set(el('th', list[0].object, el('span.quiet', ` ${list[0].check}`)), {colspan: 3, scope: 'rowgroup'})),
-      list.map((change) => el('tr', el('td', change.path || 'the whole object'), value(change.before), value(change.after))))));
-  const details = el('details', el('summary', `${count(changes.length, 'change')} in ${count(byObject.size, 'object')}`), table);
-  details.open = changes.length <= 12;
-  return [el('h4', 'Changed since the phase before'), details];
+  return folded(`${count(changes.length, 'field')} changed in ${count(byObject.size, 'object')}`, changes.length <= 12,
+    el('table.changes',
+      el('thead', el('tr', el('th', 'field'), el('th', 'before'), el('th', 'after'))),
+      [...byObject.values()].map((list) => el('tbody',
+        el('tr', set(el('th', list[0].object, el('span.quiet', ` ${list[0].check}`)), {colspan: 3, scope: 'rowgroup'})),
+        list.map((change) => el('tr', path(change.path), value(change.before), value(change.after)))))));
+}
+
+function drawChanges(changes) {
+  const fields = changes.filter((change) => change.path);
+  const objects = (label, came) => {
+    const list = changes.filter((change) => !change.path && Boolean(change.after) === came);
+    return list.length && el('p', label, el('code', list.map((change) => change.object).join(', ')));
+  };
+  return [el('h4', 'Objects'), objects('New: ', true), objects('Gone: ', false), fields.length && drawFields(fields)];
+}
+
+function drawLeftovers(leftovers) {
+  return folded(`${count(leftovers.length, 'field')} left behind after the gate went off`, leftovers.length <= 2,
+    leftovers.map((l) => [el('p', el('code', `${l.object} ${l.path} = ${l.value}`)), command(l.command)]));
 }
 
 function drawPhase(c, index, file) {
@@ -127,8 +146,7 @@ function drawPhase(c, index, file) {
     told.map((result) => drawResult(result, file, open(result))),
     invariants.length && el('ul.held', invariants.map((result) => el('li', sign('pass'), result.invariant))),
     phase.changes && drawChanges(phase.changes),
-    phase.leftovers && el('h4', 'Left behind'),
-    phase.leftovers?.map((l) => [el('p', el('code', `${l.object} ${l.path} = ${l.value}`)), command(l.command)]),
+    phase.leftovers && drawLeftovers(phase.leftovers),
     phase.log && [el('h4', 'From the logs'), el('pre', phase.log.map((line) => [el('b', line.component), ` ${line.text}\n`]))],
     timing.length && el('p.quiet', 'Time: ' + timing.map(([name, seconds]) => `${name} ${seconds.toFixed(1)} s`).join(', ')));
 }

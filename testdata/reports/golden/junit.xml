@@ -10,7 +10,7 @@
  <testsuite name="kep-3960-sleep-action [1.33.4]" tests="25" failures="1" errors="1" skipped="2" time="0.000">
   <testcase name="kep-3960-sleep-action [1.33.4] apiserver=off,kubelet=off" classname="kep-3960-sleep-action" time="0.000"></testcase>
   <testcase name="kep-3960-sleep-action [1.33.4] apiserver=off,kubelet=on" classname="kep-3960-sleep-action" time="0.000">
-   <skipped message="known: writes-settle: The field is dropped every time.">KNOWN  kep-3960-sleep-action  apiserver=off,kubelet=on  phase 1 of 1 (apiserver off, kubelet on)&#xA;  writes-settle: a stored hook delays termination only while the kubelet&#39;s gate is on&#xA;  sleep.yaml:50: kubelet wrote pods/status 3 times&#xA;  known: The field is dropped every time. https://example.com/1&#xA;  logs:   logs/kep-3960-sleep-action/2&#xA;  again:  gatematrix run sleep.yaml --kubernetes 1.33.4 --case apiserver=off,kubelet=on</skipped>
+   <skipped message="known: writes-settle: The field is dropped every time.">KNOWN  kep-3960-sleep-action  apiserver=off,kubelet=on  phase 1 of 1 (apiserver off, kubelet on)&#xA;  writes-settle, in &#34;a stored hook delays termination only while the kubelet&#39;s gate is on&#34;&#xA;  sleep.yaml:50: kubelet wrote pods/status 3 times&#xA;  known: The field is dropped every time. https://example.com/1&#xA;  logs:   logs/kep-3960-sleep-action/2&#xA;  again:  gatematrix run sleep.yaml --kubernetes 1.33.4 --case apiserver=off,kubelet=on</skipped>
   </testcase>
   <testcase name="kep-3960-sleep-action [1.33.4] apiserver=off,kubelet=enable" classname="kep-3960-sleep-action" time="0.000"></testcase>
   <testcase name="kep-3960-sleep-action [1.33.4] apiserver=off,kubelet=disable" classname="kep-3960-sleep-action" time="0.000"></testcase>
