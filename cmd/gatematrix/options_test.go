@@ -15,6 +15,7 @@ func TestTheCommandToRunACaseAgain(t *testing.T) {
 	file := func(name string) *scenarios.Scenario {
 		return &scenarios.Scenario{Name: "demo", Pos: scenarios.Pos{File: name}}
 	}
+	manifests := &probeFlags{gates: []string{"A", "B"}, paths: []string{"my pod.yaml"}, components: []string{"kubelet"}}
 	for _, test := range []struct {
 		args     []string
 		scenario *scenarios.Scenario
@@ -24,6 +25,7 @@ func TestTheCommandToRunACaseAgain(t *testing.T) {
 		{nil, &scenarios.Scenario{Name: "demo", Bundled: true}, runSubject, "run demo --kubernetes 1.34.3"},
 		{[]string{"--provider=local"}, file("a b;.yaml"), runSubject, "run 'a b;.yaml' --provider local --kubernetes 1.34.3"},
 		{[]string{"--image=mine:1"}, file("-x.yaml"), runSubject, "run ./-x.yaml --image mine:1"},
+		{nil, nil, manifests.subject, "probe --gate A,B -f 'my pod.yaml' --components kubelet --kubernetes 1.34.3"},
 	} {
 		var flags runFlags
 		command := &cobra.Command{}
