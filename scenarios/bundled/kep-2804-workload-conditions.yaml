@@ -152,3 +152,11 @@ checks:
       - patch: {spec: {parallelism: "${phase + 2}"}}
       - expect: self.status.active == phase + 2
       - expect: (condition(self, "Running") == "True") == !controllerManager
+
+known:
+  - check: a StatefulSet's stale condition is left alone while the gate is off
+    if: "!controllerManager"
+    message: condition\(self, "Available"\)
+    reason: >-
+      The KEP expects a release without the gate to leave stale conditions alone,
+      but the StatefulSet controller drops all conditions whenever it writes the status.
