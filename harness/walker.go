@@ -94,6 +94,7 @@ func (w *walker) advance(ctx context.Context) error {
 	if err := w.enter(ctx); err != nil {
 		return err
 	}
+	w.announce(activity + ": running checks")
 	if err := w.phase(ctx); err != nil {
 		return err
 	}

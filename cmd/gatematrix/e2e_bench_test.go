@@ -1,0 +1,130 @@
+//go:build linux
+
+package main
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/gatematrix/gatematrix/harness/report"
+)
+
+// cost is what one command cost. CPU is in clock ticks.
+type cost struct {
+	seconds, ownCPU, machineCPU, ownMiB float64
+	report                              *report.Report
+}
+
+// BenchmarkMatrix compares shared runs of three KEPs with a cluster per case, one
+// at a time. The baseline is timed on one case of each KEP with two phases, and
+// scaled to 25; the average case has 2.2, so that errs against us. It needs an
+// otherwise idle machine. With GATEMATRIX_NODE_IMAGE set, it runs on kind.
+func BenchmarkMatrix(b *testing.B) {
+	keps := []string{"kep-3960", "kep-5067", "kep-3085"}
+	const sample, cases = "apiserver=disable,kubelet=disable", 25
+	measure(b, "warm", hook, "--case", "apiserver=on") // fetches the binaries
+	for b.Loop() {
+		all := measure(b, "three", keps...)
+		one := measure(b, "one", keps[1])
+		var baseline float64
+		for _, kep := range keps {
+			alone := measure(b, "alone-"+kep, kep, "--case", sample, "--isolate", "--parallel", "1")
+			baseline += alone.seconds * cases
+			if kep == keps[1] {
+				b.ReportMetric(alone.seconds*cases/one.seconds, "x-faster/one-kep")
+				b.ReportMetric(alone.seconds, "s/two-phase-case")
+			}
+		}
+		b.ReportMetric(baseline/all.seconds, "x-faster/three-keps")
+		b.ReportMetric(all.seconds, "s/three-keps")
+		b.ReportMetric(one.seconds, "s/one-kep")
+		b.ReportMetric(100*all.ownCPU/all.machineCPU, "harness-%CPU")
+		b.ReportMetric(all.ownMiB, "harness-MiB")
+		b.ReportMetric(0, "ns/op")
+	}
+}
+
+// measure runs gatematrix, and keeps its report under $ARTIFACTS if that is set.
+func measure(b *testing.B, name string, args ...string) cost {
+	b.Helper()
+	provider := []string{"--provider", "local"}
+	if image := os.Getenv("GATEMATRIX_NODE_IMAGE"); image != "" {
+		provider = []string{"--provider", "kind", "--image", image}
+	}
+	var c cost
+	began, busy := time.Now(), machineBusy(b)
+	p := startCommand(b, exec.Command("gatematrix", slices.Concat([]string{"run"}, args, provider)...))
+	ticks := map[int]float64{}
+	for running := true; running; {
+		// The harness is the command and each node's first process; etcd is left out.
+		own := []int{p.cmd.Process.Pid}
+		for pid, program := range p.descendants() {
+			if program == "gatematrix-node" {
+				own = append(own, pid)
+			}
+		}
+		var mib float64
+		for _, pid := range own {
+			cpu, memory := spent(pid)
+			ticks[pid] = max(ticks[pid], cpu)
+			mib += memory
+		}
+		c.ownMiB = max(c.ownMiB, mib)
+		select {
+		case <-p.done:
+			running = false
+		case <-time.After(2 * time.Second):
+		}
+	}
+	c.seconds, c.machineCPU, c.report = time.Since(began).Seconds(), machineBusy(b)-busy, p.report()
+	for _, cpu := range ticks {
+		c.ownCPU += cpu
+	}
+	if dir := os.Getenv("ARTIFACTS"); dir != "" {
+		kept := filepath.Join(dir, "bench-"+provider[1], name)
+		require.NoError(b, os.RemoveAll(kept))
+		require.NoError(b, os.CopyFS(kept, os.DirFS(p.out)))
+	}
+	p.exits(0)
+	b.Logf("%s: %.0f s, %.0f CPU-s, %+v", name, c.seconds, c.machineCPU/100, c.report.Stats)
+	return c
+}
+
+// spent returns a process's CPU ticks and its share of resident memory, or zeros once it has ended.
+func spent(pid int) (ticks, mib float64) {
+	stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
+	if _, rest, ok := strings.Cut(string(stat), ") "); ok {
+		const user, system = 11, 12
+		ticks = number(rest, user) + number(rest, system)
+	}
+	maps, _ := os.ReadFile(fmt.Sprintf("/proc/%d/smaps_rollup", pid))
+	if _, rest, ok := strings.Cut(string(maps), "\nPss:"); ok {
+		mib = number(rest, 0) / 1024
+	}
+	return ticks, mib
+}
+
+func machineBusy(b *testing.B) float64 {
+	b.Helper()
+	stat, err := os.ReadFile("/proc/stat")
+	require.NoError(b, err)
+	var busy float64
+	for _, column := range []int{1, 2, 3, 6, 7} { // user, nice, system, and the two kinds of interrupt
+		busy += number(string(stat), column)
+	}
+	return busy
+}
+
+func number(text string, index int) float64 {
+	value, _ := strconv.ParseFloat(strings.Fields(text)[index], 64)
+	return value
+}

@@ -1,0 +1,149 @@
+// Package harnesstest runs scenario files under `go test`, with a subtest for each case.
+//
+//	func TestMain(m *testing.M) { harnesstest.Main(m) }
+//
+//	func TestGate(t *testing.T) { harnesstest.Run(t, harnesstest.Options{}, "testdata") }
+package harnesstest
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/gatematrix/gatematrix/clusters"
+	"github.com/gatematrix/gatematrix/clusters/kind"
+	"github.com/gatematrix/gatematrix/clusters/local"
+	"github.com/gatematrix/gatematrix/clusters/release"
+	"github.com/gatematrix/gatematrix/harness"
+	"github.com/gatematrix/gatematrix/harness/report"
+	"github.com/gatematrix/gatematrix/scenarios"
+)
+
+// cleanupTime is kept back from the test's deadline, for reports and removing clusters.
+const cleanupTime = 30 * time.Second
+
+// Options says where scenarios run. Set at most one of Kubernetes, BinDir and Image.
+type Options struct {
+	// Provider is "kind" or "local". Default: kind if a container engine answers, else local.
+	Provider string
+	// Kubernetes is a release. Default: that of the gatematrix command.
+	Kubernetes string
+	// BinDir holds your own build, for the local provider; Image is your own node image, for kind.
+	BinDir, Image string
+	// Out gets a folder of reports for each scenario. Default: $ARTIFACTS, else a temporary folder.
+	Out string
+	// Strict fails a case on a known failure too.
+	Strict bool
+}
+
+// Main must be the package's TestMain: the local provider starts the test binary
+// again as a node's first process and as etcd.
+func Main(m *testing.M) {
+	local.Main()
+	os.Exit(m.Run())
+}
+
+// Run runs scenario files, or folders of them. Only the cases that -run selects
+// are planned. Without a way to get a cluster it skips, or with CI set, fails.
+func Run(t *testing.T, o Options, paths ...string) {
+	t.Helper()
+	all, err := scenarios.Load(paths...)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if testing.Short() {
+		t.Skip("-short leaves out tests on real clusters")
+	}
+	provider, err := o.provider(t.Context())
+	if err != nil && os.Getenv("CI") == "" {
+		t.Skip(err)
+	} else if err != nil {
+		t.Fatal(err)
+	}
+	for _, s := range all {
+		t.Run(s.Name, func(t *testing.T) { o.runScenario(t, provider, s) })
+	}
+}
+
+func (o Options) provider(ctx context.Context) (clusters.Provider, error) {
+	name := o.Provider
+	if name == "" && o.BinDir == "" {
+		if _, noEngine := kind.Detect(ctx); noEngine == nil || o.Image != "" {
+			name = "kind"
+		}
+	}
+	switch name {
+	case "kind":
+		return kind.New(kind.Options{Image: o.Image})
+	case "local", "":
+		return local.New(local.Options{Binaries: release.Finder{BinDir: o.BinDir}.Find})
+	}
+	return nil, fmt.Errorf("the provider is %q: it must be kind or local", name)
+}
+
+func (o Options) runScenario(t *testing.T, provider clusters.Provider, s *scenarios.Scenario) {
+	options := harness.Options{Provider: provider, Releases: []string{o.Kubernetes}}
+	if o.BinDir == "" && o.Image == "" {
+		options.Releases[0] = cmp.Or(o.Kubernetes, release.Default)
+	}
+	options.Out = filepath.Join(cmp.Or(o.Out, os.Getenv("ARTIFACTS"), t.TempDir()), s.Name)
+	run := sync.OnceValues(func() (*report.Report, error) {
+		ctx := t.Context()
+		if deadline, ok := t.Deadline(); ok {
+			var cancel context.CancelFunc
+			ctx, cancel = context.WithDeadline(ctx, deadline.Add(-cleanupTime))
+			defer cancel()
+		}
+		plan, err := harness.Prepare(ctx, []*scenarios.Scenario{s}, options)
+		if err != nil {
+			return nil, err
+		}
+		return plan.Run(ctx)
+	})
+	for _, c := range s.Cases {
+		t.Run(c.ID, func(t *testing.T) {
+			// Parallel pauses here until every selected case has signed up, so that they share one plan.
+			options.Cases = append(options.Cases, c.Sequences)
+			t.Parallel()
+			result, err := run()
+			if err != nil {
+				t.Fatal(err)
+			}
+			o.judge(t, *result, c.ID, options.Out)
+		})
+	}
+}
+
+// judge narrows its copy of the report to one case.
+func (o Options) judge(t *testing.T, r report.Report, id, out string) {
+	s := r.Scenarios[0]
+	for i, c := range s.Cases {
+		if c.ID != id {
+			continue
+		}
+		s.Cases = s.Cases[i : i+1]
+		r.Scenarios = []report.Scenario{s}
+		var text strings.Builder
+		if err := report.WriteText(&text, &r, out, false); err != nil {
+			t.Error(err)
+		}
+		switch {
+		case c.Verdict == report.Skip:
+			t.Skip(c.Reason)
+		case c.Verdict == report.Pass && s.NotInRelease:
+			t.Skip("not in this release: the case holds with the gate absent")
+		case c.Verdict == report.Known && !o.Strict:
+			t.Log(text.String())
+		case c.Verdict != report.Pass:
+			t.Error(text.String())
+		}
+		return
+	}
+	t.Fatalf("the report lacks case %s", id)
+}
