@@ -52,8 +52,8 @@ type (
 		Known      []known        `yaml:"known,omitempty"`
 	}
 	matrixKeys struct {
-		Axes    map[matrix.Component]string `yaml:",inline"`
-		Exclude []matrix.Selector           `yaml:"exclude,omitempty,flow"`
+		Axes    map[string]string `yaml:",inline"`
+		Exclude []matrix.Selector `yaml:"exclude,omitempty,flow"`
 	}
 	check struct {
 		Name  string `yaml:"name"`
@@ -106,10 +106,10 @@ func (o Options) document(manifests []manifest) document {
 	doc := document{
 		APIVersion: "gatematrix/v1", Kind: "Scenario", Name: strings.TrimRight("probe-"+name[:min(len(name), 50)], "-"),
 		Title: "What " + strings.Join(o.Gates, " and ") + " does to some manifests", Gate: o.Gates,
-		Matrix: matrixKeys{Axes: map[matrix.Component]string{}}, Objects: map[string]any{},
+		Matrix: matrixKeys{Axes: map[string]string{}}, Objects: map[string]any{},
 	}
 	for _, axis := range o.axes() {
-		doc.Matrix.Axes[axis] = "all"
+		doc.Matrix.Axes[string(axis)] = "all"
 	}
 	for _, m := range manifests {
 		doc.Objects[m.key] = literal(m.Object)
