@@ -33,6 +33,8 @@ type Cluster struct {
 // Start returns a cluster on its defaults, and closes it when the test ends.
 func Start(t testing.TB, p clusters.Provider, spec clusters.Spec) *Cluster {
 	t.Helper()
+	_, err := p.Prepare(t.Context(), spec.Release)
+	require.NoError(t, err)
 	cluster, err := p.Create(t.Context(), spec)
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, cluster.Close()) })
