@@ -3,8 +3,10 @@ package scenarios
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"io"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -153,21 +155,32 @@ func (r *resolver) syntaxError(err error) {
 		line, _ := strconv.Atoi(match[1])
 		pos.Line, message = max(line, 1), match[2]
 	}
-	alias := unknownAlias.FindStringSubmatch(message)
-	for i, runes := range r.lines {
-		line := string(runes)
-		if alias != nil && strings.Contains(line, "*"+alias[1]) {
-			pos.Line = i + 1
-			break
-		}
-		if i+1 == pos.Line && needsQuotes.MatchString(line) {
-			message += `; quote a value that starts with ! or >, or holds ": " or ${…}`
-		}
-		if i+1 == pos.Line && strings.HasPrefix(strings.TrimLeft(line, " "), "\t") {
-			message += "; indent with spaces, not tabs"
+	if alias := unknownAlias.FindStringSubmatch(message); alias != nil {
+		uses := func(line []rune) bool { return strings.Contains(string(line), "*"+alias[1]) }
+		pos.Line = max(slices.IndexFunc(r.lines, uses), 0) + 1
+	}
+	r.errorf(pos, "not valid YAML: %s%s", message, r.advice(pos.Line))
+}
+
+// advice names the usual causes of a syntax error, where the source shows one.
+func (r *resolver) advice(number int) string {
+	if number > len(r.lines) {
+		return ""
+	}
+	switch line := string(r.lines[number-1]); {
+	case needsQuotes.MatchString(line):
+		return `; quote a value that starts with ! or >, or holds ": " or ${…}`
+	case strings.HasPrefix(strings.TrimLeft(line, " "), "\t"):
+		return "; indent with spaces, not tabs"
+	case strings.HasPrefix(line, "```"):
+		return "; remove the Markdown fence"
+	}
+	for i := max(number-2, 0); i < number; i++ {
+		if slices.Contains(r.lines[i], '\u00a0') {
+			return fmt.Sprintf("; line %d has a no-break space, which YAML does not take for a space", i+1)
 		}
 	}
-	r.errorf(pos, "not valid YAML: %s", message)
+	return ""
 }
 
 func (r *resolver) resolve(y *yaml.Node, depth int) *node {
