@@ -16,22 +16,26 @@ const busyBoxImage = "docker.io/library/busybox:1.37.0-musl"
 
 // workloadArchive builds the workload image for nodes on which "uname -m" prints machine.
 func workloadArchive(ctx context.Context, e engine, machine string) ([]byte, error) {
-	var archive bytes.Buffer
 	if busybox, err := images.BusyBox(); err == nil {
 		architecture, err := images.Architecture(busybox)
 		if err == nil && machine == map[string]string{"amd64": "x86_64", "arm64": "aarch64"}[architecture] {
+			var archive bytes.Buffer
 			err := images.Archive(&archive, busybox)
 			return archive.Bytes(), err
 		}
 	}
-
 	// As on macOS. The engine picks the image for its own architecture, which is the nodes'.
 	if err := e.ensureImage(ctx, busyBoxImage); err != nil {
 		return nil, fmt.Errorf("this host has no static BusyBox for %s, and %w", machine, err)
 	}
-	out, err := e.runIn(ctx, busyBoxImage, "/bin/busybox", "sh", "-c", "/bin/busybox --list && echo && /bin/busybox cat /bin/busybox").Output()
+	return workloadFrom(ctx, e, busyBoxImage)
+}
+
+// workloadFrom builds the workload image from the /bin/busybox of another.
+func workloadFrom(ctx context.Context, e engine, image string) ([]byte, error) {
+	out, err := e.runIn(ctx, image, "/bin/busybox", "sh", "-c", "/bin/busybox --list && echo && /bin/busybox cat /bin/busybox").Output()
 	if err != nil {
-		return nil, fmt.Errorf("reading BusyBox from %s: %s", busyBoxImage, reason(err))
+		return nil, fmt.Errorf("reading BusyBox from %s: %s", image, reason(err))
 	}
 	applets, program, _ := bytes.Cut(out, []byte("\n\n"))
 	dir, err := os.MkdirTemp("", "gatematrix-busybox-")
@@ -43,6 +47,7 @@ func workloadArchive(ctx context.Context, e engine, machine string) ([]byte, err
 	if err := os.WriteFile(busybox, program, 0o600); err != nil {
 		return nil, err
 	}
+	var archive bytes.Buffer
 	err = images.ArchiveApplets(&archive, busybox, strings.Fields(string(applets)))
 	return archive.Bytes(), err
 }

@@ -1,0 +1,112 @@
+//go:build kind
+
+package kind
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/kubernetes"
+	cri "k8s.io/cri-api/pkg/apis/runtime/v1"
+
+	"github.com/gatematrix/gatematrix/clusters"
+)
+
+// TestDriver covers, on one cluster, what the contract cannot see from outside.
+func TestDriver(t *testing.T) {
+	usersConfig := filepath.Join(t.TempDir(), "config")
+	t.Setenv("KUBECONFIG", usersConfig)
+	d, spec := booted(t, true)
+	cluster := takenOver(t, d, spec)
+	pods := kubernetes.NewForConfigOrDie(cluster.RESTConfig()).CoreV1().Pods("default")
+
+	t.Run("the kubeconfig is private", func(t *testing.T) {
+		path, err := cluster.Kubeconfig()
+		require.NoError(t, err)
+		info, err := os.Stat(path)
+		require.NoError(t, err)
+		assert.EqualValues(t, 0o600, info.Mode().Perm())
+	})
+
+	t.Run("pods reach each other across nodes", func(t *testing.T) {
+		run := func(wanted *corev1.Pod, phase corev1.PodPhase) (got *corev1.Pod) {
+			wanted.Spec.RestartPolicy = corev1.RestartPolicyOnFailure
+			_, err := pods.Create(t.Context(), wanted, metav1.CreateOptions{})
+			require.NoError(t, err)
+			require.EventuallyWithT(t, func(c *assert.CollectT) {
+				got, err = pods.Get(t.Context(), wanted.Name, metav1.GetOptions{})
+				require.NoError(c, err)
+				assert.Equal(c, phase, got.Status.Phase)
+			}, 2*time.Minute, 200*time.Millisecond)
+			return got
+		}
+		server := run(pod("server", cluster.Node(clusters.Kubelet), "httpd", "-f", "-h", "/etc"), corev1.PodRunning)
+		run(pod("client", cluster.Node(clusters.Kubelet2), "wget", "-O-", "http://"+server.Status.PodIP+"/hostname"), corev1.PodSucceeded)
+	})
+
+	t.Run("the runtime's refusal is passed on", func(t *testing.T) {
+		err := d.workers[0].call(t.Context(), "ContainerStatus", &cri.ContainerStatusRequest{ContainerId: "absent"}, &cri.ContainerStatusResponse{})
+		assert.ErrorContains(t, err, "not found")
+	})
+
+	t.Run("a cancelled flip ends", func(t *testing.T) {
+		before, err := d.Process(t.Context(), clusters.APIServer)
+		require.NoError(t, err)
+		ctx, cancel := context.WithCancel(t.Context())
+		defer cancel()
+		done := make(chan error, 1)
+		go func() {
+			_, err := cluster.Apply(ctx, nil, []clusters.Component{clusters.APIServer})
+			done <- err
+		}()
+		require.Eventually(t, func() bool {
+			now, err := d.Process(ctx, clusters.APIServer)
+			return err == nil && now.ID != before.ID
+		}, time.Minute, 50*time.Millisecond)
+		cancel()
+		assert.ErrorIs(t, <-done, context.Canceled)
+	})
+
+	// The cancelled flip has ended the health monitor, which would race with these.
+	signal := func(t *testing.T, n *node, name, pid string) {
+		require.NoError(t, n.do(t.Context(), `kill -s "$1" "$2"`, name, pid))
+	}
+	fails := func(t *testing.T, message string) {
+		require.EventuallyWithT(t, func(c *assert.CollectT) {
+			assert.ErrorContains(c, d.Check(t.Context()), message)
+		}, time.Minute, 100*time.Millisecond)
+	}
+	t.Run("faults are noticed", func(t *testing.T) {
+		require.NoError(t, d.Check(t.Context()))
+		worker := d.workers[1]
+		signal(t, worker, "KILL", worker.daemons["containerd"])
+		fails(t, "containerd on node "+worker.name+" has ended")
+		signal(t, d.controlPlane, "STOP", d.controlPlane.daemons["etcd"])
+		fails(t, "etcd on node "+d.controlPlane.name+" is frozen")
+
+		require.NoError(t, worker.do(t.Context(), `kill -KILL "$(systemctl show --value -p MainPID kubelet)"`))
+		require.EventuallyWithT(t, func(c *assert.CollectT) {
+			process, err := d.Process(t.Context(), clusters.Kubelet2)
+			require.NoError(c, err)
+			assert.Equal(c, 128+9, process.Code)
+			assert.Contains(c, process.Output, "Started kubelet")
+		}, time.Minute, 100*time.Millisecond)
+
+		_, err := d.engine.output(t.Context(), "rm", "--force", "--volumes", d.controlPlane.name)
+		require.NoError(t, err)
+		fails(t, "node "+d.controlPlane.name+": it is not running")
+	})
+
+	closing := time.Now()
+	require.NoError(t, cluster.Close())
+	t.Logf("gone after %s", time.Since(closing))
+	assert.Empty(t, leftovers(t, d.engine))
+	assert.NoFileExists(t, usersConfig)
+}

@@ -1,0 +1,59 @@
+package kind
+
+import (
+	"context"
+	"runtime"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+// hostNode runs its scripts in a bash on this host.
+func hostNode(t *testing.T) *node {
+	t.Helper()
+	if runtime.GOOS != "linux" {
+		t.Skip("a node's scripts need Linux")
+	}
+	client := script(t, t.TempDir(), "engine", "exec bash")
+	return &node{engine: engine(client), name: "n", lifetime: t.Context(), idle: make(chan *shell, 1)}
+}
+
+func TestArgumentsArriveVerbatim(t *testing.T) {
+	n := hostNode(t)
+	for _, arg := range []string{"", "$(echo x) `echo y` $HOME", `'"\`, "line\n\n", "\xff\x01", strings.Repeat("long ", 40_000)} {
+		out, err := n.run(t.Context(), `printf %s "$2"; echo noise >&2`, "first", arg)
+		require.NoError(t, err)
+		assert.Equal(t, arg, string(out))
+	}
+}
+
+func TestScriptStopsAtItsFirstFailure(t *testing.T) {
+	n := hostNode(t)
+	before, err := n.run(t.Context(), `echo $$`)
+	require.NoError(t, err)
+
+	err = n.do(t.Context(), `echo why >&2; (exit 3) | cat; echo unreached >&2`)
+	assert.EqualError(t, err, "node n: exit code 3: why")
+
+	after, err := n.run(t.Context(), `cat; echo $$`)
+	require.NoError(t, err)
+	assert.Equal(t, before, after, "the shell is used again")
+}
+
+func TestCancelledScriptDoesNotAnswerTheNext(t *testing.T) {
+	n := hostNode(t)
+	ctx, cancel := context.WithTimeout(t.Context(), 100*time.Millisecond)
+	defer cancel()
+	require.ErrorIs(t, n.do(ctx, `sleep 1; echo late`), context.DeadlineExceeded)
+
+	out, err := n.run(t.Context(), `echo next`)
+	require.NoError(t, err)
+	assert.Equal(t, "next\n", string(out))
+}
+
+func TestLostShellIsAnError(t *testing.T) {
+	assert.ErrorContains(t, hostNode(t).do(t.Context(), `kill -KILL $$`), "node n: it is not running")
+}
