@@ -1,3 +1,4 @@
+# shellcheck shell=bash
 # Shared by node-image and with-engine.
 
 here=$(dirname "$(realpath "${BASH_SOURCE[0]}")")

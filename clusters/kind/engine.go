@@ -10,6 +10,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/google/go-containerregistry/pkg/name"
 	"sigs.k8s.io/kind/pkg/cluster"
 )
 
@@ -113,8 +114,8 @@ func (e engine) ensureImage(ctx context.Context, image string) error {
 		return nil
 	}
 	source := image
-	if e == podman && strings.HasPrefix(image, "kindest/") {
-		source = "docker.io/" + image // Podman assumes no registry.
+	if reference, err := name.ParseReference(image); err == nil && e == podman {
+		source = reference.Name() // Podman assumes no registry.
 	}
 	if _, err := e.command(ctx, "pull", source).Output(); err != nil {
 		return errors.Join(ctx.Err(), fmt.Errorf("%s does not have the image %s and cannot pull it (%s)", e, image, reason(err)))

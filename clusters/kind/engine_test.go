@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"testing"
 
+	"github.com/google/go-containerregistry/pkg/name"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
@@ -68,7 +69,7 @@ func TestNewRefusesABadImageName(t *testing.T) {
 func TestPrepareAsksForTheStockImage(t *testing.T) {
 	dir := t.TempDir()
 	t.Setenv("PATH", dir)
-	for client, source := range map[engine]string{docker: "kindest/node:v1.34.3", podman: "docker.io/kindest/node:v1.34.3"} {
+	for client, source := range map[engine]string{docker: "kindest/node:v1.34.3", podman: name.DefaultRegistry + "/kindest/node:v1.34.3"} {
 		script(t, dir, string(client), `echo "$*: no such image" >&2; exit 1`)
 		_, err := (&provider{engine: client}).Prepare(t.Context(), "v1.34.3")
 		assert.ErrorContains(t, err, string(client)+" does not have the image kindest/node:v1.34.3 and cannot pull it (pull "+source+": no such image)")

@@ -5,7 +5,6 @@ package kind
 import (
 	"context"
 	"fmt"
-	"os"
 	"testing"
 	"time"
 
@@ -66,32 +65,8 @@ func keepsHook(ctx context.Context, client kubernetes.Interface) (bool, error) {
 	return hooks != nil && hooks.PreStop != nil && hooks.PreStop.Sleep != nil, nil
 }
 
-func TestTwentyFlips(t *testing.T) {
-	if os.Getenv("GATEMATRIX_LONG") == "" {
-		t.Skip("takes minutes: set GATEMATRIX_LONG=1")
-	}
-	d, spec := booted(t, false)
-	cluster := takenOver(t, d, spec)
-	client := kubernetes.NewForConfigOrDie(cluster.RESTConfig())
-	kubelet, err := d.workers[0].run(t.Context(), `pgrep --exact kubelet`)
-	require.NoError(t, err)
-
-	for i := range 20 {
-		on := i%2 == 1
-		transition, err := cluster.Apply(t.Context(), apiServerWith(on), nil)
-		require.NoError(t, err)
-		kept, err := keepsHook(t.Context(), client)
-		require.NoError(t, err)
-		assert.Equal(t, on, kept, "flip %d", i+1)
-		t.Logf("flip %d: ready after %.1fs, watches back after another %.1fs", i+1, transition.Restart.Seconds(), transition.Barrier.Seconds())
-	}
-	still, err := d.workers[0].run(t.Context(), `pgrep --exact kubelet`)
-	require.NoError(t, err)
-	assert.Equal(t, string(kubelet), string(still), "the kubelet keeps its process")
-}
-
-// BenchmarkFlip compares a flip with editing the static pod's manifest, on one
-// cluster. Both are timed until the API server is ready and behaves differently.
+// BenchmarkFlip compares twenty flips in a row with editing the static pod's manifest,
+// on one cluster. Both are timed until the API server is ready and behaves differently.
 func BenchmarkFlip(b *testing.B) {
 	d, spec := booted(b, false)
 	config := d.RESTConfig()
@@ -108,9 +83,9 @@ func BenchmarkFlip(b *testing.B) {
 	}
 	await(true)
 
-	const flips = 4
+	const edits, flips = 4, 20
 	var edit, ready, confirmed time.Duration
-	for i := range flips {
+	for i := range edits {
 		began, on := time.Now(), i%2 == 1
 		// The manifest differs each time, or the kubelet would go back to an old pod.
 		require.NoError(b, d.controlPlane.do(b.Context(), `
@@ -118,21 +93,32 @@ func BenchmarkFlip(b *testing.B) {
 			sed -e '/--feature-gates=\|--request-timeout=/d' -e "s/^    - kube-apiserver$/&\n    - $1\n    - $2/" $manifest >/tmp/edited
 			cp /tmp/edited $manifest`, fmt.Sprintf("--feature-gates=%s=%t", flipped, on), fmt.Sprintf("--request-timeout=%ds", 61+i)))
 		await(on)
-		edit += time.Since(began)
+		edit += time.Since(began) / edits
 	}
 
 	cluster := takenOver(b, d, spec)
+	kubelet, err := d.workers[0].run(b.Context(), `pgrep --exact kubelet`)
+	require.NoError(b, err)
+	var barriers []time.Duration
 	for i := range flips {
 		began, on := time.Now(), i%2 == 1
 		transition, err := cluster.Apply(b.Context(), apiServerWith(on), nil)
 		require.NoError(b, err)
-		await(on)
-		confirmed += time.Since(began)
-		ready += time.Since(began) - transition.Barrier
+		kept, err := keepsHook(b.Context(), client)
+		require.NoError(b, err)
+		require.Equal(b, on, kept, "flip %d takes effect", i+1)
+		ready += (time.Since(began) - transition.Barrier) / flips
+		confirmed += time.Since(began) / flips
+		barriers = append(barriers, transition.Barrier.Round(time.Second))
 	}
+	still, err := d.workers[0].run(b.Context(), `pgrep --exact kubelet`)
+	require.NoError(b, err)
+	require.Equal(b, string(kubelet), string(still), "the kubelet keeps its process")
+
+	b.Log("waits for watches:", barriers)
 	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(edit.Seconds()/flips, "s/edit")
-	b.ReportMetric(ready.Seconds()/flips, "s/flip")
-	b.ReportMetric(confirmed.Seconds()/flips, "s/flip-with-watches")
+	b.ReportMetric(edit.Seconds(), "s/edit")
+	b.ReportMetric(ready.Seconds(), "s/flip")
+	b.ReportMetric(confirmed.Seconds(), "s/flip-with-watches")
 	b.ReportMetric(edit.Seconds()/ready.Seconds(), "edit/flip")
 }

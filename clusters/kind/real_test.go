@@ -21,6 +21,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/gatematrix/gatematrix/clusters"
+	"github.com/gatematrix/gatematrix/clusters/internal/contract"
 )
 
 // prepare returns a provider with a ledger of its own, and its release.
@@ -50,6 +51,11 @@ func leftovers(t testing.TB, e engine) []string {
 	folders, err := filepath.Glob(filepath.Join(l.dir, l.prefix+"*"))
 	require.NoError(t, err)
 	return append(strings.Fields(string(containers)), folders...)
+}
+
+func TestContract(t *testing.T) {
+	p, version := prepare(t)
+	contract.Run(t, p, version, func() []string { return leftovers(t, p.engine) })
 }
 
 func TestPrepareAndAsk(t *testing.T) {

@@ -12,7 +12,7 @@ import (
 )
 
 // busyBoxImage is statically linked, and published for every architecture that kind runs on.
-const busyBoxImage = "docker.io/library/busybox:1.37.0-musl"
+const busyBoxImage = "busybox:1.37.0-musl"
 
 // workloadArchive builds the workload image for nodes on which "uname -m" prints machine.
 func workloadArchive(ctx context.Context, e engine, machine string) ([]byte, error) {

@@ -23,9 +23,9 @@ import (
 // Sandbox is the image that holds a pod's namespaces open.
 const Sandbox = "gatematrix.test/sandbox:1"
 
-// Idle is the command of both images. A shell runs a trap only between
+// idle is the command of both images. A shell runs a trap only between
 // commands or during wait, hence the background sleep.
-const Idle = `trap 'exit 0' TERM INT; while :; do sleep 86400 & wait; done`
+const idle = `trap 'exit 0' TERM INT; while :; do sleep 86400 & wait; done`
 
 // Archive writes clusters.WorkloadImage and Sandbox in the format of "docker
 // save". The busybox must be one that BusyBox would return.
@@ -68,7 +68,7 @@ func ArchiveApplets(w io.Writer, busybox string, applets []string) error {
 		// The label gives each its own id, so that a pod's status names the right one.
 		tagged[tag], err = mutate.Config(base, v1.Config{
 			Env:    []string{"PATH=/bin"},
-			Cmd:    []string{"sh", "-c", Idle},
+			Cmd:    []string{"sh", "-c", idle},
 			Labels: map[string]string{"org.opencontainers.image.ref.name": reference},
 		})
 		if err != nil {

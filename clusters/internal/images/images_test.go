@@ -33,7 +33,7 @@ func TestArchiveHoldsBothImages(t *testing.T) {
 		require.NoError(t, err)
 		config, err := image.ConfigFile()
 		require.NoError(t, err)
-		assert.Equal(t, []string{"sh", "-c", Idle}, config.Config.Cmd)
+		assert.Equal(t, []string{"sh", "-c", idle}, config.Config.Cmd)
 
 		headers := map[string]*tar.Header{}
 		files := tar.NewReader(mutate.Extract(image))
