@@ -74,8 +74,8 @@ func (a *app) probe(ctx context.Context, f *probeFlags) error {
 	return a.run(ctx, &f.runFlags, list, options, func(r *report.Report) error {
 		fmt.Fprintln(a.stdout)
 		recorder.Describe(a.stdout)
-		if f.save.path == "" {
-			return nil
+		if err := recorder.Err(); err != nil || f.save.path == "" {
+			return err
 		}
 		text, err := recorder.Pin(r)
 		if err == nil {

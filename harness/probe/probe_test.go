@@ -120,7 +120,7 @@ func TestDifferencesAreDescribedAndPinned(t *testing.T) {
 		if !h[0][matrix.APIServer].On {
 			return ""
 		} else if h[len(h)-1][matrix.Kubelet].On {
-			return `{conditions: [{type: New, status: "True"}], n: [1], e: {}}`
+			return `{conditions: [{type: New, status: "True"}], list: [1], empty: {}}`
 		}
 		return `{conditions: [{type: Old}]}`
 	})
