@@ -126,7 +126,8 @@ func (w *walker) open(ctx context.Context, c *caseRun) error {
 }
 
 // record adds a check's findings for a phase that has settled.
-func (c *caseRun) record(phase int, k *checkRun, objects track.Snapshot, observe bool) {
+func (w *walker) record(ctx context.Context, c *caseRun, k *checkRun, objects track.Snapshot) {
+	phase := w.phaseOf(c)
 	out := &c.result.Phases[phase]
 	out.Changes = append(out.Changes, findings.Changes(k.check.Name, k.objects, objects)...)
 	k.objects = objects
@@ -141,9 +142,10 @@ func (c *caseRun) record(phase int, k *checkRun, objects track.Snapshot, observe
 		}
 		suspect, ok := c.job.leftovers.See(k.check.Name, object, c.onDuring(phase, phase), c.onDuring(k.born[object.GetUID()], phase))
 		if ok {
+			c.job.leftovers.Try(ctx, w.env.Client, suspect)
 			c.suspects[phase] = append(c.suspects[phase], suspect)
 		}
-		if observe {
+		if w.shared.options.Observe != nil {
 			c.observed[phase] = append(c.observed[phase], Observed{Root: object.Root.Name, Owned: len(object.Lineage) > 1, Content: object.Object})
 		}
 	}

@@ -179,7 +179,7 @@ func (w *walker) judge(ctx context.Context, c *caseRun, objects map[*checkRun]tr
 			k.err = nil
 			continue
 		}
-		c.record(phase, k, objects[k], w.shared.options.Observe != nil)
+		w.record(ctx, c, k, objects[k])
 	}
 	slices.Sort(held)
 	for _, invariant := range held {

@@ -74,20 +74,28 @@ func TestAnEarlyPassIsJudgedAgain(t *testing.T) {
 	assert.Contains(t, failures[0].Message, "once the phase had settled")
 }
 
-// The kept cluster also serves to try the Indexed Job example.
-func TestWriteLoopIsKnownAndLeftoversCanBeCleared(t *testing.T) {
+func TestAWriteLoopIsCaught(t *testing.T) {
 	needCluster(t)
-	p := start(t, "run", "kep-5067", "--case", "apiserver=disable,kubelet=on", "--keep")
+	r := start(t, "run", "kep-5067", "--case", "apiserver=disable,kubelet=on", "--strict").exits(1).report()
+	loops := results(r, report.Known)
+	require.Len(t, loops, 1)
+	assert.Regexp(t, `^kubelet keeps writing pods/status of pod-\w+: \d requests in \d+ s`, loops[0].Message)
+	only := r.Scenarios[0].Cases[0]
+	assert.Greater(t, only.WriteRate.PerObject, 1.0)
+	// The API server keeps this field from being cleared, and no command may pretend otherwise.
+	i := slices.IndexFunc(only.Phases[1].Leftovers, func(l report.Leftover) bool { return l.Path == "status.observedGeneration" })
+	require.GreaterOrEqual(t, i, 0)
+	assert.Contains(t, only.Phases[1].Leftovers[i].Command, "# no patch clears it")
+}
+
+// The kept cluster also serves to try the Indexed Job example.
+func TestALeftoverIsClearedByItsCommand(t *testing.T) {
+	needCluster(t)
+	p := start(t, "run", "testdata/real/leftover.yaml", "--keep")
 	kubeconfig := p.await(`export KUBECONFIG=(\S+)\n`)[1]
 	info, err := os.Stat(kubeconfig)
 	require.NoError(t, err)
 	assert.Equal(t, fs.FileMode(0o600), info.Mode().Perm())
-
-	r := p.report()
-	loops := results(r, report.Known)
-	require.Len(t, loops, 1)
-	assert.Regexp(t, `^kubelet keeps writing pods/status of pod-\w+: \d requests in \d+ s`, loops[0].Message)
-	assert.Greater(t, r.Scenarios[0].Cases[0].WriteRate.PerObject, 1.0)
 
 	dir, _, err := release.Finder{}.Find(t.Context(), release.Default)
 	require.NoError(t, err)
@@ -98,19 +106,14 @@ func TestWriteLoopIsKnownAndLeftoversCanBeCleared(t *testing.T) {
 		require.NoError(t, err, "%s: %s", command, out)
 		return string(out)
 	}
-	leftovers := r.Scenarios[0].Cases[0].Phases[1].Leftovers
-	i := slices.IndexFunc(leftovers, func(l report.Leftover) bool { return l.Path == "status.observedGeneration" })
-	require.GreaterOrEqual(t, i, 0, "%v", leftovers)
-	read, _, _ := strings.Cut(strings.Replace(leftovers[i].Command, "patch", "get", 1), " --subresource")
-	require.Contains(t, shell(read+" -o json"), "observedGeneration")
-	// With the kubelet's gate on it would write some back, so judge the answer to the last patch.
-	var answer string
-	for _, leftover := range leftovers {
-		if leftover.Object == leftovers[i].Object {
-			answer = shell(leftover.Command + " -o jsonpath={.status}")
-		}
-	}
-	assert.NotContains(t, answer, "observedGeneration")
+	leftovers := p.report().Scenarios[0].Cases[0].Phases[1].Leftovers
+	require.Len(t, leftovers, 1)
+	assert.Equal(t, "status.conditions[type=PodReadyToStartContainers]", leftovers[0].Path)
+	const conditions = "kubectl get pods -A -o jsonpath={..conditions[*].type}"
+	require.Contains(t, shell(conditions), "PodReadyToStartContainers")
+	shell(leftovers[0].Command)
+	assert.NotContains(t, shell(conditions), "PodReadyToStartContainers")
+	assert.Contains(t, shell(conditions), "ContainersReady")
 
 	assert.Contains(t, shell("kubectl create --dry-run=server -f ../../docs/ci/indexed-job.yaml"), "job.batch/gatematrix created")
 	require.NoError(t, p.cmd.Process.Signal(syscall.SIGINT))

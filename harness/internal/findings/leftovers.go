@@ -2,12 +2,10 @@ package findings
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 	"sync"
 
-	"al.essio.dev/pkg/shellescape"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/gatematrix/gatematrix/harness/internal/fields"
@@ -26,6 +24,8 @@ type Leftovers struct {
 	mu sync.Mutex
 	// untainted holds what was seen with an axis off throughout: kinds' fields, and the objects as witnesses.
 	untainted map[evidence]bool
+	// stuck holds, for the fields that Try has tried to clear, whether the API server put them back.
+	stuck map[trial]bool
 }
 
 type evidence struct {
@@ -41,6 +41,8 @@ type Suspect struct {
 	object track.Object
 	axes   []matrix.Component
 	allOff bool
+	// serverOn is the API server's state, on which it may depend whether a field can be cleared.
+	serverOn bool
 }
 
 // See takes in an object at the end of a phase, given the axes that are on now and
@@ -49,9 +51,9 @@ func (l *Leftovers) See(check string, object track.Object, now, ever map[matrix.
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.untainted == nil {
-		l.untainted = map[evidence]bool{}
+		l.untainted, l.stuck = map[evidence]bool{}, map[trial]bool{}
 	}
-	suspect := Suspect{check: check, object: object, allOff: true}
+	suspect := Suspect{check: check, object: object, allOff: true, serverOn: now[matrix.APIServer]}
 	for axis, on := range now {
 		switch {
 		case on:
@@ -81,9 +83,11 @@ func (l *Leftovers) Of(s Suspect) []report.Leftover {
 		if content, ok := value.(map[string]any); ok {
 			value = fields.Quiet(content)
 		}
-		found = append(found, report.Leftover{
-			Check: s.check, Object: s.object.String(), Path: path.String(), Value: fields.Brief(value), Command: command(s.object, path),
-		})
+		leftover := report.Leftover{Check: s.check, Object: s.object.String(), Path: path.String(), Value: fields.Brief(value), Command: command(s.object, path)}
+		if l.stuck[s.trial(path)] {
+			leftover.Command = noCommand
+		}
+		found = append(found, leftover)
 		return false
 	})
 	return found
@@ -136,35 +140,3 @@ func statusFields(object track.Object, visit func(fields.Path, any) bool) {
 	})
 }
 
-// command addresses a condition by its type where the server can, so that it
-// still works after another has been cleared.
-func command(object track.Object, path fields.Path) string {
-	resource := object.Ref.Resource
-	builtIn := !strings.Contains(resource.Group, ".") || strings.HasSuffix(resource.Group, ".k8s.io")
-	var patchType, patch string
-	switch {
-	case len(path) == 2:
-		patchType, patch = "merge", fmt.Sprintf(`{"status":{%q:null}}`, path[1].Field)
-	case builtIn && path[1].Field == "conditions" && path[2].Key == "type":
-		change := `"$patch":"delete"`
-		if len(path) > 3 {
-			change = fmt.Sprintf("%q:null", path[3].Field)
-		}
-		patchType, patch = "strategic", fmt.Sprintf(`{"status":{"conditions":[{"type":%q,%s}]}}`, path[2].Value, change)
-	default:
-		item := fmt.Sprintf("/status/%s/%d", path[1].Field, path[2].Index)
-		var test string
-		if path[2].Key != "" {
-			test = fmt.Sprintf(`{"op":"test","path":%q,"value":%q},`, item+"/"+path[2].Key, path[2].Value)
-		}
-		if len(path) > 3 {
-			item += "/" + path[3].Field
-		}
-		patchType, patch = "json", fmt.Sprintf(`[%s{"op":"remove","path":%q}]`, test, item)
-	}
-	words := []string{"kubectl", "patch", resource.GroupResource().String(), object.Ref.Name}
-	if object.Ref.Namespace != "" {
-		words = append(words, "-n", object.Ref.Namespace)
-	}
-	return shellescape.QuoteCommand(append(words, "--subresource=status", "--type="+patchType, "-p", patch))
-}

@@ -1,0 +1,99 @@
+package findings
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"al.essio.dev/pkg/shellescape"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/gatematrix/gatematrix/harness/internal/fields"
+	"github.com/gatematrix/gatematrix/harness/internal/kube"
+	"github.com/gatematrix/gatematrix/harness/internal/track"
+	"github.com/gatematrix/gatematrix/matrix"
+)
+
+// noCommand is a comment to a shell, so that pasting it does no harm.
+const noCommand = "# no patch clears it: the API server keeps it for as long as the object exists"
+
+type trial struct {
+	kind, path string
+	serverOn   bool
+}
+
+func (s Suspect) trial(path fields.Path) trial {
+	return trial{s.object.GetKind(), generic(path), s.serverOn}
+}
+
+// Try sends, as dry runs, the patches that would clear a suspect's possible
+// leftovers: some fields cannot be cleared. Each field is tried once for a kind.
+func (l *Leftovers) Try(ctx context.Context, client *kube.Client, s Suspect) {
+	statusFields(s.object, func(path fields.Path, _ any) bool {
+		l.mu.Lock()
+		_, tried := l.stuck[s.trial(path)]
+		possible := slices.ContainsFunc(s.axes, func(axis matrix.Component) bool {
+			return !l.untainted[evidence{axis: axis, kind: s.object.GetKind(), path: generic(path)}]
+		})
+		l.mu.Unlock()
+		if tried || !possible {
+			return true
+		}
+		patchType, patch := clearing(s.object, path)
+		after, err := client.At(s.object.Ref).Patch(ctx, s.object.Ref.Name, patchTypes[patchType], []byte(patch),
+			metav1.PatchOptions{DryRun: []string{metav1.DryRunAll}}, "status")
+		stuck := apierrors.IsInvalid(err)
+		if err == nil {
+			fields.Walk(after.Object, func(other fields.Path, _ any) bool {
+				stuck = stuck || other.String() == path.String()
+				return other[0].Field == "status" && len(other) < len(path)
+			})
+		}
+		if err == nil || stuck {
+			l.mu.Lock()
+			defer l.mu.Unlock()
+			l.stuck[s.trial(path)] = stuck
+		}
+		return true
+	})
+}
+
+var patchTypes = map[string]types.PatchType{"merge": types.MergePatchType, "strategic": types.StrategicMergePatchType, "json": types.JSONPatchType}
+
+// clearing addresses a condition by its type where the server can, so that the
+// patch still works after another has been cleared.
+func clearing(object track.Object, path fields.Path) (patchType, patch string) {
+	group := object.Ref.Resource.Group
+	builtIn := !strings.Contains(group, ".") || strings.HasSuffix(group, ".k8s.io")
+	if len(path) == 2 {
+		return "merge", fmt.Sprintf(`{"status":{%q:null}}`, path[1].Field)
+	}
+	if builtIn && path[1].Field == "conditions" && path[2].Key == "type" {
+		change := `"$patch":"delete"`
+		if len(path) > 3 {
+			change = fmt.Sprintf("%q:null", path[3].Field)
+		}
+		return "strategic", fmt.Sprintf(`{"status":{"conditions":[{"type":%q,%s}]}}`, path[2].Value, change)
+	}
+	item := fmt.Sprintf("/status/%s/%d", path[1].Field, path[2].Index)
+	var test string
+	if path[2].Key != "" {
+		test = fmt.Sprintf(`{"op":"test","path":%q,"value":%q},`, item+"/"+path[2].Key, path[2].Value)
+	}
+	if len(path) > 3 {
+		item += "/" + path[3].Field
+	}
+	return "json", fmt.Sprintf(`[%s{"op":"remove","path":%q}]`, test, item)
+}
+
+func command(object track.Object, path fields.Path) string {
+	words := []string{"kubectl", "patch", object.Ref.Resource.GroupResource().String(), object.Ref.Name}
+	if object.Ref.Namespace != "" {
+		words = append(words, "-n", object.Ref.Namespace)
+	}
+	patchType, patch := clearing(object, path)
+	return shellescape.QuoteCommand(append(words, "--subresource=status", "--type="+patchType, "-p", patch))
+}
