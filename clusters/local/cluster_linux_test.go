@@ -1,0 +1,145 @@
+package local
+
+import (
+	"errors"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"syscall"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/gatematrix/gatematrix/clusters"
+	"github.com/gatematrix/gatematrix/clusters/internal/contract"
+	"github.com/gatematrix/gatematrix/clusters/release"
+)
+
+const sleepGate = "PodLifecycleSleepAction"
+
+func TestContract(t *testing.T) {
+	p := newTestProvider(t)
+	before := hostState(t)
+	contract.Run(t, p, release.Default, p.leftovers)
+	assert.Equal(t, before, hostState(t))
+}
+
+// hostState reads what a kubelet or containerd changes when it is not isolated.
+func hostState(t *testing.T) map[string]string {
+	state := map[string]string{}
+	sysctls := []string{"net/ipv4/ip_forward", "kernel/hostname"}
+	for name := range kubeletSysctls {
+		sysctls = append(sysctls, name)
+	}
+	for _, name := range sysctls {
+		value, err := os.ReadFile(filepath.Join("/proc/sys", name))
+		require.NoError(t, err)
+		state[name] = string(value)
+	}
+	for _, path := range []string{
+		"/etc/cni", "/opt/containerd", "/run/containerd", "/usr/libexec/kubernetes",
+		"/var/lib/cni", "/var/lib/containerd", "/var/lib/etcd", "/var/lib/kubelet", "/var/log/pods",
+	} {
+		if _, err := os.Stat(path); err == nil {
+			state[path] = "exists"
+		}
+	}
+	if rules, err := exec.Command("iptables-save").Output(); !errors.Is(err, exec.ErrNotFound) {
+		require.NoError(t, err)
+		state["iptables"] = regexp.MustCompile(`(?m)^#.*$|\[\d+:\d+\]`).ReplaceAllString(string(rules), "")
+	}
+	return state
+}
+
+func TestSecondNodeAndAnotherRelease(t *testing.T) {
+	const older = "1.32.3"
+	p := newTestProvider(t)
+	_, err := p.Prepare(t.Context(), older)
+	require.NoError(t, err)
+	// Below /run, which every node covers with its own.
+	p.temp, err = os.MkdirTemp("/run", "gatematrix-test-")
+	require.NoError(t, err)
+	t.Cleanup(func() { assert.NoError(t, os.Remove(p.temp)) })
+	t.Setenv("TMPDIR", p.temp)
+
+	c := contract.Start(t, p, clusters.Spec{Release: release.Default, SecondNode: true})
+	first, second := c.RunPod(t, "first", clusters.Kubelet), c.RunPod(t, "second", clusters.Kubelet2)
+	assert.Equal(t, []string{"node", "node2"}, []string{first.Spec.NodeName, second.Spec.NodeName})
+	c.Exec(t, second, "sh", "-c", "hostname >/tmp/index.html && httpd -p 8080 -h /tmp")
+	assert.Equal(t, "second\n", c.Exec(t, first, "wget", "-qO-", "http://"+second.Status.PodIP+":8080"))
+
+	containers := c.ContainerIDs(t, second)
+	transition, err := c.Apply(t.Context(), clusters.State{clusters.Kubelet2: {Release: older, Gates: map[string]bool{sleepGate: false}}}, nil)
+	require.NoError(t, err)
+	assert.Equal(t, []clusters.Component{clusters.Kubelet2}, transition.Restarted)
+	assert.Equal(t, older, transition.Confirmed[clusters.Kubelet2].Release)
+	assert.Equal(t, release.Default, transition.Confirmed[clusters.Kubelet].Release)
+	assert.False(t, transition.Confirmed[clusters.Kubelet2].Gates[sleepGate].Enabled)
+	assert.True(t, transition.Confirmed[clusters.Kubelet].Gates[sleepGate].Enabled)
+	assert.Equal(t, containers, c.ContainerIDs(t, second))
+
+	require.NoError(t, c.Close())
+	assert.Empty(t, p.leftovers())
+}
+
+func TestReleaseWithoutTheGateMetric(t *testing.T) {
+	p := newTestProvider(t)
+	c := contract.Start(t, p, clusters.Spec{Release: "1.23.6"})
+	on := map[string]bool{"DynamicKubeletConfig": true}
+	transition, err := c.Apply(t.Context(), clusters.State{
+		clusters.Scheduler: {Gates: on},
+		clusters.Kubelet:   {Gates: on, Flags: map[string]string{"dynamic-config-dir": "/var/lib/kubelet/dynamic"}},
+	}, nil)
+	require.NoError(t, err)
+	gates := map[string]clusters.Gate{"DynamicKubeletConfig": {Enabled: true}}
+	assert.Equal(t, clusters.Confirmation{Release: "1.23.6", Source: "configz", Gates: gates}, transition.Confirmed[clusters.Kubelet])
+	assert.Equal(t, clusters.Confirmation{Release: "1.23.6", Source: "arguments", Gates: gates}, transition.Confirmed[clusters.Scheduler])
+	c.RunPod(t, "old", clusters.Kubelet)
+}
+
+func TestFirstStateFallsBackToTheFloor(t *testing.T) {
+	p := newTestProvider(t)
+	floor := clusters.State{clusters.Scheduler: {Gates: map[string]bool{sleepGate: false}}}
+	c, err := p.Create(t.Context(), clusters.Spec{Release: release.Default, Floor: floor})
+	require.NoError(t, err)
+	t.Cleanup(func() { assert.NoError(t, c.Close()) })
+
+	_, err = c.Apply(t.Context(), clusters.State{clusters.APIServer: {Flags: map[string]string{"no-such-flag": "1"}}}, nil)
+	require.Equal(t, &clusters.StartError{Component: clusters.APIServer, Reason: "unknown flag: --no-such-flag"}, err)
+	transition, err := c.Apply(t.Context(), floor, nil)
+	require.NoError(t, err)
+	assert.Empty(t, transition.Restarted)
+	assert.Equal(t, clusters.Gate{Stage: "BETA"}, transition.Confirmed[clusters.Scheduler].Gates[sleepGate])
+}
+
+func TestExitsAreRestartedUntilTheyLoop(t *testing.T) {
+	p := newTestProvider(t)
+	c := contract.Start(t, p, clusters.Spec{Release: release.Default})
+	// Both signals are handled: a kubelet exits 0 on SIGTERM, and any Go program 2 on SIGQUIT.
+	end := func(program string, signal syscall.Signal) ([]clusters.Exit, error) {
+		pid := p.pid(program)
+		require.NoError(t, syscall.Kill(pid, signal))
+		contract.Eventually(t, program+" has exited", func() bool { return syscall.Kill(pid, 0) != nil })
+		return c.Health(t.Context())
+	}
+	for range 3 {
+		exits, err := end("kubelet", syscall.SIGTERM)
+		require.NoError(t, err)
+		assert.Equal(t, []clusters.Exit{{Component: clusters.Kubelet}}, exits)
+	}
+	for program, component := range map[string]clusters.Component{"kube-apiserver": clusters.APIServer, "kube-scheduler": clusters.Scheduler} {
+		exits, err := end(program, syscall.SIGQUIT)
+		require.NoError(t, err)
+		assert.Equal(t, []clusters.Exit{{Component: component, Code: 2}}, exits)
+	}
+	c.RunPod(t, "afterwards", clusters.Kubelet)
+
+	_, err := end("kube-scheduler", syscall.SIGQUIT)
+	require.NoError(t, err)
+	_, err = end("kube-scheduler", syscall.SIGQUIT)
+	loop, ok := errors.AsType[*clusters.StartError](err)
+	require.True(t, ok, "want a StartError, got %v", err)
+	assert.Equal(t, clusters.Scheduler, loop.Component)
+}

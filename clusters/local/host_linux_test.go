@@ -1,0 +1,68 @@
+package local
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/moby/sys/mountinfo"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func TestMatchHierarchies(t *testing.T) {
+	v1 := []*mountinfo.Info{
+		{Mountpoint: cgroupRoot, FSType: "tmpfs", Root: "/"},
+		{Mountpoint: cgroupRoot + "/cpuset", FSType: "cgroup", VFSOptions: "rw,cpuset", Root: "/"},
+		{Mountpoint: cgroupRoot + "/cpu,cpuacct", FSType: "cgroup", VFSOptions: "rw,cpu,cpuacct", Root: "/docker/a"},
+		{Mountpoint: cgroupRoot + "/systemd", FSType: "cgroup", VFSOptions: "rw,xattr,name=systemd", Root: "/"},
+		{Mountpoint: cgroupRoot + "/unified", FSType: "cgroup2", Root: "/"},
+	}
+	assert.Equal(t, []hierarchy{
+		{cgroupRoot + "/cpu,cpuacct", "cpu,cpuacct", cgroupRoot + "/cpu,cpuacct/job"},
+		{cgroupRoot + "/systemd", "name=systemd", cgroupRoot + "/systemd/a:b"},
+		{cgroupRoot + "/unified", "", cgroupRoot + "/unified"},
+	}, matchHierarchies("3:rdma:/\n2:cpu,cpuacct:/docker/a/job\n1:name=systemd:/a:b\n0::/\n", v1))
+
+	v2 := []*mountinfo.Info{{Mountpoint: cgroupRoot, FSType: "cgroup2", Root: "/"}}
+	for _, membership := range []string{"0::/run.scope\n", "0::/run.scope/" + refuge + "\n"} {
+		found := matchHierarchies(membership, v2)
+		require.Equal(t, []hierarchy{{cgroupRoot, "", cgroupRoot + "/run.scope"}}, found)
+		assert.True(t, found[0].unified())
+	}
+}
+
+func TestInNode(t *testing.T) {
+	assert.Equal(t, "/run/host/var/lib/absent/kubelet", inNode("/var/lib/absent/kubelet"))
+	assert.Equal(t, "/var/library/kubelet", inNode("/var/library/kubelet"))
+	link := filepath.Join(t.TempDir(), "link")
+	require.NoError(t, os.Symlink("/var/log", link))
+	assert.Equal(t, "/run/host/var/log", inNode(link))
+}
+
+func TestCleanLeavesWhatIsNotADeadRun(t *testing.T) {
+	temp, elsewhere := t.TempDir(), t.TempDir()
+	t.Setenv("TMPDIR", temp)
+	dead, starting := filepath.Join(temp, folderPrefix+"dead"), filepath.Join(temp, folderPrefix+"starting")
+	noCgroup := filepath.Join(elsewhere, filepath.Base(dead))
+	for _, dir := range []string{dead, starting, noCgroup} {
+		require.NoError(t, os.Mkdir(dir, 0o700))
+	}
+	for _, dir := range []string{dead, elsewhere} {
+		require.NoError(t, os.WriteFile(filepath.Join(dir, cgroupList), []byte(noCgroup+"\n"), 0o600))
+	}
+	require.NoError(t, os.Symlink(elsewhere, filepath.Join(temp, folderPrefix+"link")))
+
+	removed, err := Clean()
+	require.NoError(t, err)
+	assert.Equal(t, []string{dead}, removed)
+	assert.DirExists(t, starting)
+	assert.DirExists(t, noCgroup)
+}
+
+func TestNewNeedsMain(t *testing.T) {
+	mainCalled.Store(false)
+	defer mainCalled.Store(true)
+	_, err := New(Options{})
+	assert.ErrorContains(t, err, "call local.Main first")
+}
