@@ -39,10 +39,13 @@ checks:
         within: 60s
       - expect: "!has(self.status.observedGeneration) && !self.status.conditions.exists(c, has(c.observedGeneration))"
 
-  - name: an API server with the gate off or absent drops a reported generation
+  - name: an API server with the gate off or absent does not store a reported generation
     each:
       - create: pod
         with: {spec: {schedulingGates: [{name: gatematrix.test/never}]}}
       - patch: {status: {observedGeneration: 1}}
         subresource: status
+        # The one difference: strict validation refuses a field that the release lacks.
+        rejected: minor < 33
+        message: unknown field "status.observedGeneration"
       - expect: has(self.status.observedGeneration) == apiserver
