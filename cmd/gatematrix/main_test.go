@@ -62,5 +62,6 @@ func TestNoFaultOrInterruptEndsInAPass(t *testing.T) {
 	assert.Equal(t, &exit{0, nil}, conclude(0, false, nil))
 	assert.Equal(t, &exit{exitError, fault}, conclude(0, false, fault))
 	assert.Equal(t, &exit{exitFail, fault}, conclude(exitFail, false, fault))
+	assert.Equal(t, &exit{exitUsage, usage(fault)}, conclude(0, false, usage(fault)))
 	assert.Equal(t, &exit{exitInterrupted, nil}, conclude(0, true, nil))
 }

@@ -65,6 +65,9 @@ func (a *app) probe(ctx context.Context, f *probeFlags) error {
 		return err
 	}
 	if f.save.path != "" {
+		if len(options.Releases) > 1 {
+			return usagef("--save pins one release: give one --kubernetes")
+		}
 		if err := f.save.check(); err != nil {
 			return err
 		}
@@ -74,8 +77,11 @@ func (a *app) probe(ctx context.Context, f *probeFlags) error {
 	return a.run(ctx, &f.runFlags, list, options, func(r *report.Report) error {
 		fmt.Fprintln(a.stdout)
 		recorder.Describe(a.stdout)
-		if err := recorder.Err(); err != nil || f.save.path == "" {
-			return err
+		if err := recorder.Err(); err != nil {
+			return usage(err)
+		}
+		if f.save.path == "" {
+			return nil
 		}
 		text, err := recorder.Pin(r)
 		if err == nil {

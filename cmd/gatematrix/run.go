@@ -108,9 +108,12 @@ func (a *app) run(ctx context.Context, flags *runFlags, list []*scenarios.Scenar
 
 // conclude lets neither a pass hide a fault, nor a fault hide a failure.
 func conclude(code int, interrupted bool, fault error) error {
+	var marked *exit
 	switch {
 	case interrupted:
 		code = exitInterrupted
+	case code == 0 && errors.As(fault, &marked):
+		code = marked.code
 	case code == 0 && fault != nil:
 		code = exitError
 	}
