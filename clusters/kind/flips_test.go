@@ -70,7 +70,7 @@ func keepsHook(ctx context.Context, client kubernetes.Interface) (bool, error) {
 func BenchmarkFlip(b *testing.B) {
 	d, spec := booted(b, false)
 	config := d.RESTConfig()
-	config.Timeout, config.QPS = 2*time.Second, -1
+	config.Timeout, config.QPS = 20*time.Second, -1
 	client := kubernetes.NewForConfigOrDie(config)
 	await := func(on bool) {
 		require.Eventually(b, func() bool {

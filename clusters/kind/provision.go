@@ -16,15 +16,29 @@ import (
 // abandonTimeout bounds the wait for containers that a cancelled start has asked for.
 const abandonTimeout = 8 * time.Second
 
-// kubeadmPatches leave extraArgs alone, whose form differs between the versions
-// of kubeadm's configuration. Flags are set at each start instead.
-var kubeadmPatches = []string{
-	"kind: ClusterConfiguration\napiServer: {certSANs: [localhost, 127.0.0.1, " + heldAddress + "]}",
-	"kind: KubeletConfiguration\nmaxPods: 250\nfailCgroupV1: false",
-	// RSA keys take seconds to make. kind applies only the patch for the version that it uses.
-	"apiVersion: kubeadm.k8s.io/v1beta3\nkind: ClusterConfiguration\nfeatureGates: {PublicKeysECDSA: true}",
-	"apiVersion: kubeadm.k8s.io/v1beta4\nkind: ClusterConfiguration\nencryptionAlgorithm: ECDSA-P256",
-}
+// kubeadmPatches shape the boot; later flags are set at each start. Of the last
+// two, kind applies the one for its version of kubeadm's configuration. They
+// spare the seconds that RSA keys take, and the leases that a busy machine loses.
+var kubeadmPatches = []string{`
+kind: ClusterConfiguration
+apiServer: {certSANs: [localhost, 127.0.0.1, ` + heldAddress + `]}
+`, `
+kind: KubeletConfiguration
+maxPods: 250
+failCgroupV1: false
+`, `
+apiVersion: kubeadm.k8s.io/v1beta3
+kind: ClusterConfiguration
+featureGates: {PublicKeysECDSA: true}
+controllerManager: {extraArgs: {leader-elect: "false"}}
+scheduler: {extraArgs: {leader-elect: "false"}}
+`, `
+apiVersion: kubeadm.k8s.io/v1beta4
+kind: ClusterConfiguration
+encryptionAlgorithm: ECDSA-P256
+controllerManager: {extraArgs: [{name: leader-elect, value: "false"}]}
+scheduler: {extraArgs: [{name: leader-elect, value: "false"}]}
+`}
 
 func kindConfig(image string, workers int) *v1alpha4.Cluster {
 	// The engine picks the host's ports: one that kind finds free may be taken before it is used.

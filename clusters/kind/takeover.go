@@ -25,8 +25,8 @@ var ownFlags = map[clusters.Component]map[string]string{
 		// In megabytes. A log that rotates could lose a reader its last lines.
 		"audit-log-maxsize": "1000000",
 	},
-	clusters.ControllerManager: {"bind-address": "0.0.0.0", "leader-elect": "false", "master": heldServer},
-	clusters.Scheduler:         {"bind-address": "0.0.0.0", "leader-elect": "false", "master": heldServer},
+	clusters.ControllerManager: {"bind-address": "0.0.0.0", "master": heldServer},
+	clusters.Scheduler:         {"bind-address": "0.0.0.0", "master": heldServer},
 	clusters.Kubelet:           {"v": "2"},
 	clusters.Kubelet2:          {"v": "2"},
 }
