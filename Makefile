@@ -50,7 +50,7 @@ test-kind: ## run the kind provider's tests
 
 bench-kind: ## measure the speed, on kind
 	@.ci/deps go
-	.ci/as-root .ci/kind/with-engine go test -tags kind $(BENCH) ./clusters/kind/...
+	.ci/as-root .ci/kind/with-engine go test -tags kind $(BENCH) ./clusters/kind/... ./cmd/gatematrix
 
 lint: ## run golangci-lint, and go vet for Linux and macOS
 	@.ci/deps go golangci-lint
