@@ -150,6 +150,8 @@ func (r *run) finish(t task, cluster int, c *caseRun) {
 	} else if c.result.Verdict == report.Fail && c.result.Shared && j.inverted == "" {
 		r.queue = append(r.queue, task{ctx: t.ctx, job: j, walk: matrix.Isolate([]matrix.Case{c.Case})[0], suspect: c})
 		r.wake.Broadcast()
+		failure, _ := firstWith(c.result, report.Fail)
+		r.emit(j, Event{Cluster: cluster, Activity: fmt.Sprintf("%s failed, and will be run again alone: %.200s", c.ID, r.secrets.Text(failure.Message))})
 		return
 	}
 	r.secrets.Case(&c.result)
