@@ -101,7 +101,11 @@ func (p Phase) String() string {
 	var parts []string
 	for _, component := range Components() {
 		if state, ok := p[component]; ok {
-			parts = append(parts, string(component)+" "+state.String())
+			var again string
+			if state.Restart {
+				state.Restart, again = false, " (restarted)"
+			}
+			parts = append(parts, string(component)+" "+state.String()+again)
 		}
 	}
 	return strings.Join(parts, ", ")

@@ -57,12 +57,13 @@ StartLimitIntervalSec=0
 [Service]
 ExecStart=
 ExecStart=/bin/bash -c 'mapfile -d "" args <%s; exec %s/%s "$${args[@]}" >>%s 2>&1'
+Environment=%s
 Restart=no
 RemainAfterExit=yes
 KillSignal=SIGKILL
 LimitNOFILE=65536
 TasksMax=infinity
-`, u.file("args"), workDir, u.name, u.file("log"))
+`, u.file("args"), workDir, u.name, u.file("log"), strings.Join(control.GoRuntime(), " "))
 }
 
 func (u *unit) start(ctx context.Context, settings clusters.Settings) error {

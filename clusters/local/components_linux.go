@@ -49,8 +49,7 @@ func (h host) environment() []string {
 	for _, dir := range h.path {
 		path = append(path, inNode(dir))
 	}
-	// A start is mostly allocation, so fewer collections save much of its CPU.
-	return []string{"PATH=" + strings.Join(path, ":"), "HOME=/run", "GOGC=400"}
+	return append(control.GoRuntime(), "PATH="+strings.Join(path, ":"), "HOME=/run")
 }
 
 func (d *driver) Start(ctx context.Context, component clusters.Component, settings clusters.Settings) error {

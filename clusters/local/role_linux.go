@@ -72,5 +72,6 @@ func enter(cgroups []string) error {
 	if err := syscall.Unshare(syscall.CLONE_NEWCGROUP); err != nil {
 		return fmt.Errorf("make a cgroup namespace: %w", err)
 	}
-	return syscall.Exec(self, []string{roleAgent}, nil)
+	// The agent only passes bytes on, which a second thread makes dearer.
+	return syscall.Exec(self, []string{roleAgent}, []string{"GOMAXPROCS=1"})
 }

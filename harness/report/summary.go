@@ -95,7 +95,7 @@ const notInRelease = "not in this release"
 // status is the scenario's verdict in words.
 func (s *Scenario) status() string {
 	worst := s.worst()
-	if worst == Skip && s.NotInRelease {
+	if s.NotInRelease && (worst == Skip || worst == Known) {
 		return notInRelease
 	}
 	return string(worst)

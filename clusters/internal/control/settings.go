@@ -2,13 +2,22 @@ package control
 
 import (
 	"maps"
+	"runtime"
 	"slices"
+	"strconv"
 
 	cliflag "k8s.io/component-base/cli/flag"
 	"sigs.k8s.io/yaml"
 
 	"github.com/gatematrix/gatematrix/clusters"
 )
+
+// GoRuntime is the environment that spares a Go program's CPU. A start is mostly
+// allocation, so it collects less often; and with several clusters to a core,
+// threads that spin in search of work only take from the others.
+func GoRuntime() []string {
+	return []string{"GOGC=400", "GOMAXPROCS=" + strconv.Itoa(max(1, runtime.GOMAXPROCS(0)/2))}
+}
 
 // Args lays settings over a provider's flags, which have no leading dashes, and
 // returns the command line. Gates are merged with the provider's, never replace them.

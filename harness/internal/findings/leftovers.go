@@ -2,6 +2,7 @@ package findings
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 	"sync"
@@ -111,7 +112,9 @@ func (l *Leftovers) fromGate(s Suspect, axis matrix.Component, path fields.Path)
 // likeness is equal for objects that should have the same status fields.
 func likeness(object track.Object) string {
 	phase, _, _ := unstructured.NestedString(object.Object, "status", "phase")
-	return object.Root.Name + "/" + phase
+	// Counts of zero are left out of a status, so a workload with nothing ready lacks several fields.
+	ready, _, _ := unstructured.NestedInt64(object.Object, "status", "readyReplicas")
+	return fmt.Sprint(object.Root.Name, "/", phase, "/", ready > 0)
 }
 
 // generic is a path without the names of containers, which differ from pod to pod.

@@ -104,6 +104,24 @@ func TestSettling(t *testing.T) {
 	}
 }
 
+func TestPassingObjectsAreNoLoop(t *testing.T) {
+	began := time.Unix(0, 0)
+	var writes []clusters.Write
+	add := func(name, verb string, times ...int) {
+		for _, at := range times {
+			writes = append(writes, clusters.Write{Time: began.Add(time.Duration(at) * time.Second), Verb: verb, Resource: "pods", Name: name})
+		}
+	}
+	add("looping", "patch", 12, 22, 32, 42)
+	add("new", "patch", 42, 43, 44)
+	add("gone", "patch", 20, 21, 40)
+	add("gone", "delete", 41)
+	loops, done := (&settling{began: began}).judge(writes, began, began.Add(grace+window))
+	assert.True(t, done)
+	require.Len(t, loops, 1)
+	assert.Equal(t, "looping", loops[0][0].Name)
+}
+
 func TestLost(t *testing.T) {
 	for _, c := range [][3]string{
 		{`{spec: {a: 1}, status: {b: 1}, metadata: {c: 1}}`, `{spec: {a: 1, added: 2}}`, ""},

@@ -126,7 +126,7 @@ func (s *settling) judge(writes []clusters.Write, lastStep, now time.Time) (loop
 	for _, st := range streams(writes, from) {
 		switch {
 		case now.Sub(st.last()) >= Quiet:
-		case st.repeats() && (waited >= grace+window || s.futile(st)):
+		case st.repeats() && (waited >= grace+window && s.lasts(st) || s.futile(st)):
 			loops = append(loops, st)
 		default:
 			undecided = true
@@ -136,6 +136,13 @@ func (s *settling) judge(writes []clusters.Write, lastStep, now time.Time) (loop
 		return loops, len(loops) > 0 || waited >= patience
 	}
 	return loops, len(loops) > 0 && !undecided
+}
+
+// lasts tells a loop from the ordinary writes to an object that has only just come, or has gone.
+func (s *settling) lasts(st stream) bool {
+	w := st[len(st)-1]
+	_, exists := s.object(w)
+	return st.last().Sub(st[0].Time) >= window/2 && (exists || w.Verb != "delete")
 }
 
 // futile reports whether three writes, over a whole cycle, have left the object as
