@@ -125,6 +125,13 @@ func (t *target) choose(ctx context.Context) (name, why string, err error) {
 	return "local", noEngine.Error(), nil
 }
 
+// kindOnPaper answers what a dry run asks of the kind provider, without an engine.
+type kindOnPaper struct{ clusters.Provider }
+
+func (kindOnPaper) Name() string { return "kind" }
+
+func (kindOnPaper) MixesReleases() bool { return false }
+
 // flagsFor returns the flags that choose one release again, in the same place.
 func (t *target) flagsFor(release string) []string {
 	var words []string

@@ -122,6 +122,9 @@ func conclude(code int, interrupted bool, fault error) error {
 
 func (a *app) describe(ctx context.Context, flags *runFlags, list []*scenarios.Scenario, options harness.Options) error {
 	options.DryRun = true
+	if flags.provider.value == "kind" || flags.image != "" {
+		options.Provider = kindOnPaper{}
+	}
 	own, err := flags.ownVersion(ctx)
 	if err != nil {
 		return err

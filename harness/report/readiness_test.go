@@ -74,3 +74,11 @@ func TestNotInThisReleaseNeverReadsAsAPass(t *testing.T) {
 	}
 	assert.Contains(t, content(t, written(t, r, "junit_gatematrix.xml")), `tests="5" failures="0" errors="0" skipped="5"`)
 }
+
+func TestAKnownFailureDoesNotHideThatTheGateIsMissing(t *testing.T) {
+	s := mixed().Scenarios[2]
+	s.Cases[0].Verdict = Known
+	assert.Equal(t, notInRelease, s.status())
+	s.Cases[0].Verdict = Fail
+	assert.Equal(t, string(Fail), s.status())
+}
