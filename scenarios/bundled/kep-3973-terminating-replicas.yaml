@@ -74,6 +74,11 @@ checks:
         patch: {spec: {replicas: 0}}
       - if: *both
         expect: self.status.terminatingReplicas == 1
+      # A container that dies before the kubelet begins to stop it may be started again.
+      - if: *both
+        list: {apiVersion: v1, kind: Event}
+      - if: *both
+        expect: self.items.exists(e, e.reason == "Killing")
       - if: *both
         list: {apiVersion: v1, kind: Pod}
       - if: *both
