@@ -26,7 +26,7 @@ objects:
 
 checks:
   - name: a query returns the log while the gate is on, and only the folder's index while it is off
-    setup:
+    setup: &logged
       - create: pod
       - expect: condition(self, "Ready") == "True"
       - logs: main
@@ -34,5 +34,20 @@ checks:
     each:
       - http:
           component: kubelet
+          path: /logs/?query=pods/${ns}_${self.metadata.name}_${self.metadata.uid}/main/0.log
+      - expect: &found 'output.contains(kubelet ? "a line to find" : "<a href=\"pods/\">")'
+
+  - name: the file's name may start with a slash, as in the KEP
+    setup: *logged
+    each:
+      - http:
+          component: kubelet
           path: /logs/?query=/pods/${ns}_${self.metadata.name}_${self.metadata.uid}/main/0.log
-      - expect: 'output.contains(kubelet ? "a line to find" : "<a href=\"pods/\">")'
+      - expect: *found
+
+known:
+  - check: the file's name may start with a slash, as in the KEP
+    kubernetes: ">=1.34"
+    if: kubelet
+    message: path escapes from parent
+    reason: The kubelet takes the name for an absolute path, and refuses it as outside its log folder.

@@ -137,7 +137,10 @@ checks:
     setup:
       - create: replicaset
         with: *pending
-      - *seen
+      # After a conflict this controller writes its status again over the newer one, so let it finish first.
+      - expect: self.status.replicas == 1
+      - hold: self.status.replicas == 1
+        for: 3s
     each: *stale
 
   - name: a Job's stale condition is left alone while the gate is off

@@ -43,3 +43,17 @@ checks:
         expect: self.status.containerStatuses[0].restartCount == 1 && condition(self, "Ready") == "True"
       - if: "!kubelet"
         expect: self.status.phase == "Failed" && self.status.containerStatuses[0].restartCount == 0
+
+known:
+  - &refused
+    check: a stored rule restarts its container only while the kubelet's gate is on
+    kubernetes: "1.34"
+    if: kubelet && !apiserver && first.apiserver
+    message: restartCount == 1
+    reason: >-
+      The kubelet restarts the container, but an API server with the gate off ignores the stored rule and
+      refuses every status that says so. The pod shows as terminated while it runs.
+  - <<: *refused
+    invariant: writes-settle
+    message: pods/status .* refused with 422
+    sometimes: true # only where that phase is the last, in which the container is killed
