@@ -142,4 +142,3 @@ func statusFields(object track.Object, visit func(fields.Path, any) bool) {
 		return visit(path, value) && (len(path) == 2 && isList || len(path) == 3)
 	})
 }
-

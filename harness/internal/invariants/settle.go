@@ -153,7 +153,7 @@ func (s *settling) futile(st stream) bool {
 		return false
 	}
 	since := s.unchanged[object.Ref].since
-	idle := stream(slices.DeleteFunc(slices.Clone(st), func(w clusters.Write) bool { return w.Time.Before(since) }))
+	idle := slices.DeleteFunc(slices.Clone(st), func(w clusters.Write) bool { return w.Time.Before(since) })
 	return idle.repeats() && idle.last().Sub(idle[0].Time) >= Quiet
 }
 
