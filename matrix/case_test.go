@@ -29,7 +29,7 @@ func TestARestartIsNotHeld(t *testing.T) {
 		{APIServer, []Sequence{{"bounce", []State{{On: true}, {On: true, Restart: true}}}}},
 		{Kubelet, []Sequence{{"upgrade", []State{{Absent: true, Release: "1.32.3"}, {}, {On: true}}}}},
 	}, nil)
-	assert.Equal(t, []string{"apiserver on, kubelet absent@1.32.3", "apiserver restart, kubelet off", "apiserver on, kubelet on"}, phaseNames(cases[0]))
+	assert.Equal(t, []string{"apiserver on, kubelet absent@1.32.3", "apiserver on (restarted), kubelet off", "apiserver on, kubelet on"}, phaseNames(cases[0]))
 	assert.True(t, cases[0].NamesRelease())
 }
 

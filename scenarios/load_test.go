@@ -71,7 +71,7 @@ func TestResolve(t *testing.T) {
 	for args, want := range map[string]string{
 		"dir":                      "every-key b",
 		"dir/a.yaml copy.yaml dir": "every-key b",
-		"kep-3960 KEP-396":         "kep-3960-sleep-action",
+		"kep-3960 KEP-396":         "kep-3960-sleep-action kep-3962-mutating-admission-policy",
 		"upgrade-kep-5067":         "upgrade-kep-5067-absent-or-off upgrade-kep-5067-round-trip",
 	} {
 		found, err := Resolve(strings.Fields(args))

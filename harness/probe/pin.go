@@ -182,7 +182,7 @@ func has(base string, path fields.Path, value string) string {
 	if value == "{}" {
 		return access + ".optMap(m, size(m)).orValue(1) == 0"
 	}
-	return access + ".orValue(null) == " + value
+	return access + " == optional.of(" + value + ")"
 }
 
 // reserved are field names in Kubernetes that CEL keeps for itself.

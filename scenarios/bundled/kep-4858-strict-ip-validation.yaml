@@ -62,6 +62,7 @@ checks:
 known:
   - invariant: objects-stay-valid
     check: a CIDR with host bits is rejected only while the gate is on
+    kubernetes: "<1.36"
     if: apiserver && !previous.apiserver
     message: ipBlock.cidr.*must not have bits set
     reason: The KEP spares unrelated updates, but a stored NetworkPolicy with such a CIDR rejects even a new label.
