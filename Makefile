@@ -9,6 +9,8 @@ export CGO_ENABLED := 0
 export PATH := $(CURDIR)/.bin:$(PATH)
 
 GO_TEST := go test -exec '"$(CURDIR)/.ci/as-root"'
+# A test on a cluster mostly waits, so two run to a core.
+PARALLEL := -parallel $(shell echo $$((2 * $$(nproc 2>/dev/null || echo 2))))
 BENCH := -run '^$$' -bench . -benchtime 1x -p 1 -timeout 3h
 
 .PHONY: help build matrix test known-bugs bench node-image matrix-kind test-kind bench-kind lint
@@ -27,11 +29,11 @@ matrix: build ## run scenarios on the local provider
 
 test: ## run all tests, with real clusters
 	@.ci/deps go cluster browser actionlint
-	$(GO_TEST) -timeout 25m ./...
+	$(GO_TEST) $(PARALLEL) -timeout 25m ./...
 
 known-bugs: ## check that real Kubernetes bugs are still caught
 	@.ci/deps go cluster
-	$(GO_TEST) -tags knownbugs -count=1 -v -timeout 30m -run TestKnownBugs ./cmd/gatematrix
+	$(GO_TEST) $(PARALLEL) -tags knownbugs -count=1 -v -timeout 30m -run TestKnownBugs ./cmd/gatematrix
 
 bench: ## measure the speed, on the local provider
 	@.ci/deps go cluster
