@@ -27,7 +27,8 @@ func BenchmarkFlip(b *testing.B) {
 	for _, component := range []clusters.Component{clusters.Kubelet, clusters.APIServer} {
 		b.Run(string(component), func(b *testing.B) {
 			var flips, restarts time.Duration
-			for b.Loop() {
+			const rounds = 6
+			for range rounds * b.N {
 				var followers []clusters.Component
 				if component == clusters.APIServer {
 					followers = []clusters.Component{clusters.ControllerManager, clusters.Scheduler}
@@ -42,7 +43,7 @@ func BenchmarkFlip(b *testing.B) {
 				flips += time.Since(began)
 				restarts += restartBare(b, bare, component, state[component])
 			}
-			b.ReportMetric(float64(flips)/float64(b.N), "ns/op")
+			b.ReportMetric(float64(flips)/float64(rounds*b.N), "ns/op")
 			b.ReportMetric(float64(flips)/float64(restarts), "flip/restart")
 		})
 	}
