@@ -163,7 +163,12 @@ func (r *run) finish(t task, cluster int, c *caseRun) {
 		}
 		c.observed = nil
 	}
-	r.emit(j, Event{Cluster: cluster, Case: &c.result})
+	if j.inverted == "" {
+		r.emit(j, Event{Cluster: cluster, Case: &c.result})
+	} else if _, failed := firstWith(c.result, report.Fail); failed {
+		// A failure is what an inversion hopes for, and must not be shown as a verdict.
+		r.emit(j, Event{Cluster: cluster, Activity: fmt.Sprintf("%s noticed that %s is inverted", c.ID, j.inverted)})
+	}
 	if j.enough != nil && j.enough(c.result) {
 		j.stop()
 	}
