@@ -40,7 +40,7 @@ func (a *app) mutate(ctx context.Context, flags *caseFlags, args []string) error
 	if options.Provider, err = flags.open(ctx, a.stdout, a.stderr); err != nil {
 		return err
 	}
-	fmt.Fprintln(a.stdout, "Each axis is inverted in turn, so a case that fails here is a good sign.")
+	fmt.Fprintln(a.stdout, "Each axis is inverted in turn. Then the cases that noticed run as they are.")
 	progress := newProgress(ctx, a.stdout)
 	options.Progress = progress.update
 	mutations, err := harness.Mutate(ctx, list, options)
