@@ -20,7 +20,7 @@ func (r *Recorder) Describe(w io.Writer) {
 		for _, m := range r.manifests {
 			lines := r.lines(m, r.seen[release])
 			if len(lines) == 0 {
-				fmt.Fprintf(w, "  %s: no difference\n", m)
+				fmt.Fprintf(w, "  %s: no difference in its fields\n", m)
 				continue
 			}
 			fmt.Fprintf(w, "  %s\n", m)
