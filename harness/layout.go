@@ -22,20 +22,21 @@ func costsOf(provider clusters.Provider) costs {
 	if provider != nil && provider.Name() == "kind" {
 		return costs{boot: 45, bootCPU: 45, phase: 32, phaseCPU: 14, clustersPerCore: 2, memory: 2 << 30}
 	}
-	return costs{boot: 6, bootCPU: 5, phase: 26, phaseCPU: 6, clustersPerCore: 4, memory: 1 << 30}
+	return costs{boot: 6, bootCPU: 5, phase: 26, phaseCPU: 7, clustersPerCore: 5, memory: 1 << 30}
 }
 
 func (c costs) walk(phases float64) float64 { return c.boot + phases*c.phase }
 
-// finish estimates when walks of these lengths are all done.
+// finish estimates when walks of these lengths are all done. As in a run, the longest
+// start first, and one walk more than there are places costs a whole second round.
 func (c costs) finish(lengths []float64, parallel int) float64 {
-	var longest, total, cpu float64
-	for _, phases := range lengths {
-		longest = max(longest, c.walk(phases))
-		total += c.walk(phases)
+	places := make([]float64, max(1, min(parallel, len(lengths))))
+	var cpu float64
+	for _, phases := range slices.Backward(slices.Sorted(slices.Values(lengths))) {
+		places[slices.Index(places, slices.Min(places))] += c.walk(phases)
 		cpu += c.bootCPU + phases*c.phaseCPU
 	}
-	return max(longest, total/float64(parallel), cpu/float64(cores()))
+	return max(slices.Max(places), cpu/float64(cores()))
 }
 
 func lengths(walks []matrix.Walk) []float64 {

@@ -173,3 +173,11 @@ func BenchmarkPlanAndReport(b *testing.B) {
 		b.ReportMetric(largeBytes/smallBytes, "x-memory/10x-cases")
 	}
 }
+
+func TestAWalkThatMustWaitForAPlaceCostsARound(t *testing.T) {
+	c := costs{phase: 10}
+	assert.InDelta(t, 70, c.finish([]float64{7, 7, 7}, 3), 0)
+	assert.InDelta(t, 140, c.finish([]float64{7, 7, 7}, 2), 0)
+	assert.InDelta(t, 70, c.finish([]float64{3, 4, 7}, 2), 0)
+	assert.Zero(t, c.finish(nil, 2))
+}
