@@ -8,7 +8,8 @@ const (
 	maxDepth           = 100
 	maxExpandedNodes   = 200_000
 	maxExpandedBytes   = 16 << 20
-	maxCases           = 4096
+	maxCases           = 10_000
+	maxListed          = 1000 // sequences, and exclusions
 	maxStates          = 16
 	maxExpressions     = 5000
 	maxExpressionBytes = 8192

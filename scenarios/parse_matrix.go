@@ -22,8 +22,8 @@ func (p *parser) sequences(n *node) []matrix.Sequence {
 			p.errorf(field.key.pos, "%q is built in; give the sequence another name", name)
 			continue
 		}
-		if len(all) == maxCases {
-			p.errorf(field.key.pos, "more sequences than the limit of %d", maxCases)
+		if len(all) == maxListed {
+			p.errorf(field.key.pos, "more sequences than the limit of %d", maxListed)
 			break
 		}
 		all = append(all, matrix.Sequence{Name: name, States: p.states(field.value)})
@@ -163,8 +163,8 @@ func (p *parser) axis(n *node, sequences []matrix.Sequence) []matrix.Sequence {
 func (p *parser) cases(s *Scenario, n *node) {
 	var exclude []matrix.Selector
 	for _, item := range p.list(n.get("exclude"), "exclude") {
-		if len(exclude) == maxCases {
-			p.errorf(item.pos, "more exclusions than the limit of %d", maxCases)
+		if len(exclude) == maxListed {
+			p.errorf(item.pos, "more exclusions than the limit of %d", maxListed)
 			return
 		}
 		if selector := p.exclusion(item, s.Axes); selector != nil {

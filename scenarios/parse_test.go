@@ -155,7 +155,8 @@ func TestLimits(t *testing.T) {
 		"nested deeper":              base + "title: " + strings.Repeat("[", 200) + strings.Repeat("]", 200),
 		"deeper than the limit":      base + "title: &loop [*loop]",
 		"with its aliases expanded":  laughs,
-		"has 7776 cases":             replaced("  kubelet: [off, on]", axes) + "sequences: {late: [off, off, on]}",
+		"has 16807 cases":            replaced("  kubelet: [off, on]", axes) + "sequences: {late: [off, off, on], early: [off, on, on]}",
+		"more exclusions":            replaced("  kubelet: [off, on]", "  kubelet: all\n  exclude: ["+strings.Repeat("kubelet=off, ", maxListed+1)+"]"),
 		"has 17 states":              base + "sequences: {long: [" + strings.Repeat("on, ", 17) + "]}",
 		"longer than the limit":      withStep("expect: kubelet" + strings.Repeat(" || kubelet", 1000)),
 		"even on empty objects":      withStep("expect: true && " + strings.Repeat("[0,1,2,3,4,5,6,7,8,9].all(x, ", 8) + "true" + strings.Repeat(")", 8)),
@@ -165,6 +166,13 @@ func TestLimits(t *testing.T) {
 		_, err := Parse("s.yaml", []byte(text))
 		assert.ErrorContains(t, err, want)
 	}
+}
+
+func TestTenThousandCasesLoad(t *testing.T) {
+	const sequences = "sequences: {a: [off, off, on], b: [on, on, off], c: [off, on, off], d: [on, restart], e: [off, restart]}"
+	all, err := Parse("s.yaml", []byte(replaced("  kubelet: [off, on]", "  controllerManager: all\n  scheduler: all\n  kubelet: all")+sequences))
+	require.NoError(t, err)
+	assert.Len(t, all[0].Cases, 10_000)
 }
 
 // meaning is all that a run would use of base and its other spellings.
