@@ -160,6 +160,8 @@ type Vars struct {
 	Saved   map[string]map[string]any
 	Elapsed time.Duration
 	Output  string
+	// Last says that this is the case's last phase.
+	Last bool
 }
 
 // Value is a part of an expression with what it came to.
