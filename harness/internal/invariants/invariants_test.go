@@ -162,3 +162,13 @@ func TestFate(t *testing.T) {
 		assert.Equal(t, c.lagging, lagging, name)
 	}
 }
+
+func TestGivingUpIsNoPass(t *testing.T) {
+	began := time.Unix(0, 0)
+	var writes []clusters.Write
+	for _, at := range every(5, patience.Seconds()) {
+		writes = append(writes, clusters.Write{Time: began.Add(time.Duration(at) * time.Second), Verb: "patch", Resource: "pods", Name: fmt.Sprint(at)})
+	}
+	_, done := (&settling{began: began}).judge(writes, began, began.Add(patience))
+	assert.False(t, done, "writes that never stopped have not settled")
+}

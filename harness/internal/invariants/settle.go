@@ -2,6 +2,7 @@ package invariants
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"time"
 
@@ -56,6 +57,9 @@ func (m *Monitor) Settle(ctx context.Context) error {
 				m.breach(l.breach())
 			}
 			return nil
+		}
+		if upTo.Sub(began) >= patience {
+			return fmt.Errorf("the components' writes neither stopped nor repeated in %s", patience)
 		}
 		select {
 		case <-ctx.Done():
@@ -133,7 +137,7 @@ func (s *settling) judge(writes []clusters.Write, lastStep, now time.Time) (loop
 		}
 	}
 	if waited >= grace+window {
-		return loops, len(loops) > 0 || waited >= patience
+		return loops, len(loops) > 0
 	}
 	return loops, len(loops) > 0 && !undecided
 }
