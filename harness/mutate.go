@@ -118,14 +118,15 @@ func (m *Mutation) see(axis matrix.Component, c report.Case) {
 	}
 	for _, phase := range c.Phases {
 		for _, result := range phase.Results {
-			if result.Verdict != report.Fail {
+			// An invariant or a known entry would notice with no check at all.
+			if result.Verdict != report.Fail || result.Invariant != "" || stale(result) {
 				continue
 			}
-			n := notice{axis, c.ID, strings.TrimSpace(result.Invariant + " " + result.Check)}
+			n := notice{axis, c.ID, result.Check}
 			if _, seen := m.axes[axis]; !seen {
 				m.axes[axis] = n
 			}
-			if _, seen := m.checks[result.Check]; !seen && result.Check != "" {
+			if _, seen := m.checks[result.Check]; !seen {
 				m.checks[result.Check] = n
 			}
 		}
