@@ -147,7 +147,7 @@ func (r *run) finish(t task, cluster int, c *caseRun) {
 	j := t.job
 	if t.suspect != nil {
 		c = confirm(t.suspect, c)
-	} else if c.result.Verdict == report.Fail && c.result.Shared && j.inverted == "" {
+	} else if c.has(report.Fail) && c.result.Shared && j.inverted == "" {
 		r.queue = append(r.queue, task{ctx: t.ctx, job: j, walk: matrix.Isolate([]matrix.Case{c.Case})[0], suspect: c})
 		r.wake.Broadcast()
 		failure, _ := firstWith(c.result, report.Fail)
