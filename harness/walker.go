@@ -179,7 +179,7 @@ func (w *walker) bootFailed() (hopeless bool) {
 // cutShort gives the current phase an outcome, and skips the later ones.
 func (w *walker) cutShort(ctx context.Context, c *caseRun, outcome report.Result) {
 	phase := w.phaseOf(c)
-	if len(c.ran) > phase { // this phase was whole, and the trouble came after it
+	if len(c.ran) > phase && phase+1 < len(c.Phases) { // this phase was whole, and the trouble came after it
 		phase++
 	}
 	c.add(phase, outcome)

@@ -179,7 +179,7 @@ func (r *Runner) step(ctx context.Context, step *scenarios.Step, record *report.
 
 // Settled judges the phase's last expect again, and amends the results of Phase.
 func (r *Runner) Settled(ctx context.Context, results []report.Result) {
-	if r.again == nil {
+	if r.again == nil || len(results) == 0 {
 		return
 	}
 	result := &results[len(results)-1]
