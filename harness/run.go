@@ -19,6 +19,7 @@ import (
 type run struct {
 	*Plan
 	secrets redact.Secrets
+	events  feed
 	// flips and starts limit what is in flight, so that load does not turn into time-outs.
 	flips, starts chan struct{}
 
@@ -85,6 +86,7 @@ func (p *Plan) execute(ctx context.Context) *run {
 		workers.Go(r.work)
 	}
 	workers.Wait()
+	r.events.flush()
 	return r
 }
 
@@ -178,7 +180,7 @@ func (r *run) finish(t task, cluster int, c *caseRun) {
 func (r *run) emit(j *job, event Event) {
 	if r.options.Progress != nil {
 		event.Scenario, event.Release, event.Done, event.Total = j.scenario.Name, j.release, r.done, r.total
-		r.options.Progress(event)
+		r.events.send(func() { r.options.Progress(event) })
 	}
 }
 
