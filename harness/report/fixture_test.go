@@ -98,7 +98,7 @@ func mixed() *Report {
 	}}
 	c.Phases[1].Log = []LogLine{{"kubelet", "Running preStop hook"}}
 	c.Phases[1].Changes = []Change{{Check: hookCheck, Object: "Pod/sleeper-x7k2p", Path: "status.phase", Before: `"Pending"`, After: `"Running"`}}
-	c.Phases[1].Leftovers = []Leftover{{hookCheck, "Pod/sleeper-x7k2p", "status.stale", "1", "kubectl patch pod sleeper-x7k2p --subresource=status"}}
+	c.Phases[1].Leftovers = []Leftover{{hookCheck, "Pod/sleeper-x7k2p", "status.stale", "1", "kubectl patch pod sleeper-x7k2p --subresource=status", false}}
 
 	c = find(&s, "apiserver=off,kubelet=on")
 	c.Verdict, c.WriteRate = Known, &WriteRate{StatusWrites: 9, Objects: 1, PerObject: 9}

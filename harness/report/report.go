@@ -41,12 +41,21 @@ func (v Verdict) valid() bool {
 type Report struct {
 	FormatVersion int `json:"formatVersion"`
 	// Version is that of gatematrix.
-	Version     string     `json:"gatematrixVersion,omitempty"`
-	Started     time.Time  `json:"started,omitzero"`
-	Interrupted bool       `json:"interrupted,omitempty"`
-	Shard       *Shard     `json:"shard,omitempty"`
-	Stats       Stats      `json:"stats"`
-	Scenarios   []Scenario `json:"scenarios"`
+	Version     string    `json:"gatematrixVersion,omitempty"`
+	Started     time.Time `json:"started,omitzero"`
+	Interrupted bool      `json:"interrupted,omitempty"`
+	Shard       *Shard    `json:"shard,omitempty"`
+	Stats       Stats     `json:"stats"`
+	// Invariants explains the names that results use.
+	Invariants []Invariant `json:"invariants,omitempty"`
+	Scenarios  []Scenario  `json:"scenarios"`
+}
+
+// Invariant is a rule that every case is held to, whatever its checks say.
+type Invariant struct {
+	Name string `json:"name"`
+	// Rule says in one sentence what must hold.
+	Rule string `json:"rule"`
 }
 
 // Shard says which part of a run a report holds. It lists only its own cases.
@@ -112,7 +121,15 @@ type Scenario struct {
 	Defaults map[string]map[string]bool `json:"defaults,omitempty"`
 	// Notes tell the reader of what else was set, such as gates turned off along with the scenario's.
 	Notes []string `json:"notes,omitempty"`
-	Cases []Case   `json:"cases"`
+	// Warnings are doubts about the scenario itself. They change no verdict, but fail a strict run.
+	Warnings []string `json:"warnings,omitempty"`
+	// Evidence lists the signs that the gate did something. Without any, a pass says little.
+	Evidence []Evidence `json:"evidence,omitempty"`
+	// Sweep is set when a sweep wrote the scenario.
+	Sweep *Sweep `json:"sweep,omitempty"`
+	// Probe is set when the scenario was made from an application's manifests.
+	Probe *Probe `json:"probe,omitempty"`
+	Cases []Case `json:"cases"`
 }
 
 // Axis is a component with the names of its sequences, in the scenario's order.
@@ -170,6 +187,10 @@ type Phase struct {
 	Leftovers    []Leftover `json:"leftovers,omitempty"`
 	StatusWrites int        `json:"statusWrites,omitempty"`
 	Objects      int        `json:"objects,omitempty"`
+	// IdleWrites counts the status writes made once the objects had come to rest.
+	IdleWrites int `json:"idleWrites,omitempty"`
+	// IdleObjectSeconds is the number of objects times the seconds for which they were watched at rest.
+	IdleObjectSeconds float64 `json:"idleObjectSeconds,omitempty"`
 	// Log holds the components' lines that bear on a failure.
 	Log []LogLine `json:"log,omitempty"`
 }
@@ -183,13 +204,22 @@ type Exit struct {
 // Result is the outcome of a check's steps (Check alone is set) or of an invariant
 // (Invariant is set) in one phase. An invariant that holds has one result, without
 // Check, and only if there was something to judge; one that is broken has a result
-// for each check whose objects broke it. With neither, the result is about the
+// for each object that broke it, and one that could not be judged has the verdict
+// skip, with the reason as its message. With neither, the result is about the
 // whole phase: a fault, an interruption, or a skip.
 type Result struct {
 	Check     string  `json:"check"`
 	Invariant string  `json:"invariant"`
 	Verdict   Verdict `json:"verdict"`
 	Message   string  `json:"message"`
+	// Object is the one that the result is about. It reads "Pod/sleeper".
+	Object string `json:"object,omitempty"`
+	// Cause is the part of Message that is the same in every run and for every object.
+	Cause string `json:"cause,omitempty"`
+	// Detail is Message without the text of the failing step.
+	Detail string `json:"detail,omitempty"`
+	// Stale says that the result stands for a known entry that matched no failure.
+	Stale bool `json:"stale,omitempty"`
 	// Line is in the scenario's file: the failing step, the check or the known entry.
 	Line int `json:"line,omitempty"`
 	// Component is the one most likely to have the cause in its log.
@@ -205,7 +235,13 @@ type Result struct {
 type Step struct {
 	Line int `json:"line,omitempty"`
 	// Text reads "expect: has(self.status.podIP)".
-	Text    string  `json:"text"`
+	Text string `json:"text"`
+	// Verb is the step's key in the scenario, such as "create" or "expect".
+	Verb string `json:"verb,omitempty"`
+	// Object is the key, in the scenario's objects, of what the step acts on.
+	Object string `json:"object,omitempty"`
+	// Says is the scenario's own sentence for what the step shows when it holds.
+	Says    string  `json:"says,omitempty"`
 	Verdict Verdict `json:"verdict"`
 	// Refusal is the error of a step that was refused, as expected or not.
 	Refusal string  `json:"refusal,omitempty"`
@@ -240,6 +276,8 @@ type Leftover struct {
 	Value  string `json:"value"`
 	// Command is the kubectl command that clears it.
 	Command string `json:"command"`
+	// Stuck says that the API server would not let it be cleared.
+	Stuck bool `json:"stuck,omitempty"`
 }
 
 // LogLine is one line of a component's log.

@@ -84,13 +84,17 @@ func (g schemaMaker) structure(t reflect.Type) object {
 	return object{"type": "object", "description": g.docs[t.Name()], "properties": properties, "required": required}
 }
 
-// typeComments returns the comments of report.go, keyed by "Type" and "Type.Field".
+// typeComments returns the comments of the stored types, keyed by "Type" and "Type.Field".
 func typeComments(t *testing.T) map[string]string {
-	file, err := parser.ParseFile(token.NewFileSet(), "report.go", nil, parser.ParseComments)
-	require.NoError(t, err)
+	var decls []ast.Decl
+	for _, name := range []string{"report.go", "modes.go"} {
+		file, err := parser.ParseFile(token.NewFileSet(), name, nil, parser.ParseComments)
+		require.NoError(t, err)
+		decls = append(decls, file.Decls...)
+	}
 	text := func(doc *ast.CommentGroup) string { return strings.Join(strings.Fields(doc.Text()), " ") }
 	docs := map[string]string{}
-	for _, decl := range file.Decls {
+	for _, decl := range decls {
 		if decl, ok := decl.(*ast.GenDecl); ok && decl.Tok == token.TYPE {
 			spec := decl.Specs[0].(*ast.TypeSpec)
 			docs[spec.Name.Name] = text(decl.Doc)
