@@ -6,25 +6,25 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"slices"
 	"time"
 
 	"k8s.io/client-go/rest"
+
+	"github.com/gatematrix/gatematrix/matrix"
 )
 
 // Component is a Kubernetes program whose settings can change under a running cluster.
-type Component string
+type Component = matrix.Component
 
 // The components. Kubelet2 is the kubelet of the optional second node.
 const (
-	APIServer         Component = "apiserver"
-	ControllerManager Component = "controllerManager"
-	Scheduler         Component = "scheduler"
-	Kubelet           Component = "kubelet"
-	Kubelet2          Component = "kubelet2"
+	APIServer         = matrix.APIServer
+	ControllerManager = matrix.ControllerManager
+	Scheduler         = matrix.Scheduler
+	Kubelet           = matrix.Kubelet
+	Kubelet2          = matrix.Kubelet2
 )
-
-// IsKubelet reports whether the component is the kubelet of either node.
-func (c Component) IsKubelet() bool { return c == Kubelet || c == Kubelet2 }
 
 // WorkloadImage is BusyBox, idle until SIGTERM. Every node has it without a registry.
 const WorkloadImage = "gatematrix.test/workload:1"
@@ -54,6 +54,11 @@ type Spec struct {
 	// Floor holds the settings that the cluster cannot go back behind, such as
 	// an emulated version. It takes the place of the release's defaults.
 	Floor State
+}
+
+// Components returns the components that the cluster has, in the order of a case's id.
+func (s Spec) Components() []Component {
+	return slices.DeleteFunc(matrix.Components(), func(c Component) bool { return c.Info().Node > 0 && !s.SecondNode })
 }
 
 // Provider creates clusters. Its methods are safe for concurrent use.
@@ -101,12 +106,27 @@ type Cluster interface {
 	Health(ctx context.Context) ([]Exit, error)
 	// Broken is closed as soon as Health is bound to fail.
 	Broken() <-chan struct{}
-	// Logs writes all that a component has logged, over all its restarts.
+	// Logs writes all that a component has logged, over all its restarts. A later
+	// call writes the same bytes again, and then the new ones.
 	Logs(ctx context.Context, component Component, w io.Writer) error
 	// Kubeconfig returns a file for kubectl on this host, valid until Close.
 	Kubeconfig() (string, error)
 	// Close removes the cluster and all that it made, within a few seconds.
 	Close() error
+}
+
+// LogTailer is a Cluster that can skip the part of a log that has been read.
+// The clusters of both providers implement it.
+type LogTailer interface {
+	// LogsFrom writes what Logs would, less its first offset bytes.
+	LogsFrom(ctx context.Context, component Component, offset int64, w io.Writer) error
+}
+
+// Sizer is a Provider that knows how many clusters its machine can hold.
+type Sizer interface {
+	// MaxClusters returns how many clusters may run at once, and names the limit
+	// that binds. It returns 0 if it knows of none.
+	MaxClusters(ctx context.Context) (n int, why string)
 }
 
 // Transition is what an Apply did and saw.
@@ -143,6 +163,12 @@ type Write struct {
 	// Name is empty when the server was to generate it.
 	Namespace, Name string
 	Code            int
+	// User is who asked, such as "system:serviceaccount:kube-system:job-controller".
+	User string
+	// Reason and Message are those of the Status that refused the request, as in
+	// "Invalid" and `Pod "a" is invalid: …`. Both are empty if it was accepted.
+	// Old releases log no Message.
+	Reason, Message string
 }
 
 // Container is a running container as the runtime sees it.
@@ -155,15 +181,25 @@ type Container struct {
 type Exit struct {
 	Component Component
 	Code      int
-}
-
-// StartError says that a component exits instead of running with its settings.
-type StartError struct {
-	Component Component
-	// Reason is the component's own error.
+	// Reason is its last words: its own error, or the first line of its panic.
 	Reason string
 }
 
+// StartError says that a component does not run with its settings: it exits, or
+// never becomes ready.
+type StartError struct {
+	Component Component
+	// Reason is the component's own error or, if Unready, the readiness checks that fail.
+	Reason string
+	// UnknownFlag is the name, without dashes, of a flag that it exits for not knowing.
+	UnknownFlag string
+	// Unready says that it runs, but has stopped making progress towards being ready.
+	Unready bool
+}
+
 func (e *StartError) Error() string {
+	if e.Unready {
+		return fmt.Sprintf("%s never becomes ready: %s", e.Component, e.Reason)
+	}
 	return fmt.Sprintf("%s exits: %s", e.Component, e.Reason)
 }

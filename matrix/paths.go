@@ -1,9 +1,6 @@
 package matrix
 
-import (
-	"maps"
-	"slices"
-)
+import "maps"
 
 // maxStreak is how many restarts of the API server a client may sit through.
 const maxStreak = 2
@@ -70,16 +67,19 @@ func newPaths(cases []Case) *paths {
 	return p
 }
 
+// chooseClient prefers a kubelet, since nothing else restarts one.
 func (p *paths) chooseClient(phase Phase) {
-	for _, component := range []Component{Kubelet, Kubelet2, ControllerManager, Scheduler} {
-		if _, ok := phase[component]; ok {
-			p.client, p.clientBit = component, bit(component)
-			return
+	for _, kubelet := range []bool{true, false} {
+		for _, info := range components {
+			if _, onAxis := phase[info.Name]; onAxis && info.Name != APIServer && info.Kubelet == kubelet {
+				p.client, p.clientBit = info.Name, bit(info.Name)
+				return
+			}
 		}
 	}
 }
 
-func bit(c Component) uint { return 1 << slices.Index(Components(), c) }
+func bit(c Component) uint { return 1 << c.index() }
 
 func (p *paths) encode(phase Phase, ids map[string]int) step {
 	var s step

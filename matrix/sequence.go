@@ -4,23 +4,6 @@ package matrix
 
 import "slices"
 
-// Component names an axis of the matrix.
-type Component string
-
-// The components, as scenarios and case ids spell them.
-const (
-	APIServer         Component = "apiserver"
-	ControllerManager Component = "controllerManager"
-	Scheduler         Component = "scheduler"
-	Kubelet           Component = "kubelet"
-	Kubelet2          Component = "kubelet2"
-)
-
-// Components returns every component, in the order of a case's id.
-func Components() []Component {
-	return []Component{APIServer, ControllerManager, Scheduler, Kubelet, Kubelet2}
-}
-
 // State is one component's state in one phase.
 type State struct {
 	On bool
@@ -85,8 +68,7 @@ type Axis struct {
 }
 
 func sortedAxes(axes []Axis) []Axis {
-	order := Components()
 	return slices.SortedFunc(slices.Values(axes), func(a, b Axis) int {
-		return slices.Index(order, a.Component) - slices.Index(order, b.Component)
+		return a.Component.index() - b.Component.index()
 	})
 }

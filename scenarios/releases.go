@@ -50,15 +50,13 @@ func assignReleases(c matrix.Case, run string) []map[matrix.Component]string {
 				continue
 			}
 			releases[component] = releases[matrix.APIServer]
-			if isKubelet(component) {
+			if component.IsKubelet() {
 				releases[component] = oldest
 			}
 		}
 	}
 	return phases
 }
-
-func isKubelet(c matrix.Component) bool { return c == matrix.Kubelet || c == matrix.Kubelet2 }
 
 func older(a, b string) string {
 	if a == b {
@@ -100,7 +98,7 @@ func checkSkew(c matrix.Case, phases []map[matrix.Component]string) error {
 		}
 		for _, component := range matrix.Components() {
 			minor, known := minorOf(releases[component])
-			if _, onAxis := c.Sequences[component]; !known || component == matrix.Kubelet2 && !onAxis {
+			if _, onAxis := c.Sequences[component]; !known || component.Info().Optional && !onAxis {
 				continue
 			}
 			if reason := skewReason(component, minor, serverMinor); reason != "" {
@@ -115,9 +113,9 @@ func checkSkew(c matrix.Case, phases []map[matrix.Component]string) error {
 func skewReason(component matrix.Component, minor, serverMinor int) string {
 	allowed, words := 1, "one minor"
 	switch {
-	case isKubelet(component) && minor < 25:
+	case component.IsKubelet() && minor < 25:
 		allowed, words = 2, "two minors"
-	case isKubelet(component):
+	case component.IsKubelet():
 		allowed, words = 3, "three minors"
 	}
 	switch {

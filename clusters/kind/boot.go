@@ -122,7 +122,7 @@ func (d *driver) writeKubeconfig(ctx context.Context) error {
 		return fmt.Errorf("reading kubeadm's admin.conf: %w", err)
 	}
 	for _, server := range config.Clusters {
-		server.Server = "https://" + d.controlPlane.ports[programs[clusters.APIServer].port]
+		server.Server = "https://" + d.controlPlane.ports[clusters.APIServer.Info().Port]
 	}
 	if d.config, err = clientcmd.NewDefaultClientConfig(*config, nil).ClientConfig(); err != nil {
 		return err

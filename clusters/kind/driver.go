@@ -7,6 +7,7 @@ import (
 	"io"
 	"net"
 	"slices"
+	"strconv"
 	"sync"
 
 	"k8s.io/client-go/rest"
@@ -37,17 +38,19 @@ func newDriver(e engine, c *claim, secondNode bool) *driver {
 		return errors.Join(c.removeNodes(e), c.release())
 	})
 	// The suffixes are kind's.
-	add := func(suffix string, components ...clusters.Component) *node {
-		n := &node{engine: e, name: c.name + "-" + suffix, lifetime: lifetime, idle: make(chan *shell, idleShells)}
-		for _, component := range components {
-			d.units[component] = &unit{program: programs[component], node: n}
-		}
-		return n
+	newNode := func(suffix string) *node {
+		return &node{engine: e, name: c.name + "-" + suffix, lifetime: lifetime, idle: make(chan *shell, idleShells)}
 	}
-	d.controlPlane = add("control-plane", clusters.APIServer, clusters.ControllerManager, clusters.Scheduler)
-	d.workers = []*node{add("worker", clusters.Kubelet)}
+	d.controlPlane, d.workers = newNode("control-plane"), []*node{newNode("worker")}
 	if secondNode {
-		d.workers = append(d.workers, add("worker2", clusters.Kubelet2))
+		d.workers = append(d.workers, newNode("worker2"))
+	}
+	for _, component := range (clusters.Spec{SecondNode: secondNode}).Components() {
+		info, n := component.Info(), d.controlPlane
+		if info.Kubelet {
+			n = d.workers[info.Node]
+		}
+		d.units[component] = &unit{name: info.Program, port: info.Port, node: n}
 	}
 	return d
 }
@@ -165,12 +168,12 @@ func (d *driver) Kill(ctx context.Context, podUID, container string) error {
 	return fmt.Errorf("pod %s has no running container %q", podUID, container)
 }
 
-func (d *driver) Logs(ctx context.Context, component clusters.Component, w io.Writer) error {
+func (d *driver) LogsFrom(ctx context.Context, component clusters.Component, offset int64, w io.Writer) error {
 	u, err := d.unit(component)
 	if err != nil {
 		return err
 	}
-	log, err := u.node.run(ctx, `[[ ! -f $1 ]] || cat "$1"`, u.file("log"))
+	log, err := u.node.run(ctx, `[[ ! -f $1 ]] || tail -c "+$2" "$1"`, u.file("log"), strconv.FormatInt(offset+1, 10))
 	if err != nil {
 		return fmt.Errorf("reading the log of %s: %w", component, err)
 	}

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"net"
 	"strconv"
+
+	"github.com/gatematrix/gatematrix/matrix"
 )
 
 // workDir holds all that the provider adds to a node. It is on the node's volume.
@@ -96,9 +98,10 @@ func (n *node) locate(ctx context.Context) error {
 		n.ip = network.IPAddress
 	}
 	n.ports = map[int]string{}
-	for _, program := range programs {
-		if bindings := settings.Ports[strconv.Itoa(program.port)+"/tcp"]; len(bindings) > 0 {
-			n.ports[program.port] = net.JoinHostPort("127.0.0.1", bindings[0].HostPort)
+	for _, component := range matrix.Components() {
+		port := component.Info().Port
+		if bindings := settings.Ports[strconv.Itoa(port)+"/tcp"]; len(bindings) > 0 {
+			n.ports[port] = net.JoinHostPort("127.0.0.1", bindings[0].HostPort)
 		}
 	}
 	return nil

@@ -44,15 +44,17 @@ func kindConfig(image string, workers int) *v1alpha4.Cluster {
 	// The engine picks the host's ports: one that kind finds free may be taken before it is used.
 	const anyPort = -1
 	publish := func(component clusters.Component) v1alpha4.PortMapping {
-		return v1alpha4.PortMapping{ListenAddress: "127.0.0.1", HostPort: anyPort, ContainerPort: int32(programs[component].port)}
+		return v1alpha4.PortMapping{ListenAddress: "127.0.0.1", HostPort: anyPort, ContainerPort: int32(component.Info().Port)}
 	}
 	config := &v1alpha4.Cluster{
 		Networking:           v1alpha4.Networking{APIServerPort: anyPort, KubeProxyMode: "none"},
 		KubeadmConfigPatches: kubeadmPatches,
-		Nodes: []v1alpha4.Node{{
-			Role: v1alpha4.ControlPlaneRole, Image: image,
-			ExtraPortMappings: []v1alpha4.PortMapping{publish(clusters.ControllerManager), publish(clusters.Scheduler)},
-		}},
+		Nodes:                []v1alpha4.Node{{Role: v1alpha4.ControlPlaneRole, Image: image}},
+	}
+	for _, component := range (clusters.Spec{}).Components() {
+		if component != clusters.APIServer && !component.IsKubelet() { // kind publishes the API server itself.
+			config.Nodes[0].ExtraPortMappings = append(config.Nodes[0].ExtraPortMappings, publish(component))
+		}
 	}
 	for range workers {
 		config.Nodes = append(config.Nodes, v1alpha4.Node{

@@ -17,18 +17,20 @@ const (
 	auditPolicy = workDir + "/audit-policy.yaml"
 )
 
-// ownFlags are laid over the flags that kubeadm chose.
-var ownFlags = map[clusters.Component]map[string]string{
-	clusters.APIServer: {
-		"audit-policy-file": auditPolicy,
-		"audit-log-path":    auditLog,
-		// In megabytes. A log that rotates could lose a reader its last lines.
-		"audit-log-maxsize": "1000000",
-	},
-	clusters.ControllerManager: {"bind-address": "0.0.0.0", "master": heldServer},
-	clusters.Scheduler:         {"bind-address": "0.0.0.0", "master": heldServer},
-	clusters.Kubelet:           {"v": "2"},
-	clusters.Kubelet2:          {"v": "2"},
+// ownFlags returns the flags to lay over those that kubeadm chose.
+func ownFlags(component clusters.Component) map[string]string {
+	switch {
+	case component == clusters.APIServer:
+		return map[string]string{
+			"audit-policy-file": auditPolicy,
+			"audit-log-path":    auditLog,
+			// In megabytes. A log that rotates could lose a reader its last lines.
+			"audit-log-maxsize": "1000000",
+		}
+	case component.IsKubelet():
+		return map[string]string{"v": "2"}
+	}
+	return map[string]string{"bind-address": "0.0.0.0", "master": heldServer}
 }
 
 // takeOver turns each component that kubeadm started into a stopped unit with
@@ -43,7 +45,7 @@ func (d *driver) takeOver(ctx context.Context) error {
 				if u.node != n {
 					continue
 				}
-				if err := u.adopt(groupCtx, ownFlags[component]); err != nil {
+				if err := u.adopt(groupCtx, ownFlags(component)); err != nil {
 					return fmt.Errorf("taking over %s: %w", component, err)
 				}
 			}

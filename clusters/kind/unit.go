@@ -12,22 +12,11 @@ import (
 	"github.com/gatematrix/gatematrix/clusters/internal/control"
 )
 
-type program struct {
-	name string
-	port int
-}
-
-var programs = map[clusters.Component]program{
-	clusters.APIServer:         {"kube-apiserver", 6443},
-	clusters.ControllerManager: {"kube-controller-manager", 10257},
-	clusters.Scheduler:         {"kube-scheduler", 10259},
-	clusters.Kubelet:           {"kubelet", 10250},
-	clusters.Kubelet2:          {"kubelet", 10250},
-}
-
 // unit is a component that runs under a node's systemd.
 type unit struct {
-	program
+	// name and port are those of its program.
+	name string
+	port int
 	node *node
 	// flags and a kubelet's config are what each start lays its settings over.
 	flags  map[string]string

@@ -41,7 +41,7 @@ func (d *driver) boot(ctx context.Context, spec clusters.Spec) error {
 	if spec.SecondNode {
 		d.nodes = append(d.nodes, &node{name: "node2", address: secondAddress, podRange: "10.89.0.0/16", folder: d.folder})
 	}
-	if err := d.writeFiles(); err != nil {
+	if err := d.writeFiles(spec); err != nil {
 		return err
 	}
 	if err := d.launchNodes(ctx, hierarchies); err != nil {
@@ -84,12 +84,12 @@ func (d *driver) launchNodes(ctx context.Context, hierarchies []hierarchy) error
 	return d.nodes[0].call(ctx, "OpenFront", nothing{}, nil)
 }
 
-func (d *driver) writeFiles() error {
+func (d *driver) writeFiles(spec clusters.Spec) error {
 	var archive bytes.Buffer
 	if err := images.Archive(&archive, d.provider.host.busybox); err != nil {
 		return err
 	}
-	files, err := d.makeCredentials()
+	files, err := d.makeCredentials(spec.Components())
 	if err != nil {
 		return fmt.Errorf("make the cluster's credentials: %w", err)
 	}
@@ -105,7 +105,7 @@ func (d *driver) writeFiles() error {
 }
 
 // makeCredentials returns the components' files by name. Identities are kubeadm's.
-func (d *driver) makeCredentials() (files map[string][]byte, err error) {
+func (d *driver) makeCredentials(components []clusters.Component) (files map[string][]byte, err error) {
 	if d.ca, err = newAuthority(); err != nil {
 		return nil, err
 	}
@@ -123,13 +123,11 @@ func (d *driver) makeCredentials() (files map[string][]byte, err error) {
 		files[name+".crt"], files[name+".key"] = c.certPEM, c.keyPEM
 	}
 
-	identities := map[clusters.Component][]string{
-		clusters.ControllerManager: {"system:kube-controller-manager"},
-		clusters.Scheduler:         {"system:kube-scheduler"},
-		clusters.Kubelet:           {"system:node:" + d.Node(clusters.Kubelet), "system:nodes"},
-		clusters.Kubelet2:          {"system:node:" + d.Node(clusters.Kubelet2), "system:nodes"},
-	}
-	for component, identity := range identities {
+	for _, component := range components {
+		identity := []string{"system:" + component.Info().Program}
+		if component.IsKubelet() {
+			identity = []string{"system:node:" + d.Node(component), "system:nodes"}
+		}
 		user, err := d.ca.client(identity[0], identity[1:]...)
 		if err != nil {
 			return nil, err

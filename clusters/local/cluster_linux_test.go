@@ -107,7 +107,7 @@ func TestFirstStateFallsBackToTheFloor(t *testing.T) {
 	t.Cleanup(func() { assert.NoError(t, c.Close()) })
 
 	_, err = c.Apply(t.Context(), clusters.State{clusters.APIServer: {Flags: map[string]string{"no-such-flag": "1"}}}, nil)
-	require.Equal(t, &clusters.StartError{Component: clusters.APIServer, Reason: "unknown flag: --no-such-flag"}, err)
+	require.Equal(t, &clusters.StartError{Component: clusters.APIServer, Reason: "unknown flag: --no-such-flag", UnknownFlag: "no-such-flag"}, err)
 	transition, err := c.Apply(t.Context(), floor, nil)
 	require.NoError(t, err)
 	assert.Empty(t, transition.Restarted)
@@ -127,12 +127,13 @@ func TestExitsAreRestartedUntilTheyLoop(t *testing.T) {
 	for range 3 {
 		exits, err := end("kubelet", syscall.SIGTERM)
 		require.NoError(t, err)
-		assert.Equal(t, []clusters.Exit{{Component: clusters.Kubelet}}, exits)
+		require.Len(t, exits, 1)
+		assert.Equal(t, clusters.Exit{Component: clusters.Kubelet, Reason: exits[0].Reason}, exits[0])
 	}
 	for program, component := range map[string]clusters.Component{"kube-apiserver": clusters.APIServer, "kube-scheduler": clusters.Scheduler} {
 		exits, err := end(program, syscall.SIGQUIT)
 		require.NoError(t, err)
-		assert.Equal(t, []clusters.Exit{{Component: component, Code: 2}}, exits)
+		assert.Equal(t, []clusters.Exit{{Component: component, Code: 2, Reason: "SIGQUIT: quit"}}, exits)
 	}
 	c.RunPod(t, "afterwards", clusters.Kubelet)
 

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"path/filepath"
+	"strconv"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/version"
@@ -12,14 +13,6 @@ import (
 	"github.com/gatematrix/gatematrix/clusters"
 	"github.com/gatematrix/gatematrix/clusters/internal/control"
 )
-
-var ports = map[clusters.Component]string{
-	clusters.APIServer:         apiServerPort,
-	clusters.ControllerManager: "10257",
-	clusters.Scheduler:         "10259",
-	clusters.Kubelet:           "10250",
-	clusters.Kubelet2:          "10250",
-}
 
 // kubeletConfig keeps the kubelet's own timing. It turns off what would react to
 // the host's disk or swap, or write outside the node's private folders.
@@ -70,14 +63,14 @@ func (d *driver) Start(ctx context.Context, component clusters.Component, settin
 		return err
 	}
 	return d.nodeOf(component).start(ctx, command{
-		Name: string(component), Path: path, Args: append([]string{programs[component]}, args...),
+		Name: string(component), Path: path, Args: append([]string{component.Info().Program}, args...),
 		Env: d.provider.host.environment(), Audits: component == clusters.APIServer,
 	})
 }
 
 func controlPlaneFlags(component clusters.Component) map[string]string {
 	flags := map[string]string{
-		"secure-port":          ports[component],
+		"secure-port":          strconv.Itoa(component.Info().Port),
 		"client-ca-file":       shared + "/ca.crt",
 		"tls-cert-file":        shared + "/server.crt",
 		"tls-private-key-file": shared + "/server.key",

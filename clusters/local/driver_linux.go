@@ -34,14 +34,11 @@ type driver struct {
 }
 
 func (d *driver) nodeOf(component clusters.Component) *node {
-	if component == clusters.Kubelet2 {
-		return d.nodes[len(d.nodes)-1]
-	}
-	return d.nodes[0]
+	return d.nodes[component.Info().Node]
 }
 
 func (d *driver) Node(kubelet clusters.Component) string {
-	if kubelet == clusters.Kubelet2 && len(d.nodes) < 2 {
+	if kubelet.Info().Node >= len(d.nodes) {
 		return ""
 	}
 	return d.nodeOf(kubelet).name
@@ -114,7 +111,7 @@ func (d *driver) pingEtcd(ctx context.Context) error {
 }
 
 func (d *driver) Dial(ctx context.Context, component clusters.Component) (net.Conn, error) {
-	return d.nodeOf(component).dial(ctx, "127.0.0.1:"+ports[component])
+	return d.nodeOf(component).dial(ctx, loopback(component))
 }
 
 func (d *driver) AuditLog() (io.ReadCloser, error) { return d.audit, nil }
@@ -130,7 +127,7 @@ func (d *driver) RESTConfig() *rest.Config {
 	}
 }
 
-func (d *driver) Logs(_ context.Context, component clusters.Component, w io.Writer) error {
+func (d *driver) LogsFrom(_ context.Context, component clusters.Component, offset int64, w io.Writer) error {
 	log, err := os.Open(d.folder.file(d.nodeOf(component).logName(string(component))))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil // It has never been started.
@@ -139,6 +136,9 @@ func (d *driver) Logs(_ context.Context, component clusters.Component, w io.Writ
 		return err
 	}
 	defer func() { _ = log.Close() }()
+	if _, err := log.Seek(offset, io.SeekStart); err != nil {
+		return err
+	}
 	_, err = io.Copy(w, log)
 	return err
 }

@@ -5,19 +5,28 @@ import (
 	"fmt"
 	"net"
 	"runtime"
+	"strconv"
 
 	"github.com/vishvananda/netlink"
 	"github.com/vishvananda/netns"
+
+	"github.com/gatematrix/gatematrix/clusters"
 )
 
 // These addresses exist only inside a cluster's own network namespaces.
 const (
-	firstAddress     = "10.77.0.1"
-	secondAddress    = "10.77.0.2"
-	frontPort        = "6443"
-	apiServerPort    = "6444"
-	apiServerAddress = "127.0.0.1:" + apiServerPort
+	firstAddress  = "10.77.0.1"
+	secondAddress = "10.77.0.2"
+	// frontPort is where the other components reach the API server: see front.
+	frontPort = "6444"
 )
+
+var apiServerAddress = loopback(clusters.APIServer)
+
+// loopback is the address of a component as seen from its own node.
+func loopback(component clusters.Component) string {
+	return net.JoinHostPort("127.0.0.1", strconv.Itoa(component.Info().Port))
+}
 
 // inNetwork runs f on a thread that is in the node's network namespace. The
 // sockets that f opens stay in it.

@@ -12,14 +12,6 @@ import (
 	"github.com/gatematrix/gatematrix/clusters/internal/control"
 )
 
-var programs = map[clusters.Component]string{
-	clusters.APIServer:         "kube-apiserver",
-	clusters.ControllerManager: "kube-controller-manager",
-	clusters.Scheduler:         "kube-scheduler",
-	clusters.Kubelet:           "kubelet",
-	clusters.Kubelet2:          "kubelet",
-}
-
 type provider struct {
 	options Options
 	host    host
@@ -54,7 +46,7 @@ func (p *provider) binary(ctx context.Context, release string, component cluster
 		}
 		dir, _ = p.folders.Load(version)
 	}
-	path, err := exec.LookPath(filepath.Join(fmt.Sprint(dir), programs[component]))
+	path, err := exec.LookPath(filepath.Join(fmt.Sprint(dir), component.Info().Program))
 	if err != nil {
 		return "", fmt.Errorf("release %s has no %s: %w", release, component, err)
 	}
@@ -68,7 +60,7 @@ func (p *provider) Ask(ctx context.Context, release string, component clusters.C
 	if err != nil {
 		return "", err
 	}
-	output, err := inNamespaces(ctx, roleAsk, append([]string{path, programs[component]}, args...)...).CombinedOutput()
+	output, err := inNamespaces(ctx, roleAsk, append([]string{path, component.Info().Program}, args...)...).CombinedOutput()
 	if ctx.Err() != nil {
 		return "", context.Cause(ctx)
 	}

@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/gatematrix/gatematrix/clusters"
+	"github.com/gatematrix/gatematrix/matrix"
 )
 
 // maxWrites bounds the writes that are kept between two calls of Writes.
@@ -27,9 +28,15 @@ type event struct {
 
 	User                     struct{ Username string }
 	ObjectRef                struct{ APIGroup, APIVersion, Resource, Subresource, Namespace, Name string }
-	ResponseStatus           struct{ Code int }
+	ResponseStatus           responseStatus
 	RequestReceivedTimestamp time.Time
 	StageTimestamp           time.Time
+}
+
+// responseStatus is the part of an answer that is logged even at the Metadata level.
+type responseStatus struct {
+	Code            int
+	Reason, Message string
 }
 
 // audit digests the API server's audit log. All its times are on the log's
@@ -102,13 +109,13 @@ func (a *audit) digest(line []byte) error {
 // manager's controllers has its own user name.
 func (a *audit) sender(e *event) (clusters.Component, bool) {
 	program, _, _ := strings.Cut(e.UserAgent, "/")
-	switch {
-	case e.User.Username == "system:apiserver":
+	if e.User.Username == "system:apiserver" {
 		return clusters.APIServer, true
-	case program == "kube-controller-manager":
-		return clusters.ControllerManager, true
-	case program == "kube-scheduler":
-		return clusters.Scheduler, true
+	}
+	for _, component := range matrix.Components() {
+		if info := component.Info(); info.FollowsAPIServer && info.Program == program {
+			return component, true
+		}
 	}
 	kubelet, ok := a.kubelets[e.User.Username]
 	return kubelet, ok
@@ -123,11 +130,15 @@ func (a *audit) addWrite(component clusters.Component, e *event) {
 		return
 	}
 	ref := e.ObjectRef
-	a.writes = append(a.writes, clusters.Write{
+	write := clusters.Write{
 		Time: e.StageTimestamp.Add(-a.skew), Component: component, Verb: e.Verb,
 		Group: ref.APIGroup, Version: ref.APIVersion, Resource: ref.Resource, Subresource: ref.Subresource,
-		Namespace: ref.Namespace, Name: ref.Name, Code: e.ResponseStatus.Code,
-	})
+		Namespace: ref.Namespace, Name: ref.Name, Code: e.ResponseStatus.Code, User: e.User.Username,
+	}
+	if write.Code >= http.StatusBadRequest {
+		write.Reason, write.Message = e.ResponseStatus.Reason, Shorten(e.ResponseStatus.Message)
+	}
+	a.writes = append(a.writes, write)
 }
 
 func (a *audit) takeWrites() ([]clusters.Write, error) {
@@ -212,7 +223,7 @@ func (c *cluster) catchUp(ctx context.Context) (now time.Time, err error) {
 		now, err = c.audit.mark(ctx, func(path string) error {
 			status, body, err := c.endpoints.get(ctx, clusters.APIServer, path)
 			if err == nil && status != http.StatusNotFound {
-				err = fmt.Errorf("the API server answers %d: %.300s", status, body)
+				err = fmt.Errorf("the API server answers %d: %s", status, Shorten(string(body)))
 			}
 			return err
 		})

@@ -35,9 +35,19 @@ func TestWritesNameTheirComponent(t *testing.T) {
 	assert.Equal(t, clusters.Write{
 		Time: epoch, Component: clusters.Kubelet, Verb: "patch",
 		Version: "v1", Resource: "pods", Subresource: "status", Namespace: "a", Name: "p", Code: 200,
+		User: "system:node:worker",
 	}, writes[0])
 	assert.Equal(t, clusters.ControllerManager, writes[1].Component)
 	assert.Equal(t, clusters.APIServer, writes[2].Component)
+}
+
+func TestARefusedWriteHasItsAnswer(t *testing.T) {
+	a := newAudit(nil)
+	refused := strings.Replace(patchLine("system:apiserver", ""), `"code":200`, `"code":422,"reason":"Invalid","message":"Pod p is invalid"`, 1)
+	require.NoError(t, a.digest([]byte(refused)))
+	require.Len(t, a.writes, 1)
+	assert.Equal(t, "Invalid", a.writes[0].Reason)
+	assert.Equal(t, "Pod p is invalid", a.writes[0].Message)
 }
 
 func TestOnlyAKilledServerMayTearALine(t *testing.T) {

@@ -115,7 +115,7 @@ func (c *cluster) serves(ctx context.Context, key watchKey, served map[string][]
 		}
 		var list metav1.APIResourceList
 		if status != http.StatusNotFound && (status != http.StatusOK || json.Unmarshal(body, &list) != nil) {
-			return false, fmt.Errorf("the API server answers %s with %d: %.300s", at, status, body)
+			return false, fmt.Errorf("the API server answers %s with %d: %s", at, status, Shorten(string(body)))
 		}
 		served[at] = list.APIResources
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"sync"
 
 	"k8s.io/client-go/rest"
@@ -43,13 +44,10 @@ func New(d Driver, spec clusters.Spec) (clusters.Cluster, error) {
 	c := &cluster{
 		driver:     d,
 		spec:       spec,
-		components: []clusters.Component{clusters.APIServer, clusters.ControllerManager, clusters.Scheduler, clusters.Kubelet},
+		components: spec.Components(),
 		turn:       make(chan struct{}, 1),
 		confirmed:  map[clusters.Component]clusters.Confirmation{},
 		crashes:    map[clusters.Component]int{},
-	}
-	if spec.SecondNode {
-		c.components = append(c.components, clusters.Kubelet2)
 	}
 	var err error
 	if c.endpoints, err = newEndpoints(d, c.components); err != nil {
@@ -133,5 +131,12 @@ func (c *cluster) Kill(ctx context.Context, podUID, container string) error {
 }
 
 func (c *cluster) Logs(ctx context.Context, component clusters.Component, w io.Writer) error {
-	return c.driver.Logs(ctx, component, w)
+	return c.LogsFrom(ctx, component, 0, w)
+}
+
+func (c *cluster) LogsFrom(ctx context.Context, component clusters.Component, offset int64, w io.Writer) error {
+	if !slices.Contains(c.components, component) {
+		return fmt.Errorf("the cluster has no %s", component)
+	}
+	return c.driver.LogsFrom(ctx, component, max(0, offset), w)
 }

@@ -47,7 +47,7 @@ type Driver interface {
 	Node(kubelet clusters.Component) string
 	Containers(ctx context.Context) ([]clusters.Container, error)
 	Kill(ctx context.Context, podUID, container string) error
-	Logs(ctx context.Context, component clusters.Component, w io.Writer) error
+	LogsFrom(ctx context.Context, component clusters.Component, offset int64, w io.Writer) error
 	Kubeconfig() (string, error)
 	Close() error
 }

@@ -80,7 +80,7 @@ func (e *endpoints) read(ctx context.Context, component clusters.Component, path
 	defer cancel()
 	status, body, err := e.get(ctx, component, path)
 	if err == nil && status != http.StatusOK {
-		err = fmt.Errorf("%s answers %s with %d: %.300s", component, path, status, withoutPassedChecks(body))
+		err = fmt.Errorf("%s answers %s with %d: %s", component, path, status, Shorten(withoutPassedChecks(body)))
 	}
 	return body, err
 }

@@ -16,16 +16,20 @@ import (
 const maxCrashes = 3
 
 // exitError says that a component has ended by itself.
-type exitError struct {
-	clusters.Exit
-	reason string
-}
+type exitError struct{ clusters.Exit }
 
 func (e *exitError) Error() string { return e.refusal().Error() }
 
 func (e *exitError) refusal() *clusters.StartError {
-	return &clusters.StartError{Component: e.Component, Reason: e.reason}
+	refusal := &clusters.StartError{Component: e.Component, Reason: e.Reason}
+	if match := unknownFlag.FindStringSubmatch(e.Reason); match != nil {
+		refusal.UnknownFlag = match[1]
+	}
+	return refusal
 }
+
+// unknownFlag matches the error of pflag, with which every component reads its command line.
+var unknownFlag = regexp.MustCompile(`unknown flag: --([^\s"]+)`)
 
 // inspect fails if a component's process is not running: with an *exitError if
 // that is the component's own doing.
@@ -57,7 +61,7 @@ func judge(component clusters.Component, process Process) error {
 	if strings.Contains(reason, "no space left on device") || strings.Contains(reason, "too many open files") {
 		return fmt.Errorf("the machine cannot run %s: %s", component, reason)
 	}
-	return &exitError{Exit: clusters.Exit{Component: component, Code: process.Code}, reason: reason}
+	return &exitError{Exit: clusters.Exit{Component: component, Code: process.Code, Reason: reason}}
 }
 
 // record notes an exit, and fails if it makes a crash loop. A clean exit never
@@ -75,7 +79,7 @@ func (c *cluster) record(exit *exitError) error {
 
 // lastWords match the ways in which a component says why it ends, best first.
 var lastWords = []*regexp.Regexp{
-	regexp.MustCompile(`(?m)^((?:panic|fatal error): .*)`),
+	regexp.MustCompile(`(?m)^((?:panic|fatal error|SIG[A-Z]+): .*)`),
 	regexp.MustCompile(`"command failed" err=(".*"|<\n(?:\t.*\n)+)`),
 	regexp.MustCompile(`(?m)^Error: (.*)`),
 	regexp.MustCompile(`(?m)^F\d{4} [^\]]*\] (.*)`),
@@ -94,7 +98,7 @@ func exitReason(process Process) string {
 		if unquoted, err := strconv.Unquote(reason); err == nil {
 			reason = unquoted
 		}
-		return fmt.Sprintf("%.1000s", strings.Join(strings.Fields(reason), " "))
+		return Shorten(strings.Join(strings.Fields(reason), " "))
 	}
 	return fmt.Sprintf("exit code %d, and no output", process.Code)
 }

@@ -24,6 +24,17 @@ func TestExitReason(t *testing.T) {
 	}
 }
 
+func TestAnUnknownFlagIsNamed(t *testing.T) {
+	for output, want := range map[string]string{
+		"Error: unknown flag: --max-request-inflight\n":                                                             "max-request-inflight",
+		`E0101 00:00:00.000000 7 run.go:72] "command failed" err="failed to parse kubelet flag: unknown flag: --x"`: "x",
+		"Error: invalid argument \"x\" for \"--v\" flag\n":                                                          "",
+	} {
+		exit, _ := errors.AsType[*exitError](judge(clusters.Kubelet, Process{Exited: true, Code: 1, Output: output}))
+		assert.Equal(t, want, exit.refusal().UnknownFlag)
+	}
+}
+
 func TestOnlyAComponentsOwnExitIsItsFault(t *testing.T) {
 	for name, test := range map[string]struct {
 		process Process

@@ -103,14 +103,10 @@ func (c *cluster) checkDriver(ctx context.Context) error {
 
 // ping takes any HTTP answer for a sign of life.
 func (c *cluster) ping(ctx context.Context, component clusters.Component) error {
-	path := "/healthz"
-	if component == clusters.APIServer || component.IsKubelet() {
-		path = "/healthz/ping"
-	}
 	began := time.Now()
 	for try := 1; ; try++ {
 		attempt, cancel := context.WithTimeout(ctx, patience/pings)
-		_, _, err := c.endpoints.get(attempt, component, path)
+		_, _, err := c.endpoints.get(attempt, component, component.Info().LivePath)
 		cancel()
 		if err == nil {
 			return nil

@@ -142,12 +142,8 @@ func (t *transition) start(ctx context.Context, components []clusters.Component)
 }
 
 func (t *transition) awaitReady(ctx context.Context, component clusters.Component) error {
-	path := "/healthz"
-	if component == clusters.APIServer {
-		path = "/readyz"
-	}
 	return until(ctx, readyInterval, func() error {
-		_, err := t.endpoints.read(ctx, component, path)
+		_, err := t.endpoints.read(ctx, component, component.Info().ReadyPath)
 		return err
 	})
 }

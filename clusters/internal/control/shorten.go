@@ -1,0 +1,16 @@
+package control
+
+import "strings"
+
+// maxText is the most bytes of a component's words that a message holds.
+const maxText = 16 << 10
+
+// Shorten bounds a component's words, and marks a cut with "…". Secrets are
+// redacted later by their whole values, so it drops the word in which the limit
+// falls: the first part of a value would no longer be recognised.
+func Shorten(text string) string {
+	if len(text) <= maxText {
+		return text
+	}
+	return text[:strings.LastIndexAny(text[:maxText], " \t\n")+1] + "…"
+}

@@ -1,0 +1,74 @@
+package matrix
+
+import "slices"
+
+// Component is a Kubernetes program whose settings can change under a running
+// cluster. Each can be an axis of the matrix.
+type Component string
+
+// The components, as scenarios and case ids spell them. Kubelet2 is the kubelet
+// of the optional second node.
+const (
+	APIServer         Component = "apiserver"
+	ControllerManager Component = "controllerManager"
+	Scheduler         Component = "scheduler"
+	Kubelet           Component = "kubelet"
+	Kubelet2          Component = "kubelet2"
+)
+
+// ComponentInfo is what the loader, the engine and the providers know of a component.
+type ComponentInfo struct {
+	Name Component
+	// Program is the name of its binary.
+	Program string
+	// Port is the HTTPS port on which it serves its health and metrics.
+	Port int
+	// ReadyPath answers 200 once it has started.
+	ReadyPath string
+	// LivePath is its cheapest sign of life.
+	LivePath string
+	// Kubelet says that it runs the pods of a node.
+	Kubelet bool
+	// Node is the index, among the nodes that run pods, of a kubelet's node.
+	Node int
+	// FollowsAPIServer says that, unless it is an axis, it restarts whenever the
+	// API server does, and takes the same release.
+	FollowsAPIServer bool
+	// Optional says that a cluster has it only if it is an axis.
+	Optional bool
+	// Like is the component whose flags it takes before its own, if any.
+	Like Component
+}
+
+// components is in the order of a case's id.
+var components = []ComponentInfo{
+	{Name: APIServer, Program: "kube-apiserver", Port: 6443, ReadyPath: "/readyz", LivePath: "/healthz/ping"},
+	{Name: ControllerManager, Program: "kube-controller-manager", Port: 10257, ReadyPath: "/healthz", LivePath: "/healthz", FollowsAPIServer: true},
+	{Name: Scheduler, Program: "kube-scheduler", Port: 10259, ReadyPath: "/healthz", LivePath: "/healthz", FollowsAPIServer: true},
+	{Name: Kubelet, Program: "kubelet", Port: 10250, ReadyPath: "/healthz", LivePath: "/healthz/ping", Kubelet: true},
+	{Name: Kubelet2, Program: "kubelet", Port: 10250, ReadyPath: "/healthz", LivePath: "/healthz/ping", Kubelet: true, Node: 1, Optional: true, Like: Kubelet},
+}
+
+// Components returns every component, in the order of a case's id.
+func Components() []Component {
+	names := make([]Component, len(components))
+	for i, info := range components {
+		names[i] = info.Name
+	}
+	return names
+}
+
+// Info describes the component. It returns the zero value for an unknown one.
+func (c Component) Info() ComponentInfo {
+	if i := c.index(); i >= 0 {
+		return components[i]
+	}
+	return ComponentInfo{}
+}
+
+// IsKubelet reports whether the component is the kubelet of either node.
+func (c Component) IsKubelet() bool { return c.Info().Kubelet }
+
+func (c Component) index() int {
+	return slices.IndexFunc(components, func(info ComponentInfo) bool { return info.Name == c })
+}
