@@ -22,6 +22,7 @@ type probeFlags struct {
 	runFlags
 	gates, components, paths []string
 	save                     newFile
+	runCommands              bool
 }
 
 func (a *app) probeCommand() *cobra.Command {
@@ -42,6 +43,7 @@ and conditions that come and go.`,
 	flags.StringSliceVar(&f.gates, "gate", nil, "the `NAME` of the gate to flip; several flip together")
 	flags.StringArrayVarP(&f.paths, "filename", "f", nil, "a `FILE` or folder of manifests, or - for standard input; repeatable")
 	flags.StringSliceVar(&f.components, "components", nil, "the `LIST` of components in which to flip it (default apiserver,kubelet)")
+	flags.BoolVar(&f.runCommands, "run-commands", false, "run the manifests' commands, probes and hooks, in BusyBox; without it none runs")
 	flags.StringVar(&f.save.path, "save", "", "write a scenario that pins what was seen to `FILE`")
 	flags.BoolVar(&f.save.force, "force", false, "overwrite that file if it exists")
 	f.register(command)
@@ -96,7 +98,7 @@ func (a *app) probe(ctx context.Context, f *probeFlags) error {
 }
 
 func (a *app) probeOptions(ctx context.Context, f *probeFlags) (probe.Options, error) {
-	o := probe.Options{Gates: f.gates}
+	o := probe.Options{Gates: f.gates, RunCommands: f.runCommands}
 	if len(f.gates) == 0 || len(f.paths) == 0 {
 		return o, errors.New("probe needs a gate and manifests: --gate NAME -f FILE")
 	}
@@ -159,6 +161,9 @@ func (f *probeFlags) subject(*scenarios.Scenario) []string {
 	}
 	if len(f.components) > 0 {
 		words = append(words, "--components", strings.Join(f.components, ","))
+	}
+	if f.runCommands {
+		words = append(words, "--run-commands")
 	}
 	return words
 }

@@ -34,9 +34,9 @@ func (m manifest) String() string { return m.GetKind() + "/" + m.GetName() + m.G
 var notInKey = regexp.MustCompile(`[^a-z0-9]+`)
 
 // readManifests returns the objects of all files, those that others may need first.
-func readManifests(files []File) ([]manifest, error) {
+func readManifests(o Options) ([]manifest, error) {
 	var all []manifest
-	for _, file := range files {
+	for _, file := range o.Files {
 		objects, err := decode(file)
 		if err != nil {
 			return nil, err
@@ -53,7 +53,7 @@ func readManifests(files []File) ([]manifest, error) {
 			if slices.ContainsFunc(all, func(other manifest) bool { return other.key == m.key }) {
 				m.key += fmt.Sprint("-", len(all))
 			}
-			m.clean()
+			m.clean(o.RunCommands)
 			all = append(all, m)
 		}
 	}
@@ -124,7 +124,7 @@ func flatten(objects []*unstructured.Unstructured, document any, apiVersion, kin
 }
 
 // clean removes what another cluster gave the object, and what ties it to that cluster.
-func (m *manifest) clean() {
+func (m *manifest) clean(runCommands bool) {
 	remove := func(path ...string) { unstructured.RemoveNestedField(m.Object, path...) }
 	remove("status")
 	for _, field := range []string{
@@ -156,8 +156,9 @@ func (m *manifest) clean() {
 		}
 	}
 	for _, spec := range kube.PodSpecs(m.Object) {
-		m.cleanPod(spec)
+		m.cleanPod(spec, runCommands)
 	}
+	m.disconnect()
 }
 
 const v1LastApplied = "kubectl.kubernetes.io/last-applied-configuration"
@@ -179,7 +180,7 @@ func (m *manifest) cleanService() {
 
 // cleanPod gives every container the workload image, since a test cluster may have
 // no registry. What only the original image could run or answer goes with it.
-func (m *manifest) cleanPod(spec map[string]any) {
+func (m *manifest) cleanPod(spec map[string]any, runCommands bool) {
 	for _, field := range []string{"nodeName", "priority", "ephemeralContainers"} {
 		delete(spec, field)
 	}
@@ -187,25 +188,14 @@ func (m *manifest) cleanPod(spec map[string]any) {
 	inits, _ := spec["initContainers"].([]any)
 	for i, container := range kube.Containers(spec) {
 		dropTokens(container, "volumeMounts")
-		image, _ := container["image"].(string)
 		delete(container, "image")
 		delete(container, "imagePullPolicy")
-		if image == "" || strings.Contains(image, "busybox") {
-			continue
-		}
-		m.replaced = true
-		for _, field := range []string{"command", "args", "livenessProbe", "readinessProbe", "startupProbe"} {
-			delete(container, field)
-		}
-		unstructured.RemoveNestedField(container, "lifecycle", "postStart", "exec")
-		unstructured.RemoveNestedField(container, "lifecycle", "postStart", "httpGet")
-		if hook, found, _ := unstructured.NestedMap(container, "lifecycle", "postStart"); found && len(hook) == 0 {
-			unstructured.RemoveNestedField(container, "lifecycle", "postStart")
-		}
-		if i < len(inits) && container["restartPolicy"] != "Always" {
-			container["command"] = []any{"true"}
+		if !runCommands {
+			m.replaced = true
+			idle(container, i < len(inits) && container["restartPolicy"] != "Always")
 		}
 	}
+	emptyForeignVolumes(spec)
 }
 
 // dropTokens removes the volumes, or their mounts, that admission added.

@@ -21,6 +21,8 @@ type Options struct {
 	// Components are the axes. Default: the API server and the kubelet.
 	Components []matrix.Component
 	Files      []File
+	// RunCommands lets the commands, probes and hooks of the manifests run. Without it, none does.
+	RunCommands bool
 }
 
 // File holds manifests as kubectl reads or prints them.
@@ -86,7 +88,7 @@ func Scenario(o Options) (*scenarios.Scenario, error) {
 	if len(o.Gates) == 0 {
 		return nil, errors.New("name a gate with --gate")
 	}
-	manifests, err := readManifests(o.Files)
+	manifests, err := readManifests(o)
 	if err != nil {
 		return nil, err
 	}
@@ -135,7 +137,7 @@ func literal(value any) any {
 		out := make(map[string]any, len(v))
 		for key, item := range v {
 			if item != nil {
-				out[key] = literal(item)
+				out[strings.ReplaceAll(key, "${", "$${")] = literal(item)
 			}
 		}
 		return out

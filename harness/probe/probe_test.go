@@ -41,7 +41,7 @@ spec:
   containers: [{name: main, image: nginx, args: [-g], livenessProbe: {}, volumeMounts: [{name: kube-api-access-abcde}]}]
 status: {phase: Running}`,
 	} {
-		manifests, err := readManifests(options(text).Files)
+		manifests, err := readManifests(options(text))
 		require.NoError(t, err, name)
 		require.Len(t, manifests, 1, name)
 		assert.JSONEq(t, want, fields.JSON(manifests[0].Object), name)

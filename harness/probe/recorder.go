@@ -41,7 +41,7 @@ type sighting struct {
 
 // NewRecorder returns a recorder for the run of Scenario(o).
 func NewRecorder(o Options) *Recorder {
-	manifests, _ := readManifests(o.Files) // Scenario has reported any error
+	manifests, _ := readManifests(o) // Scenario has reported any error
 	r := &Recorder{options: o, manifests: manifests, seen: map[string][]sighting{}, paths: map[fact]fields.Path{}}
 	for _, m := range manifests {
 		r.secrets.Learn(m.Object)
