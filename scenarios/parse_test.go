@@ -52,7 +52,7 @@ func TestParseErrors(t *testing.T) {
 	for _, test := range [][2]string{
 		{"", "1:1: the file holds no scenario"},
 		{"apiVersion: v1\nkind: Pod\n", "1:1: not a scenario"},
-		{base + "# caf\xe9\n", "15:6: byte 0xe9 is not UTF-8"},
+		{base + "# caf\xe9\n", "15:6: this is not UTF-8"},
 		{"```yaml\n" + base, "1:1: not valid YAML: found character that cannot start any token; remove the Markdown fence"},
 		{replaced("apiVersion: ", "apiVersion:\u00a0"), "2:1: not valid YAML: mapping values are not allowed in this context; line 1 has a no-break space"},
 		{base + "titel: x\n", `15:1: unknown key "titel" in a scenario; did you mean "title"?`},

@@ -1,19 +1,14 @@
 package scenarios
 
 import (
-	"bytes"
 	"errors"
-	"fmt"
-	"io"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
-	"unicode"
-	"unicode/utf8"
 
-	textunicode "golang.org/x/text/encoding/unicode"
 	"gopkg.in/yaml.v3"
+
+	"github.com/gatematrix/gatematrix/internal/yamlfile"
 )
 
 // node is a YAML value with its aliases and merge keys resolved. A scalar keeps
@@ -72,66 +67,26 @@ func (n *node) String() string {
 
 // documents returns the file's documents that are not empty.
 func (p *parser) documents(data []byte) []*node {
-	text, ok := p.decodeText(data)
-	if !ok {
+	if len(data) > maxFileBytes {
+		p.errorf(Pos{p.file, 1, 1}, "the file is larger than the limit of %d MiB", maxFileBytes>>20)
 		return nil
 	}
 	r := resolver{parser: p}
-	for line := range strings.Lines(yamlBreaks.Replace(text)) {
+	text, _ := yamlfile.Text(p.file, data) // Documents reports the error
+	for _, line := range yamlfile.Lines(text) {
 		r.lines = append(r.lines, []rune(line))
 	}
 	var documents []*node
-	decoder := yaml.NewDecoder(strings.NewReader(text))
-	for !r.overLimit {
-		var document yaml.Node
-		if err := decoder.Decode(&document); err != nil {
-			if !errors.Is(err, io.EOF) {
-				r.syntaxError(err)
-			}
-			return documents
-		}
-		if root := r.resolve(document.Content[0], 0); !root.null {
+	for document, err := range yamlfile.Documents(p.file, data) {
+		if fault, ok := errors.AsType[*yamlfile.Error](err); ok {
+			r.syntaxError(fault)
+		} else if root := r.resolve(document, 0); r.overLimit {
+			return nil
+		} else if !root.null {
 			documents = append(documents, root)
 		}
 	}
-	return nil
-}
-
-var (
-	lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\n\ufeff", "\n")
-	// The YAML scanner counts these as line breaks, too.
-	yamlBreaks = strings.NewReplacer("\u0085", "\n", "\u2028", "\n", "\u2029", "\n")
-)
-
-// decodeText returns UTF-8 with Unix line ends and no byte order mark.
-func (p *parser) decodeText(data []byte) (string, bool) {
-	pos := Pos{p.file, 1, 1}
-	if len(data) > maxFileBytes {
-		p.errorf(pos, "the file is larger than the limit of %d MiB", maxFileBytes>>20)
-		return "", false
-	}
-	if bytes.HasPrefix(data, []byte{0xff, 0xfe}) || bytes.HasPrefix(data, []byte{0xfe, 0xff}) {
-		var err error
-		if data, err = textunicode.UTF16(textunicode.BigEndian, textunicode.ExpectBOM).NewDecoder().Bytes(data); err != nil {
-			p.errorf(pos, "the file is not valid UTF-16: %v", err)
-			return "", false
-		}
-	}
-	text := lineEnds.Replace(strings.TrimLeft(string(data), "\ufeff"))
-	for i, r := range text {
-		switch {
-		case r == '\n':
-			pos.Line, pos.Column = pos.Line+1, 0
-		case r == utf8.RuneError && !strings.HasPrefix(text[i:], "\ufffd"):
-			p.errorf(pos, "byte 0x%02x is not UTF-8; save the file as UTF-8", text[i])
-			return "", false
-		case unicode.IsControl(r) && r != '\t' && r != '\u0085':
-			p.errorf(pos, "control character %U; save the file as UTF-8 text", r)
-			return "", false
-		}
-		pos.Column++
-	}
-	return text, true
+	return documents
 }
 
 // resolver turns yaml.Nodes into nodes, within the limits.
@@ -143,44 +98,16 @@ type resolver struct {
 }
 
 var (
-	yamlError    = regexp.MustCompile(`(?s)^yaml: (?:line (\d+): )?(.*)$`)
-	unknownAlias = regexp.MustCompile(`^unknown anchor '(.*)' referenced`)
-	needsQuotes  = regexp.MustCompile(`\b(if|expect|hold|until|rejected|message|kubernetes): +([!>"]|[^'\s].*: )|[\[{].*[^"']\$\{`)
-	leadingTag   = regexp.MustCompile(`^(&\S+\s+)?!`)
+	needsQuotes = regexp.MustCompile(`\b(if|expect|hold|until|rejected|message|kubernetes): +([!>"]|[^'\s].*: )|[\[{].*[^"']\$\{`)
+	leadingTag  = regexp.MustCompile(`^(&\S+\s+)?!`)
 )
 
-func (r *resolver) syntaxError(err error) {
-	pos, message := Pos{r.file, 1, 1}, err.Error()
-	if match := yamlError.FindStringSubmatch(message); match != nil {
-		line, _ := strconv.Atoi(match[1])
-		pos.Line, message = max(line, 1), match[2]
+func (r *resolver) syntaxError(fault *yamlfile.Error) {
+	advice := ""
+	if fault.Line <= len(r.lines) && needsQuotes.MatchString(string(r.lines[fault.Line-1])) {
+		advice = `; quote a value that starts with ! or >, or holds ": " or ${…}`
 	}
-	if alias := unknownAlias.FindStringSubmatch(message); alias != nil {
-		uses := func(line []rune) bool { return strings.Contains(string(line), "*"+alias[1]) }
-		pos.Line = max(slices.IndexFunc(r.lines, uses), 0) + 1
-	}
-	r.errorf(pos, "not valid YAML: %s%s", message, r.advice(pos.Line))
-}
-
-// advice names the usual causes of a syntax error, where the source shows one.
-func (r *resolver) advice(number int) string {
-	if number > len(r.lines) {
-		return ""
-	}
-	switch line := string(r.lines[number-1]); {
-	case needsQuotes.MatchString(line):
-		return `; quote a value that starts with ! or >, or holds ": " or ${…}`
-	case strings.HasPrefix(strings.TrimLeft(line, " "), "\t"):
-		return "; indent with spaces, not tabs"
-	case strings.HasPrefix(line, "```"):
-		return "; remove the Markdown fence"
-	}
-	for i := max(number-2, 0); i < number; i++ {
-		if slices.Contains(r.lines[i], '\u00a0') {
-			return fmt.Sprintf("; line %d has a no-break space, which YAML does not take for a space", i+1)
-		}
-	}
-	return ""
+	r.errorf(Pos{r.file, fault.Line, fault.Column}, "%s%s", fault.Message, advice)
 }
 
 func (r *resolver) resolve(y *yaml.Node, depth int) *node {
