@@ -26,7 +26,7 @@ var (
 	// variables are those beside the components' own.
 	variables = map[string]*cel.Type{
 		"first": statesType, "previous": statesType, "ever": statesType,
-		"phase": cel.IntType, "minor": cel.IntType,
+		"phase": cel.IntType, "minor": cel.IntType, "last": cel.BoolType,
 		"ns": cel.StringType, "node": cel.StringType, "node2": cel.StringType,
 		"self": objectType, "saved": cel.MapType(cel.StringType, objectType),
 		"elapsed": cel.DurationType, "output": cel.StringType,
@@ -73,7 +73,7 @@ func (v Vars) activation() map[string]any {
 	}
 	a := states(v.Now)
 	a["first"], a["previous"], a["ever"] = states(v.First), states(v.Previous), states(v.Ever)
-	a["phase"], a["minor"] = v.Phase, v.Minor
+	a["phase"], a["minor"], a["last"] = v.Phase, v.Minor, v.Last
 	a["ns"], a["node"], a["node2"] = v.Namespace, v.Node, v.Node2
 	a["saved"], a["elapsed"], a["output"] = saved, v.Elapsed, v.Output
 	if v.Self != nil {

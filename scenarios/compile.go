@@ -116,7 +116,7 @@ func (in scope) allows(e *Expr) error {
 	for _, u := range e.uses {
 		axis := u.name
 		switch u.name {
-		case "phase", "minor":
+		case "phase", "minor", "last":
 			continue
 		case "first", "previous", "ever":
 			if axis = u.field; axis == "" {
@@ -124,7 +124,7 @@ func (in scope) allows(e *Expr) error {
 			}
 		case "node2", "ns", "node", "self", "saved", "elapsed", "output":
 			if in.statesOnly {
-				return fmt.Errorf("%s is not known here, only the components' states, phase and minor; put the condition on a step", u.name)
+				return fmt.Errorf("%s is not known here, only the components' states, phase, last and minor; put the condition on a step", u.name)
 			}
 			if u.name == "node2" && !in.scenario.hasAxis(matrix.Kubelet2) {
 				return errors.New("there is no node2: kubelet2 is not an axis of the matrix")

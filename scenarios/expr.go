@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 
@@ -35,6 +36,11 @@ func newExpr(env *cel.Env, text string, checked *cel.Ast) *Expr {
 
 // String returns the expression as written, on one line.
 func (e *Expr) String() string { return oneLine(e.text) }
+
+// Reads reports whether the expression uses a variable, such as "output". A loop's variable of that name does not count.
+func (e *Expr) Reads(variable string) bool {
+	return slices.ContainsFunc(e.uses, func(u use) bool { return u.name == variable })
+}
 
 // Eval judges the expression.
 func (e *Expr) Eval(vars Vars) (bool, error) {

@@ -139,3 +139,21 @@ func TestRender(t *testing.T) {
 	assert.Equal(t, map[string]any{"on": "yes", "n": "2"}, render(4).(map[string]any)["labels"])
 	assert.Equal(t, map[string]any{"a": "space"}, render(5).(map[string]any)["labels"])
 }
+
+func TestReads(t *testing.T) {
+	for text, want := range map[string]bool{
+		`output == ""`: true, `[1].all(x, fromJson(output).n == x)`: true,
+		`self.output == "output"`: false, `["a"].all(output, output == "a")`: false,
+	} {
+		assert.Equal(t, want, mustCompile(t, text).Reads("output"), text)
+	}
+}
+
+func TestLastIsKnownWherePhaseIs(t *testing.T) {
+	condition := parseOne(t, base+"  - {name: second, if: last, each: [expect: last]}\n").Checks[1].If
+	for _, last := range []bool{true, false} {
+		got, err := condition.Eval(Vars{Last: last})
+		require.NoError(t, err)
+		assert.Equal(t, last, got)
+	}
+}
