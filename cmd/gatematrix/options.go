@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 
@@ -12,6 +13,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/gatematrix/gatematrix/harness"
+	"github.com/gatematrix/gatematrix/harness/report"
 	"github.com/gatematrix/gatematrix/scenarios"
 )
 
@@ -71,6 +73,8 @@ type runFlags struct {
 	shardIndex, shardCount int
 	strict, dryRun, keep   bool
 	set                    *pflag.FlagSet
+	// earlier, if not nil, is a flag's value that names an earlier run's report.json, which the command reads.
+	earlier *string
 }
 
 func (f *runFlags) register(command *cobra.Command) {
@@ -81,6 +85,32 @@ func (f *runFlags) register(command *cobra.Command) {
 	f.set.BoolVar(&f.strict, "strict", false, "exit 1 on a known failure too")
 	f.set.BoolVar(&f.dryRun, "dry-run", false, "print the plan and an estimate of the time; start, fetch and write nothing")
 	f.set.BoolVar(&f.keep, "keep", false, "at the end, print the kubeconfig and wait for Ctrl-C")
+	check := command.PreRunE
+	command.PreRunE = func(command *cobra.Command, args []string) error {
+		if err := f.removeReports(); err != nil {
+			return &exit{exitError, err}
+		}
+		return check(command, args)
+	}
+}
+
+// removeReports comes before all that can end a run early, such as a scenario that
+// does not load, so that nobody takes an earlier run's reports for this one's.
+// A report that the command has yet to read is left for the engine to remove.
+func (f *runFlags) removeReports() error {
+	if f.dryRun || f.earlier != nil && holdsReport(outFolder(f.out), *f.earlier) {
+		return nil
+	}
+	return report.Remove(outFolder(f.out))
+}
+
+// holdsReport reports whether one of the files is the folder's report.json.
+func holdsReport(folder string, files ...string) bool {
+	own, err := os.Stat(filepath.Join(folder, "report.json"))
+	return err == nil && slices.ContainsFunc(files, func(file string) bool {
+		info, err := os.Stat(file)
+		return err == nil && os.SameFile(own, info)
+	})
 }
 
 // shard returns a count of 0 for a run that is not split.

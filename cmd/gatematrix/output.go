@@ -20,7 +20,7 @@ import (
 
 // terminalSize returns zeros unless w is a terminal that can move its cursor.
 func terminalSize(w io.Writer) (width, height int) {
-	file, ok := w.(*os.File)
+	file, ok := unguarded(w).(*os.File)
 	if !ok || os.Getenv("TERM") == "dumb" {
 		return 0, 0
 	}

@@ -56,13 +56,28 @@ func runSubject(s *scenarios.Scenario) []string {
 	return []string{"run", s.Pos.File}
 }
 
-// run runs scenarios and shows the results. then, if not nil, adds to them.
-func (a *app) run(ctx context.Context, flags *runFlags, list []*scenarios.Scenario, options harness.Options, then func(*report.Report) error) (err error) {
+// plan is a prepared run: of scenarios, a probe or a sweep.
+type plan interface {
+	Describe(io.Writer)
+	Run(context.Context) (*report.Report, error)
+}
+
+// preparer gets options that have their provider, shard and callbacks.
+type preparer = func(context.Context, harness.Options) (plan, error)
+
+// run runs scenarios and shows the results.
+func (a *app) run(ctx context.Context, flags *runFlags, list []*scenarios.Scenario, options harness.Options, then func(*report.Report) error) error {
+	prepare := func(ctx context.Context, o harness.Options) (plan, error) { return harness.Prepare(ctx, list, o) }
+	return a.runPlan(ctx, flags, options, prepare, then)
+}
+
+// runPlan prepares a plan, and describes it or runs it and shows the results. then, if not nil, adds to them.
+func (a *app) runPlan(ctx context.Context, flags *runFlags, options harness.Options, prepare preparer, then func(*report.Report) error) (err error) {
 	if options.ShardIndex, options.ShardCount, err = flags.shard(); err != nil {
 		return err
 	}
 	if flags.dryRun {
-		return a.describe(ctx, flags, list, options)
+		return a.describe(ctx, flags, options, prepare)
 	}
 	if options.Provider, err = flags.open(ctx, a.stdout, a.stderr); err != nil {
 		return err
@@ -92,7 +107,7 @@ func (a *app) run(ctx context.Context, flags *runFlags, list []*scenarios.Scenar
 			a.keep(ctx, kubeconfigs)
 		}
 	}
-	plan, err := harness.Prepare(ctx, list, options)
+	plan, err := prepare(ctx, options)
 	if err != nil {
 		return err
 	}
@@ -120,7 +135,7 @@ func conclude(code int, interrupted bool, fault error) error {
 	return &exit{code, fault}
 }
 
-func (a *app) describe(ctx context.Context, flags *runFlags, list []*scenarios.Scenario, options harness.Options) error {
+func (a *app) describe(ctx context.Context, flags *runFlags, options harness.Options, prepare preparer) error {
 	options.DryRun = true
 	if flags.provider.value == "kind" || flags.image != "" {
 		options.Provider = kindOnPaper{}
@@ -132,7 +147,7 @@ func (a *app) describe(ctx context.Context, flags *runFlags, list []*scenarios.S
 	if own != "" {
 		options.Releases = []string{own}
 	}
-	plan, err := harness.Prepare(ctx, list, options)
+	plan, err := prepare(ctx, options)
 	if err != nil {
 		return err
 	}
@@ -153,7 +168,7 @@ func (a *app) show(r *report.Report, out string) error {
 	err := report.WriteText(a.stdout, r, out, wantsColor(a.stdout))
 	annotations := io.Discard
 	if os.Getenv("GITHUB_ACTIONS") == "true" {
-		annotations = a.stdout
+		annotations = unguarded(a.stdout)
 	}
 	if err := report.WriteGitHub(annotations, os.Getenv("GITHUB_STEP_SUMMARY"), r); err != nil {
 		fmt.Fprintln(a.stderr, "gatematrix: warning:", err)

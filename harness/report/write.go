@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -14,6 +15,34 @@ import (
 
 	"github.com/google/renameio/v2"
 )
+
+var formats = []struct {
+	name  string
+	write func(io.Writer, *Report) error
+}{
+	{"report.json", writeJSON},
+	{"report.html", writeHTML},
+	{"report.md", writeMarkdown},
+	{"junit_gatematrix.xml", writeJUnit},
+}
+
+// Remove removes the files that Write makes from dir, and nothing else: the logs
+// may be those of another shard that is still running. A run calls it first, so
+// that an earlier run's reports do not stand for it if it ends early.
+func Remove(dir string) error {
+	var errs []error
+	for _, format := range formats {
+		file := filepath.Join(dir, format.name)
+		if info, err := os.Lstat(file); err != nil || info.IsDir() {
+			continue
+		}
+		// Another shard may get there first.
+		if err := os.Remove(file); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			errs = append(errs, fmt.Errorf("remove an earlier run's report: %w", err))
+		}
+	}
+	return errors.Join(errs...)
+}
 
 // Write writes report.json into dir, which it creates, and then report.html,
 // report.md and junit_gatematrix.xml. A reader never sees half of a file.
@@ -24,15 +53,7 @@ func Write(dir string, r *Report) error {
 	}
 	r = r.stored()
 	var errs []error
-	for _, format := range []struct {
-		name  string
-		write func(io.Writer, *Report) error
-	}{
-		{"report.json", writeJSON},
-		{"report.html", writeHTML},
-		{"report.md", writeMarkdown},
-		{"junit_gatematrix.xml", writeJUnit},
-	} {
+	for _, format := range formats {
 		file := filepath.Join(dir, format.name)
 		if err := replace(file, r, format.write); err != nil {
 			errs = append(errs, fmt.Errorf("write %s: %w", file, err))
