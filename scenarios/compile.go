@@ -30,7 +30,7 @@ func (p *parser) condition(n *node, what string, in scope) *Expr {
 	if value, ok := parseBool(text); ok && !n.quoted {
 		text = fmt.Sprint(value)
 	}
-	e, err := p.expression(text, in)
+	e, err := p.expression(n.pos, text, in)
 	if err != nil {
 		if strings.HasPrefix(text, "${") {
 			err = errors.New("this is an expression already; leave out the ${ and }")
@@ -44,16 +44,16 @@ func (p *parser) condition(n *node, what string, in scope) *Expr {
 	return e
 }
 
-func (p *parser) expression(text string, in scope) (*Expr, error) {
+func (p *parser) expression(pos Pos, text string, in scope) (*Expr, error) {
 	c, done := p.compiled[text]
 	if !done {
 		if len(p.compiled) == maxExpressions {
 			return nil, fmt.Errorf("the file has more expressions than the limit of %d", maxExpressions)
 		}
-		if len(p.problems) > maxErrors {
+		if p.givenUp() {
 			return nil, errors.New("not compiled")
 		}
-		c.expr, c.err = compile(text)
+		p.spend(pos, func() { c.expr, c.err = compileCounting(text, &p.effort) })
 		p.compiled[text] = c
 	}
 	if c.err != nil {
@@ -64,7 +64,10 @@ func (p *parser) expression(text string, in scope) (*Expr, error) {
 
 var undeclared = regexp.MustCompile(`^undeclared reference to '([^']*)'`)
 
-func compile(text string) (*Expr, error) {
+func compile(text string) (*Expr, error) { return compileCounting(text, new(0)) }
+
+// compileCounting adds the effort of checking the expression to what its file has spent.
+func compileCounting(text string, spent *int) (*Expr, error) {
 	if strings.TrimSpace(text) == "" {
 		return nil, errors.New("the expression is empty")
 	}
@@ -75,7 +78,15 @@ func compile(text string) (*Expr, error) {
 	if err != nil {
 		return nil, err
 	}
-	checked, issues := env.Compile(text)
+	checked, issues := env.Parse(text)
+	if issues.Err() == nil {
+		effort := checkingEffort(checked.NativeRep().Expr())
+		if effort > maxEffort {
+			return nil, errTooIntricate
+		}
+		*spent += effort
+		checked, issues = env.Check(checked)
+	}
 	if issues.Err() != nil {
 		first := issues.Errors()[0]
 		if match := undeclared.FindStringSubmatch(first.Message); match != nil {
@@ -145,6 +156,14 @@ func (in scope) allows(e *Expr) error {
 
 // use is a variable that an expression reads, with the field that it selects, if that is fixed.
 type use struct{ name, field string }
+
+// checked leaves out a field of self, which nothing can check before a run.
+func (u use) checked() use {
+	if u.name == "self" {
+		u.field = ""
+	}
+	return u
+}
 
 // usesOf leaves out the names that are bound, by a comprehension around e or in it.
 func usesOf(e ast.Expr, bound []string) []use {

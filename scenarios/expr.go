@@ -28,9 +28,15 @@ type Expr struct {
 }
 
 func newExpr(env *cel.Env, text string, checked *cel.Ast) *Expr {
-	return &Expr{text: text, ast: checked, uses: usesOf(checked.NativeRep().Expr(), nil),
+	var uses []use
+	for _, u := range usesOf(checked.NativeRep().Expr(), nil) {
+		if !slices.Contains(uses, u.checked()) {
+			uses = append(uses, u.checked())
+		}
+	}
+	return &Expr{text: text, ast: checked, uses: uses,
 		program: sync.OnceValues(func() (cel.Program, error) {
-			return env.Program(checked, cel.CostLimit(maxCost), cel.InterruptCheckFrequency(100))
+			return env.Program(checked, cel.CostLimit(maxCost), cel.CostTrackerOptions(searchCosts()...), cel.InterruptCheckFrequency(100))
 		})}
 }
 

@@ -13,6 +13,9 @@ const (
 	maxStates          = 16
 	maxExpressions     = 5000
 	maxExpressionBytes = 8192
+	maxEffort          = 5_000_000 // of checking one expression's types; see checkingEffort
+	maxFileEffort      = 50_000_000
+	maxCompileTime     = 10 * time.Second // for a file's expressions and patterns
 	maxCost            = 5_000_000
 	maxEvalTime        = 10 * time.Second
 	maxDuration        = time.Hour

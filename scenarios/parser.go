@@ -21,6 +21,10 @@ type parser struct {
 	// muted holds the places where more errors would only follow from the first.
 	muted    map[Pos]bool
 	compiled map[string]compilation
+	// effort and compiling are what the file has spent of maxFileEffort and maxCompileTime.
+	effort    int
+	compiling time.Duration
+	spent     bool
 }
 
 type problem struct {
@@ -29,7 +33,7 @@ type problem struct {
 }
 
 func (p *parser) errorf(pos Pos, format string, args ...any) {
-	if p.muted[pos] || len(p.problems) > maxErrors {
+	if p.muted[pos] || p.givenUp() {
 		return
 	}
 	// An anchor's errors would otherwise be repeated for each alias.
@@ -66,12 +70,12 @@ func (p *parser) mapping(n *node, what string) []pair {
 
 // fields checks that a mapping has only valid keys, and all the required ones.
 func (p *parser) fields(n *node, what string, valid []string, required ...string) {
-	if n == nil {
+	if n == nil || p.givenUp() {
 		return
 	}
 	var misspelt []string
 	for _, field := range p.mapping(n, what) {
-		if key := field.key.text; !slices.Contains(valid, key) {
+		if key := field.key.text; !slices.Contains(valid, key) && !p.givenUp() {
 			p.errorf(field.key.pos, "unknown key %q in %s%s", cut(key), what, hint(key, valid))
 			misspelt = append(misspelt, Nearest(key, valid))
 		}
@@ -103,6 +107,9 @@ func (p *parser) oneOrMore(n *node, what string) []*node {
 		return []*node{n}
 	case len(n.items) == 0:
 		p.errorf(n.pos, "%s is empty", what)
+	case len(n.items) > maxListed:
+		p.errorf(n.pos, "%s has more entries than the limit of %d", what, maxListed)
+		return nil
 	}
 	return n.items
 }
@@ -110,7 +117,7 @@ func (p *parser) oneOrMore(n *node, what string) []*node {
 // text returns a scalar as written, which must not be empty.
 func (p *parser) text(n *node, what string) string {
 	switch {
-	case n == nil:
+	case n == nil, p.givenUp():
 	case n.kind != yaml.ScalarNode:
 		p.errorf(n.pos, `%s must be text, not a list or a mapping; quote it if it starts with [ or {, or holds ": "`, what)
 	case n.null || strings.TrimSpace(n.text) == "":
@@ -171,7 +178,13 @@ func (p *parser) pattern(n *node, what string) *regexp.Regexp {
 	if strings.Contains(text, "${") {
 		p.errorf(n.pos, `%s is a regular expression, in which ${…} is not replaced; match it with .* or write \$\{`, what)
 	}
-	pattern, err := regexp.Compile(text)
+	if len(text) > maxExpressionBytes {
+		p.errorf(n.pos, "%s is longer than the limit of %d bytes", what, maxExpressionBytes)
+		return nil
+	}
+	var pattern *regexp.Regexp
+	var err error
+	p.spend(n.pos, func() { pattern, err = regexp.Compile(text) })
 	if err != nil {
 		p.errorf(n.pos, "%s is not a regular expression: %s", what, cut(strings.TrimPrefix(err.Error(), "error parsing regexp: ")))
 	}

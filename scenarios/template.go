@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"gopkg.in/yaml.v3"
@@ -14,7 +15,8 @@ import (
 // Template is a value whose strings may hold ${CEL}. It is safe for concurrent use.
 type Template struct {
 	// root is a scalar, an *Expr, a text, an object or a []any of these.
-	root  any
+	root any
+	// exprs holds the first expression to read each variable, for the checks of every step that uses the template.
 	exprs []*Expr
 }
 
@@ -97,14 +99,18 @@ const (
 
 func (p *parser) template(n *node, mode scalars, s *Scenario) *Template {
 	t := &Template{}
+	read := map[use]bool{}
 	t.root = p.value(n, mode, func(n *node) any {
-		parts, err := p.split(n.text, scope{scenario: s})
+		parts, err := p.split(n.pos, n.text, scope{scenario: s})
 		if err != nil {
 			p.errorf(n.pos, "%v", err)
 		}
 		for _, part := range parts {
-			if e, ok := part.(*Expr); ok {
+			if e, ok := part.(*Expr); ok && slices.ContainsFunc(e.uses, func(u use) bool { return !read[u] }) {
 				t.exprs = append(t.exprs, e)
+				for _, u := range e.uses {
+					read[u] = true
+				}
 			}
 		}
 		if len(parts) == 1 && mode == kubectlScalars {
@@ -168,7 +174,7 @@ func (p *parser) kubectlScalar(n *node) any {
 }
 
 // split cuts a string into its literal parts and its expressions.
-func (p *parser) split(s string, in scope) (text, error) {
+func (p *parser) split(pos Pos, s string, in scope) (text, error) {
 	var parts text
 	for {
 		before, after, found := strings.Cut(s, "${")
@@ -186,7 +192,7 @@ func (p *parser) split(s string, in scope) (text, error) {
 		if end < 0 {
 			return nil, errors.New("${ is never closed; for a literal ${, write $${")
 		}
-		e, err := p.expression(after[:end], in)
+		e, err := p.expression(pos, after[:end], in)
 		if err != nil {
 			return nil, fmt.Errorf("${%s}: %w (for a literal ${, write $${)", cut(after[:end]), err)
 		}
