@@ -14,7 +14,7 @@ import (
 
 func main() {
 	local.Main()
-	a := &app{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr}
+	a := &app{stdin: os.Stdin, stdout: guard(os.Stdout), stderr: guard(os.Stderr)}
 	os.Exit(a.execute(interruptible(), os.Args[1:]))
 }
 
