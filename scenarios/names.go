@@ -18,7 +18,11 @@ func Nearest(name string, valid []string) string {
 	}
 	name = strings.ToLower(name)
 	best, least := "", max(1, (len(name)+1)/3)+1
+	work := 0
 	for _, candidate := range valid {
+		if work += len(name) * len(candidate); work > 4_000_000 { // A hint is not worth a slow load.
+			break
+		}
 		lower := strings.ToLower(candidate)
 		distance := levenshtein.ComputeDistance(name, lower)
 		if distance == 2 && sameLetters(name, lower) {

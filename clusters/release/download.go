@@ -124,7 +124,7 @@ func (k keepAlive) Write(p []byte) (int, error) {
 }
 
 func (f Finder) bar(name string, size int64) *progressbar.ProgressBar {
-	if file, ok := f.Progress.(*os.File); !ok || !term.IsTerminal(int(file.Fd())) {
+	if file, ok := f.Progress.(interface{ Fd() uintptr }); !ok || !term.IsTerminal(int(file.Fd())) {
 		f.say("  %s", name)
 		return progressbar.DefaultBytesSilent(size)
 	}
