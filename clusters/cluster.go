@@ -84,8 +84,9 @@ type Provider interface {
 type Cluster interface {
 	// Apply restarts the components whose settings change, and those in restart.
 	// It returns when each has confirmed its gates and has its watches back. If
-	// one exits while starting and the last state that worked starts again, the
-	// error is a *StartError. After any other error the cluster is unusable.
+	// one exits while starting or never becomes ready, and the last state that
+	// worked starts again, the error is a *StartError. After any other error the
+	// cluster is unusable.
 	Apply(ctx context.Context, state State, restart []Component) (Transition, error)
 	// RESTConfig is an administrator's. Clients must honour its Dial and Proxy.
 	RESTConfig() *rest.Config
@@ -102,7 +103,8 @@ type Cluster interface {
 	Kill(ctx context.Context, podUID, container string) error
 	// Health returns the exits since the last call. It fails, for good, once
 	// something in the cluster has been killed or has stopped answering; with a
-	// *StartError if a component keeps exiting by itself.
+	// *StartError if a component keeps exiting by itself. It returns the exits
+	// even then. Those that Apply has reported as a *StartError are left out.
 	Health(ctx context.Context) ([]Exit, error)
 	// Broken is closed as soon as Health is bound to fail.
 	Broken() <-chan struct{}

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"sync"
+	"time"
 
 	"k8s.io/client-go/rest"
 
@@ -97,6 +98,23 @@ func (d *driver) Process(ctx context.Context, component clusters.Component) (con
 		return control.Process{}, err
 	}
 	return u.process(ctx)
+}
+
+func (d *driver) Demand(ctx context.Context, component clusters.Component) (time.Duration, error) {
+	u, err := d.unit(component)
+	if err != nil {
+		return 0, err
+	}
+	args := []string{u.name}
+	if component == clusters.APIServer {
+		args = append(args, u.node.daemons["etcd"])
+	}
+	schedstats, err := u.node.run(ctx, `
+		for pid in "$(systemctl show --value -p MainPID "$1")" "${@:2}"; do cat /proc/$pid/task/*/schedstat; done`, args...)
+	if err != nil {
+		return 0, err
+	}
+	return control.ParseDemand(string(schedstats))
 }
 
 func (d *driver) Dial(ctx context.Context, component clusters.Component) (net.Conn, error) {

@@ -103,7 +103,7 @@ func (u *unit) process(ctx context.Context) (control.Process, error) {
 	}
 	process := u.latest.describe(string(out))
 	if process.Exited {
-		output, err := u.node.run(ctx, `tail -c "+$(($2 + 1))" "$1" | tail -c 512K`, u.file("log"), u.latest.logOffset)
+		output, err := u.node.run(ctx, `tail -c "+$(($2 + 1))" "$1" | tail -c "$3"`, u.file("log"), u.latest.logOffset, strconv.Itoa(control.MaxOutput))
 		if err != nil {
 			return control.Process{}, err
 		}

@@ -7,6 +7,7 @@ import (
 	"net/rpc"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"sync"
 	"syscall"
 
@@ -202,6 +203,27 @@ func (a *agent) Status(name string, reply *status) error {
 	defer a.mu.Unlock()
 	if c := a.children[name]; c != nil {
 		*reply = c.status
+	}
+	return nil
+}
+
+// Schedstats joins the scheduler's statistics of all the threads of some processes.
+func (a *agent) Schedstats(names []string, reply *string) error {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	for _, name := range names {
+		c := a.children[name]
+		if c == nil || c.status.Exited {
+			return fmt.Errorf("%s is not running", name)
+		}
+		files, err := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/schedstat", c.pid))
+		if err != nil {
+			return err
+		}
+		for _, file := range files {
+			line, _ := os.ReadFile(file) // The thread may have ended.
+			*reply += string(line)
+		}
 	}
 	return nil
 }

@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 	"golang.org/x/sys/unix"
+	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/gatematrix/gatematrix/clusters"
 	"github.com/gatematrix/gatematrix/clusters/internal/control"
@@ -150,18 +151,15 @@ func (d *driver) startEtcd(ctx context.Context) error {
 
 // awaitService waits until a process answers, or has ended.
 func (n *node) awaitService(ctx context.Context, name string, ping func(context.Context) error) error {
-	for {
-		err := ping(ctx)
-		if err == nil {
-			return nil
+	var silence error
+	err := wait.PollUntilContextCancel(ctx, bootInterval, true, func(ctx context.Context) (bool, error) {
+		if silence = ping(ctx); silence == nil {
+			return true, nil
 		}
-		select {
-		case <-ctx.Done():
-			return fmt.Errorf("%w: %w", context.Cause(ctx), err)
-		case <-time.After(bootInterval):
-		}
-		if err := n.running(ctx, name); err != nil {
-			return err
-		}
+		return false, n.running(ctx, name)
+	})
+	if err != nil && ctx.Err() != nil {
+		return fmt.Errorf("%w: %w", context.Cause(ctx), silence)
 	}
+	return err
 }

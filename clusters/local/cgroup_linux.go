@@ -1,6 +1,7 @@
 package local
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/moby/sys/mountinfo"
 	"golang.org/x/sys/unix"
+	"k8s.io/apimachinery/pkg/util/wait"
 )
 
 const cgroupRoot = "/sys/fs/cgroup"
@@ -136,21 +138,21 @@ func cgroupTree(dir string) []string {
 
 // removeCgroup removes a tree whose processes have been killed, as they end.
 func removeCgroup(dir string) error {
-	for deadline := time.Now().Add(10 * time.Second); ; time.Sleep(20 * time.Millisecond) {
-		var err error
+	var err error
+	gone := func(context.Context) (bool, error) {
+		err = nil
 		for _, group := range slices.Backward(cgroupTree(dir)) {
 			if err = unix.Rmdir(group); errors.Is(err, unix.EBUSY) {
 				// runc freezes a container to update it, and on v1 the frozen cannot die.
 				_ = writeCgroup(group, "freezer.state", "THAWED")
 			}
 		}
-		if err == nil || errors.Is(err, unix.ENOENT) {
-			return undelegate(filepath.Dir(dir))
-		}
-		if time.Now().After(deadline) {
-			return fmt.Errorf("remove the cgroup %s: %w", dir, err)
-		}
+		return err == nil || errors.Is(err, unix.ENOENT), nil
 	}
+	if wait.PollUntilContextTimeout(context.Background(), 20*time.Millisecond, 10*time.Second, true, gone) != nil {
+		return fmt.Errorf("remove the cgroup %s: %w", dir, err)
+	}
+	return undelegate(filepath.Dir(dir))
 }
 
 // readCgroup returns the words of a file, or none if the cgroup lacks it.

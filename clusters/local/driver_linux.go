@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strconv"
 	"sync"
+	"time"
 
 	"k8s.io/client-go/rest"
 
@@ -73,6 +74,18 @@ func (d *driver) Process(ctx context.Context, component clusters.Component) (con
 		process.Output, err = n.tail(string(component), s.LogStart)
 	}
 	return process, err
+}
+
+func (d *driver) Demand(ctx context.Context, component clusters.Component) (time.Duration, error) {
+	names := []string{string(component)}
+	if component == clusters.APIServer {
+		names = append(names, "etcd")
+	}
+	schedstats := new(string)
+	if err := d.nodeOf(component).call(ctx, "Schedstats", names, schedstats); err != nil {
+		return 0, err
+	}
+	return control.ParseDemand(*schedstats)
 }
 
 func (d *driver) Check(ctx context.Context) error {

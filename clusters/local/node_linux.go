@@ -13,6 +13,8 @@ import (
 
 	"golang.org/x/sys/unix"
 	"google.golang.org/grpc"
+
+	"github.com/gatematrix/gatematrix/clusters/internal/control"
 )
 
 // node is the harness's side of an agent.
@@ -114,7 +116,7 @@ func (n *node) logName(process string) string { return n.name + "-" + process + 
 
 // tail returns the end of a process's log, and nothing from before an offset.
 func (n *node) tail(process string, offset int64) (string, error) {
-	const size = 512 << 10
+	const size = control.MaxOutput
 	log, err := os.Open(n.folder.file(n.logName(process)))
 	if err != nil {
 		return "", err

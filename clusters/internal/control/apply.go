@@ -20,7 +20,7 @@ func (c *cluster) Apply(ctx context.Context, state clusters.State, restart []clu
 	}
 	err := c.inTurn(ctx, func(ctx context.Context) (err error) {
 		// A restart must not hide that a process had already ended.
-		if err := c.tend(ctx, false); err != nil {
+		if err := c.tend(ctx, true); err != nil {
 			return err
 		}
 		result, err = c.apply(ctx, c.complete(state), restart)
@@ -53,11 +53,13 @@ func (c *cluster) apply(ctx context.Context, state clusters.State, restart []clu
 	})
 
 	forward := c.newTransition(state, before)
+	withdraw := c.exits.mark()
 	result, err := forward.run(ctx, restart)
 	refusal, ok := errors.AsType[*clusters.StartError](err)
 	if !ok {
 		return result, err
 	}
+	withdraw(refusal.Component) // The refusal is the report of the exits that led to it.
 	// From here on, an error must not wrap the refusal: that would blame the settings.
 	if reflect.DeepEqual(state, fallback) {
 		return result, fmt.Errorf("with no setting changed, %s", refusal.Error())

@@ -180,6 +180,12 @@ func (a *audit) missingWatches(component clusters.Component, need need, now time
 	return a.watches.missing(component, need, now)
 }
 
+func (a *audit) lastRefusal(component clusters.Component, keys ...watchKey) string {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return a.watches.lastRefusal(component, keys)
+}
+
 // mark sends a marker with get, and returns its time once the log shows it.
 func (a *audit) mark(ctx context.Context, get func(path string) error) (time.Time, error) {
 	arrived := make(chan time.Time, 1)
@@ -219,7 +225,7 @@ var errSilentLog = errors.New("the audit log does not show new requests (is the 
 func (c *cluster) catchUp(ctx context.Context) (now time.Time, err error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, 3*patience, errors.New("cannot catch up with the audit log"))
 	defer cancel()
-	err = until(ctx, readyInterval, func() (err error) {
+	err = until(ctx, func() (err error) {
 		now, err = c.audit.mark(ctx, func(path string) error {
 			status, body, err := c.endpoints.get(ctx, clusters.APIServer, path)
 			if err == nil && status != http.StatusNotFound {

@@ -3,6 +3,7 @@ package control
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/http"
 	"path"
@@ -36,7 +37,7 @@ func (t *transition) barrier(ctx context.Context) error {
 		if component == clusters.APIServer || !t.touched[component] && !t.touched[clusters.APIServer] {
 			continue
 		}
-		if err := until(ctx, readyInterval, func() error { return t.hasWatches(ctx, component, served) }); err != nil {
+		if err := t.awaitSynced(ctx, component, func() error { return t.hasWatches(ctx, component, served) }); err != nil {
 			return err
 		}
 	}
@@ -45,15 +46,23 @@ func (t *transition) barrier(ctx context.Context) error {
 			continue
 		}
 		if t.touched[component] {
-			if err := until(ctx, readyInterval, func() error { return t.syncsPods(ctx, component) }); err != nil {
+			if err := t.awaitSynced(ctx, component, func() error { return t.syncsPods(ctx, component) }); err != nil {
 				return err
 			}
 		}
-		if err := until(ctx, readyInterval, func() error { return t.nodeReady(ctx, component) }); err != nil {
+		if err := t.awaitSynced(ctx, component, func() error { return t.nodeReady(ctx, component) }); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// awaitSynced waits until a component that is ready has done what try looks for.
+func (t *transition) awaitSynced(ctx context.Context, component clusters.Component, try func() error) error {
+	if t.touched[component] {
+		return t.await(ctx, component, idleUntilSynced, try)
+	}
+	return t.await(ctx, component, idleUntilBack, try)
 }
 
 func (t *transition) need(component clusters.Component) need {
@@ -73,7 +82,9 @@ func (t *transition) hasWatches(ctx context.Context, component clusters.Componen
 		return err
 	}
 	missing, err := t.audit.missingWatches(component, t.need(component), now)
-	if err != nil {
+	if errors.Is(err, errNoCoreWatches) {
+		return obstaclef("%s does not watch pods and nodes%s", component, t.audit.lastRefusal(component, podsKey, nodesKey))
+	} else if err != nil {
 		return fmt.Errorf("%s: %w", component, err)
 	}
 	var forPods []watchKey
@@ -85,7 +96,7 @@ func (t *transition) hasWatches(ctx context.Context, component clusters.Componen
 		if ok, err := t.serves(ctx, key, served); err != nil {
 			return err
 		} else if ok {
-			return fmt.Errorf("%s lacks its watch of %s (%d missing in all)", component, key, len(missing))
+			return obstaclef("%s lacks its watch of %s (%d missing in all)%s", component, key, len(missing), t.audit.lastRefusal(component, key))
 		}
 	}
 	if len(forPods) == 0 {

@@ -25,6 +25,7 @@ type cluster struct {
 	alive context.Context
 	fail  context.CancelCauseFunc
 
+	exits      exitList
 	monitoring sync.WaitGroup
 	close      func() error
 
@@ -33,7 +34,6 @@ type cluster struct {
 	// state is the last one that worked. It is nil before the first Apply.
 	state     clusters.State
 	confirmed map[clusters.Component]clusters.Confirmation
-	exits     []clusters.Exit
 	// crashes counts the non-zero exits since the last Apply began.
 	crashes map[clusters.Component]int
 }

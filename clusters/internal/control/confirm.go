@@ -23,7 +23,7 @@ const (
 // confirm asks a component what it runs with, and fails if that is not want.
 func (c *cluster) confirm(ctx context.Context, component clusters.Component, want clusters.Settings) (clusters.Confirmation, error) {
 	var said clusters.Confirmation
-	err := until(ctx, readyInterval, func() (err error) {
+	err := until(ctx, func() (err error) {
 		said, err = c.ask(ctx, component)
 		return err
 	})

@@ -7,6 +7,7 @@ import (
 	"context"
 	"io"
 	"net"
+	"time"
 
 	"k8s.io/client-go/rest"
 
@@ -31,6 +32,9 @@ type Driver interface {
 	// Process describes the process of a component's latest Start. It is polled
 	// a few times a second during a start, and rarely otherwise.
 	Process(ctx context.Context, component clusters.Component) (Process, error)
+	// Demand returns how long the threads of that process have run or waited for
+	// a CPU: see ParseDemand. The API server's includes etcd's.
+	Demand(ctx context.Context, component clusters.Component) (time.Duration, error)
 	// Check fails if etcd or a container runtime is gone or does not answer. It
 	// is called every few seconds, and at the end of each phase.
 	Check(ctx context.Context) error
@@ -52,6 +56,9 @@ type Driver interface {
 	Close() error
 }
 
+// MaxOutput leaves room for a dump of every goroutine after the line that says why.
+const MaxOutput = 8 << 20
+
 // Process is the process of a component's latest Start. If a supervisor has
 // replaced it since, it still counts as exited: control then calls Stop and Start.
 type Process struct {
@@ -64,6 +71,6 @@ type Process struct {
 	Exited bool
 	// Code is the exit code, or 128 plus the signal that ended it.
 	Code int
-	// Output is the last few hundred KiB that it logged, once it has exited.
+	// Output is the end of what it logged, at most MaxOutput bytes, once it has exited.
 	Output string
 }

@@ -9,7 +9,6 @@ import (
 	"net"
 	"net/http"
 	"strings"
-	"time"
 
 	"github.com/gatematrix/gatematrix/clusters"
 )
@@ -105,24 +104,4 @@ func withoutPassedChecks(body []byte) string {
 		}
 	}
 	return strings.Join(kept, "; ")
-}
-
-// until repeats try until it succeeds. If ctx ends first, the error has both the
-// cause and the last thing that try was waiting for.
-func until(ctx context.Context, interval time.Duration, try func() error) error {
-	var last error
-	for {
-		err := try()
-		if err == nil {
-			return nil
-		}
-		if last == nil || ctx.Err() == nil {
-			last = err
-		}
-		select {
-		case <-ctx.Done():
-			return fmt.Errorf("%w: %s", context.Cause(ctx), last.Error())
-		case <-time.After(interval):
-		}
-	}
 }

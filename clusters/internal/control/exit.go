@@ -4,8 +4,10 @@ import (
 	"context"
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 
@@ -30,6 +32,41 @@ func (e *exitError) refusal() *clusters.StartError {
 
 // unknownFlag matches the error of pflag, with which every component reads its command line.
 var unknownFlag = regexp.MustCompile(`unknown flag: --([^\s"]+)`)
+
+// exitList holds the exits that Health has yet to report. It has a lock of its
+// own, so that they can still be read once the cluster is broken.
+type exitList struct {
+	mu    sync.Mutex
+	exits []clusters.Exit
+}
+
+func (l *exitList) add(exit clusters.Exit) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.exits = append(l.exits, exit)
+}
+
+// mark returns a function that withdraws a component's exits from this moment on.
+func (l *exitList) mark() (withdraw func(clusters.Component)) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	earlier := len(l.exits)
+	return func(component clusters.Component) {
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		n := min(earlier, len(l.exits))
+		later := slices.DeleteFunc(l.exits[n:], func(exit clusters.Exit) bool { return exit.Component == component })
+		l.exits = l.exits[:n+len(later)]
+	}
+}
+
+func (l *exitList) take() []clusters.Exit {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	exits := l.exits
+	l.exits = nil
+	return exits
+}
 
 // inspect fails if a component's process is not running: with an *exitError if
 // that is the component's own doing.
@@ -67,7 +104,7 @@ func judge(component clusters.Component, process Process) error {
 // record notes an exit, and fails if it makes a crash loop. A clean exit never
 // does: that is how a kubelet takes up a new dynamic configuration.
 func (c *cluster) record(exit *exitError) error {
-	c.exits = append(c.exits, exit.Exit)
+	c.exits.add(exit.Exit)
 	if exit.Code != 0 {
 		c.crashes[exit.Component]++
 	}

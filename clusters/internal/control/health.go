@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/gatematrix/gatematrix/clusters"
 )
@@ -21,25 +22,15 @@ const (
 )
 
 func (c *cluster) Health(ctx context.Context) ([]clusters.Exit, error) {
-	var exits []clusters.Exit
-	err := c.inTurn(ctx, func(ctx context.Context) error {
-		err := c.tend(ctx, true)
-		exits, c.exits = c.exits, nil
-		return err
-	})
-	return exits, err
+	err := c.inTurn(ctx, func(ctx context.Context) error { return c.tend(ctx, true) })
+	return c.exits.take(), err
 }
 
 func (c *cluster) monitor() {
-	for {
-		select {
-		case <-c.alive.Done():
-			return
-		case <-time.After(monitorInterval):
-			// A fault is kept as the cause of c.alive.
-			_ = c.inTurn(c.alive, func(ctx context.Context) error { return c.tend(ctx, false) })
-		}
-	}
+	// It ends with c.alive, whose cause keeps a fault.
+	_ = wait.PollUntilContextCancel(c.alive, monitorInterval, false, func(ctx context.Context) (bool, error) {
+		return false, c.inTurn(ctx, func(ctx context.Context) error { return c.tend(ctx, false) })
+	})
 }
 
 // tend checks the cluster and restarts a component that has exited. Unless it is
@@ -62,6 +53,7 @@ func (c *cluster) tend(ctx context.Context, thorough bool) error {
 }
 
 func (c *cluster) revive(ctx context.Context, exit *exitError) error {
+	withdraw := c.exits.mark()
 	err := c.record(exit)
 	if err == nil {
 		// Its watches ended with it. The others' are still on record, even if the
@@ -70,9 +62,13 @@ func (c *cluster) revive(ctx context.Context, exit *exitError) error {
 		delete(before, exit.Component)
 		_, err = c.newTransition(c.state, before).run(ctx, []clusters.Component{exit.Component})
 	}
+	if unready, ok := errors.AsType[*clusters.StartError](err); ok && unready.Unready {
+		err = errors.New(err.Error()) // These settings have worked, so they are not to blame.
+	}
 	// A component is not to blame for exiting without etcd or its runtime.
 	if err != nil && ctx.Err() == nil {
 		if fault := c.checkDriver(ctx); fault != nil {
+			withdraw(exit.Component)
 			return fault
 		}
 	}
@@ -103,24 +99,18 @@ func (c *cluster) checkDriver(ctx context.Context) error {
 
 // ping takes any HTTP answer for a sign of life.
 func (c *cluster) ping(ctx context.Context, component clusters.Component) error {
-	began := time.Now()
-	for try := 1; ; try++ {
+	began, tries := time.Now(), 0
+	return poll(ctx, func() time.Duration { return exitInterval }, func() (bool, error) {
 		attempt, cancel := context.WithTimeout(ctx, patience/pings)
+		defer cancel()
 		_, _, err := c.endpoints.get(attempt, component, component.Info().LivePath)
-		cancel()
 		if err == nil {
-			return nil
+			return true, nil
 		}
 		if err := c.inspect(ctx, []clusters.Component{component}); err != nil {
-			return err
+			return true, err
 		}
-		if try >= pings && time.Since(began) >= patience {
-			return fmt.Errorf("%s has not answered for %s: %w", component, patience, err)
-		}
-		select {
-		case <-ctx.Done():
-			return context.Cause(ctx)
-		case <-time.After(exitInterval):
-		}
-	}
+		tries++
+		return tries >= pings && time.Since(began) >= patience, fmt.Errorf("%s has not answered for %s: %w", component, patience, err)
+	})
 }

@@ -2,7 +2,6 @@ package control
 
 import (
 	"context"
-	"fmt"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -30,7 +29,7 @@ func (c *cluster) syncsPods(ctx context.Context, kubelet clusters.Component) err
 		return err
 	}
 	if len(metrics[relists]) == 0 || metrics[relists][0].value == 0 {
-		return fmt.Errorf("%s has not listed its containers yet", kubelet)
+		return obstaclef("%s has not listed its containers", kubelet)
 	}
 	pods, err := c.podsOn(ctx, kubelet)
 	if err != nil {
@@ -43,7 +42,7 @@ func (c *cluster) syncsPods(ctx context.Context, kubelet clusters.Component) err
 	for _, pod := range pods {
 		same := func(p metav1.PartialObjectMetadata) bool { return p.Namespace == pod.Namespace && p.Name == pod.Name }
 		if live(&pod) && pod.Status.Phase == corev1.PodRunning && !slices.ContainsFunc(known.Items, same) {
-			return fmt.Errorf("%s does not sync pod %s/%s yet", kubelet, pod.Namespace, pod.Name)
+			return obstaclef("%s does not sync pod %s/%s", kubelet, pod.Namespace, pod.Name)
 		}
 	}
 	return nil
@@ -51,20 +50,24 @@ func (c *cluster) syncsPods(ctx context.Context, kubelet clusters.Component) err
 
 // nodeReady ignores the taints that a scenario may have set itself.
 func (c *cluster) nodeReady(ctx context.Context, kubelet clusters.Component) error {
-	var node corev1.Node
-	if err := c.endpoints.decode(ctx, clusters.APIServer, "/api/v1/nodes/"+c.Node(kubelet), &node); err != nil {
+	var nodes corev1.NodeList
+	if err := c.endpoints.decode(ctx, clusters.APIServer, "/api/v1/nodes?fieldSelector=metadata.name%3D"+c.Node(kubelet), &nodes); err != nil {
 		return err
 	}
+	if len(nodes.Items) == 0 {
+		return obstaclef("node %s has not registered", c.Node(kubelet))
+	}
+	node := nodes.Items[0]
 	i := slices.IndexFunc(node.Status.Conditions, func(c corev1.NodeCondition) bool { return c.Type == corev1.NodeReady })
 	if i < 0 {
-		return fmt.Errorf("node %s has no Ready condition", node.Name)
+		return obstaclef("node %s has no Ready condition", node.Name)
 	}
 	if ready := node.Status.Conditions[i]; ready.Status != corev1.ConditionTrue {
-		return fmt.Errorf("node %s is not Ready: %s", node.Name, ready.Message)
+		return obstaclef("node %s is not Ready: %s", node.Name, ready.Message)
 	}
 	for _, taint := range node.Spec.Taints {
 		if taint.Key == corev1.TaintNodeNotReady || taint.Key == corev1.TaintNodeUnreachable {
-			return fmt.Errorf("node %s has the taint %s", node.Name, taint.ToString())
+			return obstaclef("node %s has the taint %s", node.Name, taint.ToString())
 		}
 	}
 	return nil

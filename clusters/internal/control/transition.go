@@ -6,9 +6,11 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
+	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/gatematrix/gatematrix/clusters"
 )
@@ -29,6 +31,8 @@ type transition struct {
 	before watchSet
 	// touched holds the components that were stopped; down those not started since.
 	touched, down map[clusters.Component]bool
+	// ready holds the touched components whose latest process has passed its readiness checks.
+	ready sync.Map
 }
 
 func (c *cluster) newTransition(target clusters.State, before watchSet) *transition {
@@ -71,14 +75,23 @@ func (t *transition) run(ctx context.Context, restart []clusters.Component) (clu
 		if !ok {
 			return clusters.Transition{}, err
 		}
-		if exit.Code != 0 && t.touched[exit.Component] {
-			return clusters.Transition{}, exit.refusal()
-		}
-		if err := t.record(exit); err != nil {
+		if err := t.exited(exit); err != nil {
 			return clusters.Transition{}, err
 		}
 		restart = []clusters.Component{exit.Component}
 	}
+}
+
+// exited notes an exit during the transition, and fails unless the component is
+// to be started again. One that ends before it is ready refuses its settings.
+func (t *transition) exited(exit *exitError) error {
+	if err := t.record(exit); err != nil {
+		return err
+	}
+	if _, wasReady := t.ready.Load(exit.Component); exit.Code != 0 && t.touched[exit.Component] && !wasReady {
+		return exit.refusal()
+	}
+	return nil
 }
 
 // restart stops all the components before it starts any, so that an old process
@@ -90,6 +103,7 @@ func (t *transition) restart(ctx context.Context, components []clusters.Componen
 	for _, component := range components {
 		t.touched[component], t.down[component] = true, true
 		delete(t.confirmed, component)
+		t.ready.Delete(component)
 	}
 	stopped := t.among(t.down)
 	if err := t.driver.Stop(ctx, stopped); err != nil {
@@ -136,34 +150,26 @@ func (t *transition) start(ctx context.Context, components []clusters.Component)
 			if err := t.awaitReady(ctx, component); err != nil {
 				return err
 			}
+			t.ready.Store(component, true)
 		}
 		return nil
 	})
 }
 
-func (t *transition) awaitReady(ctx context.Context, component clusters.Component) error {
-	return until(ctx, readyInterval, func() error {
-		_, err := t.endpoints.read(ctx, component, component.Info().ReadyPath)
-		return err
-	})
-}
-
-// watchingExits runs wait, and cuts it short if the driver fails or one of the
+// watchingExits runs await, and cuts it short if the driver fails or one of the
 // components' processes ends.
-func (t *transition) watchingExits(ctx context.Context, components []clusters.Component, wait func(context.Context) error) error {
-	ctx, cancel := context.WithCancel(ctx)
+func (t *transition) watchingExits(ctx context.Context, components []clusters.Component, await func(context.Context) error) error {
+	waiting, cancel := context.WithCancel(ctx)
 	defer cancel()
-	done := make(chan error, 1)
-	go func() { done <- wait(ctx) }()
-
 	starting := slices.DeleteFunc(slices.Clone(components), func(c clusters.Component) bool { return !t.touched[c] })
+	done := make(chan error, 1)
+	go func() {
+		defer cancel()
+		done <- await(waiting)
+	}()
+
 	lastFull := time.Now()
-	for {
-		select {
-		case err := <-done:
-			return err
-		case <-time.After(exitInterval):
-		}
+	fault := wait.PollUntilContextCancel(waiting, exitInterval, false, func(context.Context) (bool, error) {
 		err := t.inspect(ctx, starting)
 		if err == nil && time.Since(lastFull) > 2*monitorInterval {
 			if err = t.checkDriver(ctx); err == nil {
@@ -171,10 +177,12 @@ func (t *transition) watchingExits(ctx context.Context, components []clusters.Co
 			}
 			lastFull = time.Now()
 		}
-		if err != nil && ctx.Err() == nil {
-			cancel()
-			<-done
-			return err
-		}
+		return false, err
+	})
+	if waiting.Err() != nil {
+		return <-done
 	}
+	cancel()
+	<-done
+	return fault
 }

@@ -1,6 +1,7 @@
 package control
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -9,6 +10,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/gatematrix/gatematrix/clusters"
 )
@@ -21,6 +24,14 @@ const (
 	quietSpell = 500 * time.Millisecond
 	// pairWithin is how long a list may wait for its watch before it counts as a one-off.
 	pairWithin = 10 * time.Second
+)
+
+var errNoCoreWatches = errors.New("it does not watch pods and nodes yet")
+
+// The core watches, which every client of the API server has.
+var (
+	podsKey  = watchKey{version: "v1", resource: "pods"}
+	nodesKey = watchKey{version: "v1", resource: "nodes"}
 )
 
 // watchKey is what an informer watches.
@@ -74,6 +85,8 @@ type client struct {
 	open           map[string]watch
 	// lists holds the times of the informers' lists that no watch has followed.
 	lists map[watchKey][]time.Time
+	// refusals holds the answer to each resource's latest list, if that was refused.
+	refusals map[schema.GroupResource]responseStatus
 }
 
 // watches tracks the components' lists and watches.
@@ -96,7 +109,10 @@ func (w *watches) forget(component clusters.Component, now time.Time) {
 
 func (w *watches) client(component clusters.Component) *client {
 	if w.clients[component] == nil {
-		w.clients[component] = &client{since: w.since, open: map[string]watch{}, lists: map[watchKey][]time.Time{}}
+		w.clients[component] = &client{
+			since: w.since, open: map[string]watch{}, lists: map[watchKey][]time.Time{},
+			refusals: map[schema.GroupResource]responseStatus{},
+		}
 	}
 	return w.clients[component]
 }
@@ -106,6 +122,9 @@ func (w *watches) observe(component clusters.Component, e *event) {
 	if e.Verb == "watch" && e.Stage != "ResponseStarted" {
 		delete(c.open, e.AuditID)
 		return
+	}
+	if e.Verb == "list" {
+		c.noteAnswer(e)
 	}
 	uri, err := url.ParseRequestURI(e.RequestURI)
 	if err != nil || e.ResponseStatus.Code != http.StatusOK || e.RequestReceivedTimestamp.Before(c.since) {
@@ -135,6 +154,25 @@ func (w *watches) observe(component clusters.Component, e *event) {
 	}
 }
 
+func (c *client) noteAnswer(e *event) {
+	resource := schema.GroupResource{Group: e.ObjectRef.APIGroup, Resource: e.ObjectRef.Resource}
+	delete(c.refusals, resource)
+	if e.ResponseStatus.Code >= http.StatusBadRequest {
+		c.refusals[resource] = e.ResponseStatus
+	}
+}
+
+// lastRefusal ends a sentence on missing watches with why the API server refuses
+// to list one of them. It is empty if it does not.
+func (w *watches) lastRefusal(component clusters.Component, keys []watchKey) string {
+	for _, key := range keys {
+		if answer, ok := w.client(component).refusals[schema.GroupResource{Group: key.group, Resource: key.resource}]; ok {
+			return fmt.Sprintf(": its list of %s is refused with %d %s", key.resource, answer.Code, cmp.Or(answer.Message, answer.Reason))
+		}
+	}
+	return ""
+}
+
 func (w *watches) snapshot() watchSet {
 	set := watchSet{}
 	for component, c := range w.clients {
@@ -162,7 +200,7 @@ func (w *watches) missing(component clusters.Component, need need, now time.Time
 		}
 	}
 	if need.restarted && (!core["pods"] || !core["nodes"]) {
-		return nil, errors.New("it does not watch pods and nodes yet")
+		return nil, errNoCoreWatches
 	}
 	if need.quiet && now.Sub(c.lastNew) < quietSpell {
 		return nil, errors.New("it is still starting watches")

@@ -13,10 +13,7 @@ import (
 	"github.com/gatematrix/gatematrix/clusters"
 )
 
-var (
-	epoch   = time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
-	podsKey = watchKey{version: "v1", resource: "pods"}
-)
+var epoch = time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
 
 func at(ms int) time.Time { return epoch.Add(time.Duration(ms) * time.Millisecond) }
 
