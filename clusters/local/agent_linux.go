@@ -26,14 +26,21 @@ type (
 	nothing = struct{}
 
 	setup = struct {
+		// Folder is the cluster's, which the node gets a copy of.
 		Name, Folder string
-		Hierarchies  []hierarchy
+		// Programs are the folders of the container runtime.
+		Programs    []string
+		Hierarchies []hierarchy
 	}
 
 	command = struct {
 		// Name identifies the process in later calls.
-		Name, Path, Log string
-		Args, Env       []string
+		Name string
+		// Path is the program and Log its output, both on the machine.
+		Path, Log string
+		Args, Env []string
+		// Files maps paths in the node to the machine's files to copy there first.
+		Files map[string]string
 		// Audits connects its standard output to the harness's audit log.
 		Audits bool
 	}
@@ -57,7 +64,8 @@ type child struct {
 
 // agent is a node's init process. When it ends, the kernel kills the whole node.
 type agent struct {
-	front *front
+	front   *front
+	machine *machine
 
 	mu       sync.Mutex
 	launches int
@@ -136,15 +144,34 @@ func (a *agent) Setup(s setup, _ *nothing) error {
 	if err := unix.Sethostname([]byte(s.Name)); err != nil {
 		return fmt.Errorf("set the host name: %w", err)
 	}
-	if err := isolate(s.Folder); err != nil {
+	var err error
+	if a.machine, err = isolate(); err != nil {
 		return err
+	}
+	for _, dir := range s.Programs {
+		if err := a.machine.show(dir); err != nil {
+			return err
+		}
+	}
+	if err := os.CopyFS(shared, os.DirFS(a.machine.path(s.Folder))); err != nil {
+		return fmt.Errorf("copy the cluster's files: %w", err)
 	}
 	return mountCgroups(s.Hierarchies)
 }
 
 // Start launches a process.
 func (a *agent) Start(cmd command, _ *nothing) error {
-	log, err := os.OpenFile(cmd.Log, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
+	if cmd.Path != self {
+		if err := a.machine.show(filepath.Dir(cmd.Path)); err != nil {
+			return err
+		}
+	}
+	for target, source := range cmd.Files {
+		if err := a.machine.copyIn(source, target); err != nil {
+			return err
+		}
+	}
+	log, err := os.OpenFile(a.machine.path(cmd.Log), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
 	if err != nil {
 		return err
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"net"
 	"net/http"
 	"os"
@@ -48,16 +49,16 @@ func (d *driver) boot(ctx context.Context, spec clusters.Spec) error {
 	if err := d.launchNodes(ctx, hierarchies); err != nil {
 		return err
 	}
+	if err := os.Remove(d.folder.file(imageArchive)); err != nil { // Each node has its copy.
+		return err
+	}
 
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return d.startEtcd(ctx) })
 	for _, n := range d.nodes {
 		group.Go(func() error { return n.startRuntime(ctx, d.provider.host) })
 	}
-	if err := group.Wait(); err != nil {
-		return err
-	}
-	return os.Remove(d.folder.file(imageArchive))
+	return group.Wait()
 }
 
 func (d *driver) launchNodes(ctx context.Context, hierarchies []hierarchy) error {
@@ -75,7 +76,7 @@ func (d *driver) launchNodes(ctx context.Context, hierarchies []hierarchy) error
 		return fmt.Errorf("make the audit log: %w", err)
 	}
 	for _, n := range d.nodes {
-		if err := n.launch(ctx, hierarchies, writer); err != nil {
+		if err := n.launch(ctx, d.provider.host, hierarchies, writer); err != nil {
 			return err
 		}
 	}
@@ -97,6 +98,9 @@ func (d *driver) writeFiles(spec clusters.Spec) error {
 	files[imageArchive] = archive.Bytes()
 	files["audit.yaml"] = []byte(control.AuditPolicy)
 	files["resolv.conf"] = []byte("nameserver 127.0.0.1\n")
+	for _, n := range d.nodes {
+		maps.Copy(files, n.runtimeFiles(d.provider.host))
+	}
 	for name, data := range files {
 		if err := d.folder.write(name, data); err != nil {
 			return err

@@ -58,7 +58,7 @@ func TestSecondNodeAndAnotherRelease(t *testing.T) {
 	p := newTestProvider(t)
 	_, err := p.Prepare(t.Context(), older)
 	require.NoError(t, err)
-	// Below /run, which every node covers with its own.
+	// Below /run, which every node has its own of.
 	p.temp, err = os.MkdirTemp("/run", "gatematrix-test-")
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, os.Remove(p.temp)) })
@@ -118,10 +118,13 @@ func TestExitsAreRestartedUntilTheyLoop(t *testing.T) {
 	p := newTestProvider(t)
 	c := contract.Start(t, p, clusters.Spec{Release: release.Default})
 	// Both signals are handled: a kubelet exits 0 on SIGTERM, and any Go program 2 on SIGQUIT.
-	end := func(program string, signal syscall.Signal) ([]clusters.Exit, error) {
+	quit := func(program string, signal syscall.Signal) {
 		pid := p.pid(program)
 		require.NoError(t, syscall.Kill(pid, signal))
 		contract.Eventually(t, program+" has exited", func() bool { return syscall.Kill(pid, 0) != nil })
+	}
+	end := func(program string, signal syscall.Signal) ([]clusters.Exit, error) {
+		quit(program, signal)
 		return c.Health(t.Context())
 	}
 	for range 3 {
@@ -137,10 +140,37 @@ func TestExitsAreRestartedUntilTheyLoop(t *testing.T) {
 	}
 	c.RunPod(t, "afterwards", clusters.Kubelet)
 
-	_, err := end("kube-scheduler", syscall.SIGQUIT)
+	// An exit just before a restart is not lost in it.
+	quit("kube-scheduler", syscall.SIGQUIT)
+	_, err := c.Apply(t.Context(), nil, []clusters.Component{clusters.Scheduler})
 	require.NoError(t, err)
-	_, err = end("kube-scheduler", syscall.SIGQUIT)
+	crash := []clusters.Exit{{Component: clusters.Scheduler, Code: 2, Reason: "SIGQUIT: quit"}}
+	exits, err := c.Health(t.Context())
+	require.NoError(t, err)
+	assert.Equal(t, crash, exits)
+
+	for range 2 {
+		_, err = end("kube-scheduler", syscall.SIGQUIT)
+		require.NoError(t, err)
+	}
+	quit("kube-scheduler", syscall.SIGQUIT)
+	<-c.Broken()
+	exits, err = c.Health(t.Context())
 	loop, ok := errors.AsType[*clusters.StartError](err)
 	require.True(t, ok, "want a StartError, got %v", err)
 	assert.Equal(t, clusters.Scheduler, loop.Component)
+	assert.Equal(t, crash, exits, "a broken cluster still reports its exits")
+}
+
+func TestAServerThatNeverBecomesReadyIsRolledBack(t *testing.T) {
+	c := contract.Start(t, newTestProvider(t), clusters.Spec{Release: release.Default})
+	// With this gate it waits to list a resource that it does not serve.
+	_, err := c.Apply(t.Context(), clusters.State{clusters.APIServer: {Gates: map[string]bool{"DynamicResourceAllocation": true}}}, nil)
+	unready, ok := errors.AsType[*clusters.StartError](err)
+	require.True(t, ok, "want a StartError, got %v", err)
+	assert.True(t, unready.Unready)
+	assert.Regexp(t, `^/readyz/informer-sync fails: .*ResourceSlice`, unready.Reason)
+	exits, err := c.Health(t.Context())
+	assert.NoError(t, err)
+	assert.Empty(t, exits)
 }

@@ -4,7 +4,9 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -12,10 +14,11 @@ import (
 
 	"github.com/gatematrix/gatematrix/clusters"
 	"github.com/gatematrix/gatematrix/clusters/internal/control"
+	"github.com/gatematrix/gatematrix/clusters/internal/cri"
 )
 
 // kubeletConfig keeps the kubelet's own timing. It turns off what would react to
-// the host's disk or swap, or write outside the node's private folders.
+// the machine's swap, or to how full the node's memory is with files.
 const kubeletConfig = `apiVersion: kubelet.config.k8s.io/v1beta1
 kind: KubeletConfiguration
 authentication: {x509: {clientCAFile: ` + shared + `/ca.crt}}
@@ -38,11 +41,7 @@ kubeAPIBurst: 1000
 // environment is that of every program on a node. None of the host's variables
 // is passed on: a proxy or KUBECONFIG would lead a component astray.
 func (h host) environment() []string {
-	var path []string
-	for _, dir := range h.path {
-		path = append(path, inNode(dir))
-	}
-	return append(control.GoRuntime(), "PATH="+strings.Join(path, ":"), "HOME=/run")
+	return append(control.GoRuntime(), "PATH="+strings.Join(h.path, ":"), "HOME=/run")
 }
 
 func (d *driver) Start(ctx context.Context, component clusters.Component, settings clusters.Settings) error {
@@ -51,10 +50,12 @@ func (d *driver) Start(ctx context.Context, component clusters.Component, settin
 		return err
 	}
 	var flags map[string]string
+	files := namedFiles(settings)
 	if component.IsKubelet() {
 		if flags, err = d.configureKubelet(component, settings); err != nil {
 			return err
 		}
+		files[filepath.Join(shared, configFile(component))] = resolved(d.folder.file(configFile(component)))
 	} else {
 		flags = controlPlaneFlags(component)
 	}
@@ -64,9 +65,28 @@ func (d *driver) Start(ctx context.Context, component clusters.Component, settin
 	}
 	return d.nodeOf(component).start(ctx, command{
 		Name: string(component), Path: path, Args: append([]string{component.Info().Program}, args...),
-		Env: d.provider.host.environment(), Audits: component == clusters.APIServer,
+		Env: d.provider.host.environment(), Files: files, Audits: component == clusters.APIServer,
 	})
 }
+
+// namedFiles finds the machine's files that a component's own flags and settings
+// name, and maps each path as it is written to the file.
+func namedFiles(settings clusters.Settings) map[string]string {
+	values := slices.Collect(maps.Values(settings.Flags))
+	for _, value := range settings.KubeletConfig {
+		values = append(values, fmt.Sprint(value))
+	}
+	files := map[string]string{}
+	for _, value := range values {
+		kernels := strings.HasPrefix(resolved(value), "/proc/") || strings.HasPrefix(resolved(value), "/sys/")
+		if info, err := os.Stat(value); err == nil && filepath.IsAbs(value) && info.Mode().IsRegular() && !kernels {
+			files[value] = resolved(value)
+		}
+	}
+	return files
+}
+
+func configFile(kubelet clusters.Component) string { return string(kubelet) + ".yaml" }
 
 func controlPlaneFlags(component clusters.Component) map[string]string {
 	flags := map[string]string{
@@ -119,11 +139,11 @@ func (d *driver) configureKubelet(kubelet clusters.Component, settings clusters.
 	if err != nil {
 		return nil, fmt.Errorf("release %q: %w", settings.Release, err)
 	}
-	file := string(kubelet) + ".yaml"
+	file := configFile(kubelet)
 	flags := map[string]string{
 		"config":                     filepath.Join(shared, file),
 		"kubeconfig":                 filepath.Join(shared, string(kubelet)+".conf"),
-		"container-runtime-endpoint": "unix://" + runtimeSocket,
+		"container-runtime-endpoint": "unix://" + cri.Socket,
 		"node-ip":                    d.nodeOf(kubelet).address,
 		"v":                          "2",
 	}

@@ -3,26 +3,17 @@ package local
 import (
 	"context"
 	"fmt"
-	"os"
+	"net"
 	"path/filepath"
-	"time"
-
-	"google.golang.org/grpc"
-	"google.golang.org/grpc/backoff"
-	"google.golang.org/grpc/credentials/insecure"
-	cri "k8s.io/cri-api/pkg/apis/runtime/v1"
 
 	"github.com/gatematrix/gatematrix/clusters"
+	"github.com/gatematrix/gatematrix/clusters/internal/cri"
 	"github.com/gatematrix/gatematrix/clusters/internal/images"
 )
 
-const (
-	runtimeSocket = "/run/containerd/containerd.sock"
-	imageArchive  = "images.tar"
-	podUIDLabel   = "io.kubernetes.pod.uid"
-)
+const imageArchive = "images.tar"
 
-// The opt plugin would create /opt/containerd, and AppArmor load a profile, on the host.
+// AppArmor would load a profile into the machine's kernel. The opt plugin is not needed.
 const containerdConfig = `version = 2
 disabled_plugins = ["io.containerd.internal.v1.opt"]
 [plugins."io.containerd.grpc.v1.cri"]
@@ -34,46 +25,38 @@ disabled_plugins = ["io.containerd.internal.v1.opt"]
     conf_dir = %q
 `
 
-const cniConfig = `{"cniVersion": "0.4.0", "name": "pods", "plugins": [{
-  "type": "ptp",
-  "ipam": {"type": "host-local", "subnet": %q, "routes": [{"dst": "0.0.0.0/0"}]}
-}]}`
+func (n *node) runtimeConfig() string { return n.name + "-containerd.toml" }
+
+// runtimeFiles returns containerd's files, by their names in the cluster's folder.
+func (n *node) runtimeFiles(h host) map[string][]byte {
+	cni := n.name + "-cni"
+	return map[string][]byte{
+		cni + "/pods.conflist": cri.PodNetwork(n.podRange),
+		n.runtimeConfig():      fmt.Appendf(nil, containerdConfig, images.Sandbox, h.cniPlugins, filepath.Join(shared, cni)),
+	}
+}
 
 // startRuntime returns once containerd has the images.
 func (n *node) startRuntime(ctx context.Context, h host) error {
-	cni, config := n.name+"-cni", n.name+"-containerd.toml"
-	if err := os.Mkdir(n.folder.file(cni), 0o700); err != nil {
-		return err
-	}
-	if err := n.folder.write(cni+"/pods.conflist", fmt.Appendf(nil, cniConfig, n.podRange)); err != nil {
-		return err
-	}
-	if err := n.folder.write(config, fmt.Appendf(nil, containerdConfig, images.Sandbox, inNode(h.cniPlugins), filepath.Join(shared, cni))); err != nil {
-		return err
-	}
 	err := n.start(ctx, command{
-		Name: "containerd", Path: inNode(h.containerd), Env: h.environment(),
-		Args: []string{"containerd", "--config", filepath.Join(shared, config)},
+		Name: "containerd", Path: h.containerd, Env: h.environment(),
+		Args: []string{"containerd", "--config", filepath.Join(shared, n.runtimeConfig())},
 	})
 	if err != nil {
 		return err
 	}
-	n.runtime, err = grpc.NewClient("unix://"+n.proc("root"+runtimeSocket),
-		grpc.WithTransportCredentials(insecure.NewCredentials()),
-		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(64<<20)),
-		grpc.WithConnectParams(grpc.ConnectParams{
-			Backoff:           backoff.Config{BaseDelay: bootInterval, Multiplier: 1, MaxDelay: bootInterval},
-			MinConnectTimeout: time.Minute,
-		}))
+	n.runtime, err = cri.Connect(func(ctx context.Context) (net.Conn, error) {
+		return new(net.Dialer).DialContext(ctx, "unix", n.proc("root"+cri.Socket))
+	})
 	if err != nil {
 		return err
 	}
-	if err := n.awaitService(ctx, "containerd", n.pingRuntime); err != nil {
+	if err := n.awaitService(ctx, "containerd", n.cri().Ping); err != nil {
 		return err
 	}
 
 	err = n.start(ctx, command{
-		Name: "ctr", Path: inNode(h.ctr), Env: h.environment(),
+		Name: "ctr", Path: h.ctr, Env: h.environment(),
 		Args: []string{"ctr", "--namespace", "k8s.io", "images", "import", filepath.Join(shared, imageArchive)},
 	})
 	if err != nil {
@@ -87,72 +70,20 @@ func (n *node) startRuntime(ctx context.Context, h host) error {
 	return nil
 }
 
-func (n *node) cri() cri.RuntimeServiceClient { return cri.NewRuntimeServiceClient(n.runtime) }
+func (n *node) cri() cri.Runtime { return cri.New(n.name, n.runtime) }
 
-func (n *node) pingRuntime(ctx context.Context) error {
-	if _, err := n.cri().Version(ctx, &cri.VersionRequest{}); err != nil {
-		return fmt.Errorf("containerd on %s does not answer: %w", n.name, err)
+func (d *driver) runtimes() cri.Runtimes {
+	var all cri.Runtimes
+	for _, n := range d.nodes {
+		all = append(all, n.cri())
 	}
-	return nil
-}
-
-func (n *node) containers(ctx context.Context, labels map[string]string) ([]*cri.Container, error) {
-	list, err := n.cri().ListContainers(ctx, &cri.ListContainersRequest{Filter: &cri.ContainerFilter{
-		State: &cri.ContainerStateValue{State: cri.ContainerState_CONTAINER_RUNNING}, LabelSelector: labels,
-	}})
-	if err != nil {
-		return nil, fmt.Errorf("list the containers of %s: %w", n.name, err)
-	}
-	return list.GetContainers(), nil
+	return all
 }
 
 func (d *driver) Containers(ctx context.Context) ([]clusters.Container, error) {
-	var all []clusters.Container
-	for _, n := range d.nodes {
-		list, err := n.containers(ctx, nil)
-		if err != nil {
-			return nil, err
-		}
-		for _, c := range list {
-			labels := c.GetLabels()
-			all = append(all, clusters.Container{
-				ID: c.GetId(), Name: c.GetMetadata().GetName(), PodUID: labels[podUIDLabel],
-				Namespace: labels["io.kubernetes.pod.namespace"], Pod: labels["io.kubernetes.pod.name"],
-			})
-		}
-	}
-	return all, nil
+	return d.runtimes().Containers(ctx)
 }
 
 func (d *driver) Kill(ctx context.Context, podUID, container string) error {
-	for _, n := range d.nodes {
-		if found, err := n.killInPod(ctx, podUID, container); found || err != nil {
-			return err
-		}
-	}
-	if container == "" {
-		return fmt.Errorf("pod %s has no running sandbox", podUID)
-	}
-	return fmt.Errorf("pod %s has no running container %s", podUID, container)
-}
-
-func (n *node) killInPod(ctx context.Context, podUID, container string) (found bool, err error) {
-	labels := map[string]string{podUIDLabel: podUID}
-	if container != "" {
-		labels["io.kubernetes.container.name"] = container
-		list, err := n.containers(ctx, labels)
-		if err != nil || len(list) == 0 {
-			return false, err
-		}
-		_, err = n.cri().StopContainer(ctx, &cri.StopContainerRequest{ContainerId: list[0].GetId()})
-		return true, err
-	}
-	list, err := n.cri().ListPodSandbox(ctx, &cri.ListPodSandboxRequest{Filter: &cri.PodSandboxFilter{
-		State: &cri.PodSandboxStateValue{State: cri.PodSandboxState_SANDBOX_READY}, LabelSelector: labels,
-	}})
-	if err != nil || len(list.GetItems()) == 0 {
-		return false, err
-	}
-	_, err = n.cri().StopPodSandbox(ctx, &cri.StopPodSandboxRequest{PodSandboxId: list.GetItems()[0].GetId()})
-	return true, err
+	return d.runtimes().Kill(ctx, podUID, container)
 }

@@ -99,7 +99,7 @@ func (d *driver) Check(ctx context.Context) error {
 		if err := n.running(ctx, "containerd"); err != nil {
 			return err
 		}
-		if err := n.pingRuntime(ctx); err != nil {
+		if err := n.cri().Ping(ctx); err != nil {
 			return err
 		}
 	}

@@ -56,6 +56,9 @@ func lockFolder(path string, how int) (*os.File, error) {
 func (f *folder) file(name string) string { return filepath.Join(f.path, name) }
 
 func (f *folder) write(name string, data []byte) error {
+	if err := os.MkdirAll(filepath.Dir(f.file(name)), 0o700); err != nil {
+		return err
+	}
 	return os.WriteFile(f.file(name), data, 0o600)
 }
 

@@ -13,9 +13,11 @@ import (
 	"github.com/gatematrix/gatematrix/clusters/internal/images"
 )
 
-// host is what the provider uses of the machine.
+const shim = "containerd-shim-runc-v2"
+
+// host is what the provider uses of the machine. Its folders hold no symbolic links.
 type host struct {
-	containerd, ctr, busybox, cniPlugins string
+	containerd, ctr, runc, busybox, cniPlugins string
 	// path holds the folders in which a node's programs look for others.
 	path []string
 }
@@ -30,13 +32,18 @@ func findHost() (host, error) {
 	}
 	h.path = append(filepath.SplitList(os.Getenv("PATH")), "/usr/local/sbin", "/usr/local/bin", "/usr/sbin", "/usr/bin", "/sbin", "/bin")
 	h.path = slices.DeleteFunc(h.path, func(dir string) bool { return !filepath.IsAbs(dir) })
+	for i, dir := range h.path {
+		h.path[i] = resolved(dir)
+	}
 
-	if dir := folderWith(h.path, "containerd", "ctr", "containerd-shim-runc-v2"); dir != "" {
+	if dir := folderWith(h.path, "containerd", "ctr", shim); dir != "" {
 		h.containerd, h.ctr = filepath.Join(dir, "containerd"), filepath.Join(dir, "ctr")
 	} else {
 		missing = append(missing, "containerd, with ctr and its shim: apt-get install containerd")
 	}
-	if folderWith(h.path, "runc") == "" {
+	if dir := folderWith(h.path, "runc"); dir != "" {
+		h.runc = filepath.Join(dir, "runc")
+	} else {
 		missing = append(missing, "runc: apt-get install runc")
 	}
 	cniPath := append(filepath.SplitList(os.Getenv("CNI_PATH")), "/usr/lib/cni", "/usr/libexec/cni", "/opt/cni/bin")
@@ -53,6 +60,21 @@ func findHost() (host, error) {
 	return h, nil
 }
 
+// folders lists what a node must be shown to run containers: where each program
+// is found, where it really is, and the libraries of an installation such as conda's.
+func (h host) folders() []string {
+	var folders []string
+	for _, program := range []string{h.containerd, h.ctr, filepath.Join(filepath.Dir(h.containerd), shim), h.runc, filepath.Join(h.cniPlugins, "ptp")} {
+		home := filepath.Dir(resolved(program))
+		folders = append(folders, filepath.Dir(program), home)
+		if lib, err := filepath.EvalSymlinks(filepath.Join(home, "..", "lib")); err == nil {
+			folders = append(folders, lib)
+		}
+	}
+	slices.Sort(folders) // Parents first.
+	return slices.Compact(folders)
+}
+
 // folderWith returns the first folder that holds all the programs, or "".
 func folderWith(folders []string, programs ...string) string {
 	for _, dir := range folders {
@@ -61,7 +83,7 @@ func folderWith(folders []string, programs ...string) string {
 			return err != nil
 		}
 		if filepath.IsAbs(dir) && !slices.ContainsFunc(programs, lacks) {
-			return dir
+			return resolved(dir)
 		}
 	}
 	return ""

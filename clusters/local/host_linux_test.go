@@ -8,6 +8,8 @@ import (
 	"github.com/moby/sys/mountinfo"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/gatematrix/gatematrix/clusters"
 )
 
 func TestMatchHierarchies(t *testing.T) {
@@ -32,12 +34,15 @@ func TestMatchHierarchies(t *testing.T) {
 	}
 }
 
-func TestInNode(t *testing.T) {
-	assert.Equal(t, "/run/host/var/lib/absent/kubelet", inNode("/var/lib/absent/kubelet"))
-	assert.Equal(t, "/var/library/kubelet", inNode("/var/library/kubelet"))
-	link := filepath.Join(t.TempDir(), "link")
-	require.NoError(t, os.Symlink("/var/log", link))
-	assert.Equal(t, "/run/host/var/log", inNode(link))
+func TestFilesThatSettingsName(t *testing.T) {
+	dir := resolved(t.TempDir())
+	file, link := filepath.Join(dir, "file"), filepath.Join(dir, "link")
+	require.NoError(t, os.WriteFile(file, nil, 0o600))
+	require.NoError(t, os.Symlink(file, link))
+	assert.Equal(t, map[string]string{link: file, file: file}, namedFiles(clusters.Settings{
+		Flags:         map[string]string{"link": link, "folder": dir, "absent": file + "2", "kernel": "/proc/version", "relative": "local.go"},
+		KubeletConfig: map[string]any{"resolvConf": file, "maxPods": 3},
+	}))
 }
 
 func TestCleanLeavesWhatIsNotADeadRun(t *testing.T) {

@@ -29,11 +29,11 @@ type node struct {
 }
 
 // launch starts the agent in new cgroups below the cluster's.
-func (n *node) launch(ctx context.Context, hierarchies []hierarchy, audit *os.File) error {
+func (n *node) launch(ctx context.Context, h host, hierarchies []hierarchy, audit *os.File) error {
 	var cgroups []string
-	for _, h := range hierarchies {
-		dir := filepath.Join(n.folder.cgroup(h), n.name)
-		if err := h.makeCgroup(dir); err != nil {
+	for _, tree := range hierarchies {
+		dir := filepath.Join(n.folder.cgroup(tree), n.name)
+		if err := tree.makeCgroup(dir); err != nil {
 			return fmt.Errorf("make a cgroup: %w", err)
 		}
 		cgroups = append(cgroups, dir)
@@ -58,7 +58,7 @@ func (n *node) launch(ctx context.Context, hierarchies []hierarchy, audit *os.Fi
 		return fmt.Errorf("make the node's namespaces: %w", err)
 	}
 	n.process = cmd
-	if err := n.call(ctx, "Setup", setup{Name: n.name, Folder: inNode(n.folder.path), Hierarchies: hierarchies}, nil); err != nil {
+	if err := n.call(ctx, "Setup", setup{Name: n.name, Folder: resolved(n.folder.path), Programs: h.folders(), Hierarchies: hierarchies}, nil); err != nil {
 		return err
 	}
 	n.network, err = os.Open(n.proc("ns/net"))
@@ -92,7 +92,7 @@ func (n *node) status(ctx context.Context, method, name string) (status, error) 
 
 // start launches a process that logs to the cluster's folder.
 func (n *node) start(ctx context.Context, cmd command) error {
-	cmd.Log = filepath.Join(shared, n.logName(cmd.Name))
+	cmd.Log = filepath.Join(resolved(n.folder.path), n.logName(cmd.Name))
 	return n.call(ctx, "Start", cmd, nil)
 }
 

@@ -36,7 +36,7 @@ func (p *provider) Prepare(ctx context.Context, release string) (string, error) 
 	return version, nil
 }
 
-// binary returns the path, as a node sees it, of a component of a release.
+// binary returns the path of a component of a release.
 func (p *provider) binary(ctx context.Context, release string, component clusters.Component) (string, error) {
 	dir, ok := p.folders.Load(release)
 	if !ok {
@@ -50,7 +50,7 @@ func (p *provider) binary(ctx context.Context, release string, component cluster
 	if err != nil {
 		return "", fmt.Errorf("release %s has no %s: %w", release, component, err)
 	}
-	return inNode(path), nil
+	return resolved(path), nil
 }
 
 // Ask isolates the component all the same: a kubelet that gets further than it

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"runtime"
 	"syscall"
 )
@@ -34,9 +35,7 @@ func takeRole() {
 	case role == roleAgent:
 		err = runAgent()
 	case role == roleAsk:
-		if err = isolate(""); err == nil {
-			err = syscall.Exec(args[0], args[1:], nil)
-		}
+		err = ask(args[0], args[1:])
 	default:
 		return
 	}
@@ -45,6 +44,18 @@ func takeRole() {
 		os.Exit(roleFailed)
 	}
 	os.Exit(0)
+}
+
+// ask becomes a component, on a node that has nothing else.
+func ask(program string, args []string) error {
+	m, err := isolate()
+	if err != nil {
+		return err
+	}
+	if err := m.show(filepath.Dir(program)); err != nil {
+		return err
+	}
+	return syscall.Exec(program, args, nil)
 }
 
 // inNamespaces runs this program as the first process of new namespaces. It has

@@ -20,11 +20,24 @@ func (f Finder) cached(ctx context.Context, version string) (string, error) {
 		return "", err
 	}
 	dir := filepath.Join(root, version)
-	if len(missing(dir)) == 0 {
-		return dir, nil
+	damage := verify(ctx, dir)
+	if damage == nil || ctx.Err() != nil {
+		return dir, ctx.Err()
 	}
-	if err := os.MkdirAll(root, 0o755); err != nil {
-		return "", fmt.Errorf("make the cache (GATEMATRIX_CACHE moves it): %w", err)
+	if _, err := os.Stat(dir); err != nil {
+		return dir, f.refill(ctx, version, dir)
+	}
+	f.say("The cached Kubernetes %s is damaged: %v", version, damage)
+	if err := f.refill(ctx, version, dir); err != nil {
+		return "", fmt.Errorf("%s is damaged (%w), so delete it; fetching it again failed: %w", dir, damage, err)
+	}
+	return dir, nil
+}
+
+// refill fetches a release into dir, unless another run does so first.
+func (f Finder) refill(ctx context.Context, version, dir string) error {
+	if err := os.MkdirAll(filepath.Dir(dir), 0o755); err != nil {
+		return fmt.Errorf("make the cache (GATEMATRIX_CACHE moves it): %w", err)
 	}
 	lock := flock.New(dir + ".lock")
 	defer lock.Close()
@@ -34,12 +47,12 @@ func (f Finder) cached(ctx context.Context, version string) (string, error) {
 		_, err = lock.TryLockContext(ctx, 100*time.Millisecond)
 	}
 	if err != nil {
-		return "", fmt.Errorf("lock the cache: %w", err)
+		return fmt.Errorf("lock the cache: %w", err)
 	}
-	if len(missing(dir)) == 0 {
-		return dir, nil
+	if verify(ctx, dir) == nil {
+		return nil
 	}
-	return dir, f.fill(ctx, version, dir)
+	return f.fill(ctx, version, dir)
 }
 
 func (f Finder) cacheRoot() (string, error) {
@@ -86,5 +99,5 @@ func (f Finder) fetch(ctx context.Context, version, work string) (string, error)
 	if err := f.download(ctx, version, dir); err != nil {
 		return "", fmt.Errorf("%w (GATEMATRIX_MIRROR names another source, and --bin-dir takes your own binaries)", err)
 	}
-	return dir, nil
+	return dir, seal(ctx, dir)
 }

@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/google/renameio/v2"
 )
 
 func condaClient() string {
@@ -37,13 +39,13 @@ func fromConda(ctx context.Context, client, version, work string) (string, error
 		return "", err
 	}
 	for _, name := range slices.Concat(servers, []string{"kubectl"}) {
-		// With some settings conda links to its own cache, which the user may empty.
-		source, err := filepath.EvalSymlinks(filepath.Join(prefix, "bin", name))
+		// A copy, since conda links to its own cache: damage to one must not reach the other.
+		program, err := os.ReadFile(filepath.Join(prefix, "bin", name))
 		if errors.Is(err, fs.ErrNotExist) {
 			continue
 		}
 		if err == nil {
-			err = os.Link(source, filepath.Join(dir, name))
+			err = renameio.WriteFile(filepath.Join(dir, name), program, 0o755)
 		}
 		if err != nil {
 			return "", err
@@ -51,6 +53,9 @@ func fromConda(ctx context.Context, client, version, work string) (string, error
 	}
 	if lacking := missing(dir); len(lacking) > 0 {
 		return "", fmt.Errorf("its package lacks %s", strings.Join(lacking, ", "))
+	}
+	if err := seal(ctx, dir); err != nil {
+		return "", fmt.Errorf("%w (`%s clean --all` empties its own cache)", err, filepath.Base(client))
 	}
 	got, err := versionOf(ctx, dir)
 	if err != nil {

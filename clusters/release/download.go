@@ -25,10 +25,27 @@ const officialDownloads = "https://dl.k8s.io/release"
 // stallLimit is how long a server may send nothing. A slow download is fine.
 var stallLimit = time.Minute
 
-func (f Finder) download(ctx context.Context, version, dir string) error {
-	mirror, err := url.Parse(cmp.Or(f.Mirror, os.Getenv("GATEMATRIX_MIRROR"), officialDownloads))
+var (
+	errMirrorOff = errors.New("downloads are off")
+	errNotFound  = errors.New("404 Not Found")
+)
+
+func (f Finder) mirror() (*url.URL, error) {
+	address := cmp.Or(f.Mirror, os.Getenv("GATEMATRIX_MIRROR"), officialDownloads)
+	if address == "off" {
+		return nil, errMirrorOff
+	}
+	mirror, err := url.Parse(address)
 	if err != nil || (mirror.Scheme != "http" && mirror.Scheme != "https") {
-		return errors.New("the mirror is not an http or https URL")
+		return nil, errors.New("the mirror is not an http or https URL")
+	}
+	return mirror, nil
+}
+
+func (f Finder) download(ctx context.Context, version, dir string) error {
+	mirror, err := f.mirror()
+	if err != nil {
+		return err
 	}
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return err
@@ -36,7 +53,9 @@ func (f Finder) download(ctx context.Context, version, dir string) error {
 	f.say("Downloading Kubernetes %s from %s", version, mirror.Redacted())
 	for _, name := range servers {
 		source := mirror.JoinPath("v"+version, "bin", "linux", runtime.GOARCH, name)
-		if err := f.downloadFile(ctx, source, filepath.Join(dir, name)); err != nil {
+		if err := f.downloadFile(ctx, source, filepath.Join(dir, name)); errors.Is(err, errNotFound) {
+			return fmt.Errorf("download %s: %w: check that this release exists", source.Redacted(), err)
+		} else if err != nil {
 			return fmt.Errorf("download %s: %w", source.Redacted(), err)
 		}
 	}
@@ -109,7 +128,7 @@ func get(ctx context.Context, address string, read func(body io.Reader, size int
 	case http.StatusOK:
 		return read(io.TeeReader(response.Body, keepAlive{watchdog}), response.ContentLength)
 	case http.StatusNotFound:
-		return errors.New("404 Not Found: check that this release exists")
+		return errNotFound
 	default:
 		return errors.New(response.Status)
 	}

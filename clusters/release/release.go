@@ -32,7 +32,8 @@ type Finder struct {
 	// "gatematrix" in the user's cache folder.
 	CacheDir string
 	// Mirror is a URL below which vVERSION/bin/linux/ARCH/NAME and NAME.sha256
-	// are served. Default: $GATEMATRIX_MIRROR, else Kubernetes' official downloads.
+	// are served, and for List stable.txt and stable-1.N.txt. "off" means none.
+	// Default: $GATEMATRIX_MIRROR, else Kubernetes' official downloads.
 	Mirror string
 	// Progress is told what is being fetched, with a bar if it is a terminal. Default: silence.
 	Progress io.Writer
@@ -106,14 +107,17 @@ func missing(dir string) []string {
 var versionLine = regexp.MustCompile(`(?m)^Kubernetes v(\d+\.\d+\.\d+\S*)`)
 
 func versionOf(ctx context.Context, dir string) (string, error) {
-	kubelet := filepath.Join(dir, "kubelet")
-	out, err := exec.CommandContext(ctx, kubelet, "--version").CombinedOutput()
+	return reportedVersion(ctx, filepath.Join(dir, "kubelet"))
+}
+
+func reportedVersion(ctx context.Context, program string) (string, error) {
+	out, err := exec.CommandContext(ctx, program, "--version").CombinedOutput()
 	if err != nil {
-		return "", fmt.Errorf("%s --version: %w", kubelet, withOutput(cmp.Or(ctx.Err(), err), out))
+		return "", fmt.Errorf("%s --version: %w", program, withOutput(cmp.Or(ctx.Err(), err), out))
 	}
 	match := versionLine.FindSubmatch(out)
 	if match == nil {
-		return "", fmt.Errorf("%s --version printed no Kubernetes version: %q", kubelet, out)
+		return "", fmt.Errorf("%s --version printed no Kubernetes version: %q", program, out)
 	}
 	return string(match[1]), nil
 }

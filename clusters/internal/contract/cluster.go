@@ -59,7 +59,8 @@ func Eventually(t testing.TB, what string, done func() bool) {
 	require.NoError(t, err, "waiting until %s", what)
 }
 
-func (c *Cluster) newPod(name string, kubelet clusters.Component) *corev1.Pod {
+// NewPod returns an idle pod for a kubelet's node.
+func (c *Cluster) NewPod(name string, kubelet clusters.Component) *corev1.Pod {
 	return &corev1.Pod{
 		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name},
 		Spec: corev1.PodSpec{
@@ -72,8 +73,14 @@ func (c *Cluster) newPod(name string, kubelet clusters.Component) *corev1.Pod {
 // RunPod has the scheduler place an idle pod on a kubelet's node, and returns it once it runs.
 func (c *Cluster) RunPod(t testing.TB, name string, kubelet clusters.Component) *corev1.Pod {
 	t.Helper()
-	pods := c.Client.CoreV1().Pods(namespace)
-	pod, err := pods.Create(t.Context(), c.newPod(name, kubelet), metav1.CreateOptions{})
+	return c.Run(t, c.NewPod(name, kubelet))
+}
+
+// Run creates a pod of NewPod's, and returns it once it runs.
+func (c *Cluster) Run(t testing.TB, wanted *corev1.Pod) *corev1.Pod {
+	t.Helper()
+	name, pods := wanted.Name, c.Client.CoreV1().Pods(namespace)
+	pod, err := pods.Create(t.Context(), wanted, metav1.CreateOptions{})
 	require.NoError(t, err)
 	Eventually(t, "pod "+name+" runs", func() bool {
 		pod, err = pods.Get(t.Context(), name, metav1.GetOptions{})

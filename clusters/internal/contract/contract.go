@@ -12,6 +12,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
@@ -23,16 +24,19 @@ import (
 // gate can be flipped from 1.30 to 1.33, and is on by default there.
 const gate = "PodLifecycleSleepAction"
 
-var components = []clusters.Component{clusters.APIServer, clusters.ControllerManager, clusters.Scheduler, clusters.Kubelet}
+var components = clusters.Spec{}.Components()
 
 // Run tests a provider on one cluster of a release from 1.30 to 1.33. leftovers
 // names what the provider's clusters have on the machine at that moment.
 func Run(t *testing.T, p clusters.Provider, release string, leftovers func() []string) {
 	version, err := p.Prepare(t.Context(), release)
 	require.NoError(t, err)
-	said, err := p.Ask(t.Context(), version, clusters.Kubelet, "--version")
-	require.NoError(t, err)
-	require.Contains(t, said, "v"+version)
+	for _, component := range components {
+		said, err := p.Ask(t.Context(), version, component, "--help")
+		require.NoError(t, err)
+		require.Contains(t, said, "  "+component.Info().Program+" [flags]")
+		require.Contains(t, said, gate)
+	}
 
 	s := &suite{Cluster: Start(t, p, clusters.Spec{Release: version}), version: version}
 	s.pod = s.RunPod(t, "survivor", clusters.Kubelet)
@@ -43,6 +47,7 @@ func Run(t *testing.T, p clusters.Provider, release string, leftovers func() []s
 	}{
 		{"pods can be reached", s.reach},
 		{"requests are counted", s.count},
+		{"a refused request has its answer", s.answer},
 		{"a flip restarts only what changes", s.flip},
 		{"a bad gate is rolled back", s.refuse},
 		{"containers can be killed", s.kill},
@@ -118,6 +123,32 @@ func (s *suite) count(t *testing.T) {
 	assert.False(t, slices.ContainsFunc(writes, func(w clusters.Write) bool { return w.Subresource == "binding" }), "a write is reported once")
 }
 
+func (s *suite) answer(t *testing.T) {
+	labels := map[string]string{"app": "refused"}
+	template := corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: labels}, Spec: s.NewPod("", clusters.Kubelet).Spec}
+	template.Spec.ServiceAccountName = "absent"
+	sets := s.Client.AppsV1().ReplicaSets(namespace)
+	_, err := sets.Create(t.Context(), &appsv1.ReplicaSet{
+		ObjectMeta: metav1.ObjectMeta{Name: "refused"},
+		Spec:       appsv1.ReplicaSetSpec{Selector: &metav1.LabelSelector{MatchLabels: labels}, Template: template},
+	}, metav1.CreateOptions{})
+	require.NoError(t, err)
+	var refused clusters.Write
+	Eventually(t, "its pod is refused", func() bool {
+		writes, err := s.Writes(t.Context())
+		require.NoError(t, err)
+		i := slices.IndexFunc(writes, func(w clusters.Write) bool { return w.Resource == "pods" && w.Code == http.StatusForbidden })
+		if i >= 0 {
+			refused = writes[i]
+		}
+		return i >= 0
+	})
+	assert.Equal(t, "system:serviceaccount:kube-system:replicaset-controller", refused.User)
+	assert.Equal(t, "Forbidden", refused.Reason)
+	assert.Contains(t, refused.Message, `serviceaccount "absent" not found`)
+	require.NoError(t, sets.Delete(t.Context(), "refused", metav1.DeleteOptions{}))
+}
+
 func (s *suite) flip(t *testing.T) {
 	off := gated(gate, false)
 	containers := s.ContainerIDs(t, s.pod)
@@ -153,7 +184,7 @@ func (s *suite) flip(t *testing.T) {
 }
 
 func (s *suite) keepsSleepHook(t *testing.T) bool {
-	pod := s.newPod("hooked", clusters.Kubelet)
+	pod := s.NewPod("hooked", clusters.Kubelet)
 	pod.Spec.Containers[0].Lifecycle = &corev1.Lifecycle{PreStop: &corev1.LifecycleHandler{Sleep: &corev1.SleepAction{Seconds: 1}}}
 	pod, err := s.Client.CoreV1().Pods(pod.Namespace).Create(t.Context(), pod, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
 	require.NoError(t, err)
@@ -169,6 +200,8 @@ func (s *suite) refuse(t *testing.T) {
 		clusters.APIServer: {clusters.APIServer: gated("NoSuchGate", true)},
 		clusters.Kubelet:   {clusters.APIServer: off, clusters.Kubelet: inFile},
 	} {
+		var before bytes.Buffer
+		require.NoError(t, s.Logs(t.Context(), culprit, &before))
 		_, err := s.Apply(t.Context(), state, nil)
 		refusal, ok := errors.AsType[*clusters.StartError](err)
 		require.True(t, ok, "want a StartError, got %v", err)
@@ -181,9 +214,13 @@ func (s *suite) refuse(t *testing.T) {
 		assert.Equal(t, clusters.Gate{Stage: "BETA"}, transition.Confirmed[clusters.Kubelet].Gates[gate])
 		assert.False(t, s.keepsSleepHook(t))
 
-		var log bytes.Buffer
-		require.NoError(t, s.Logs(t.Context(), culprit, &log))
-		assert.True(t, bytes.Contains(log.Bytes(), []byte("NoSuchGate")), "the log of %s spans its restarts", culprit)
+		var added, all bytes.Buffer
+		tailer, ok := s.Cluster.Cluster.(clusters.LogTailer)
+		require.True(t, ok)
+		require.NoError(t, tailer.LogsFrom(t.Context(), culprit, int64(before.Len()), &added))
+		require.NoError(t, s.Logs(t.Context(), culprit, &all))
+		assert.True(t, bytes.Contains(added.Bytes(), []byte("NoSuchGate")), "the log of %s spans its restarts", culprit)
+		assert.True(t, bytes.HasPrefix(all.Bytes(), slices.Concat(before.Bytes(), added.Bytes())), "the log of %s only grows", culprit)
 	}
 	assert.Equal(t, containers, s.ContainerIDs(t, s.pod))
 }

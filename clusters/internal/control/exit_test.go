@@ -53,3 +53,26 @@ func TestOnlyAComponentsOwnExitIsItsFault(t *testing.T) {
 	}
 	assert.NoError(t, judge(clusters.Kubelet, Process{ID: "1"}))
 }
+
+func TestAnExitInATransitionIsARefusalOnlyBeforeReadiness(t *testing.T) {
+	crash := &exitError{clusters.Exit{Component: clusters.Scheduler, Code: 2, Reason: "panic: x"}}
+	tr := (&cluster{crashes: map[clusters.Component]int{}}).newTransition(nil, nil)
+	tr.touched[clusters.Scheduler] = true
+	tr.ready.Store(clusters.Scheduler, true)
+	assert.NoError(t, tr.exited(crash))
+	assert.Equal(t, []clusters.Exit{crash.Exit}, tr.exits.take())
+
+	tr.ready.Clear()
+	assert.Equal(t, crash.refusal(), tr.exited(crash))
+}
+
+func TestWithdrawingSparesEarlierAndOthersExits(t *testing.T) {
+	var list exitList
+	scheduler, kubelet := clusters.Exit{Component: clusters.Scheduler}, clusters.Exit{Component: clusters.Kubelet}
+	list.add(scheduler)
+	withdraw := list.mark()
+	list.add(scheduler)
+	list.add(kubelet)
+	withdraw(clusters.Scheduler)
+	assert.Equal(t, []clusters.Exit{scheduler, kubelet}, list.take())
+}

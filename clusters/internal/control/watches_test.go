@@ -128,3 +128,11 @@ func TestKeepsWatched(t *testing.T) {
 	pod.Status.Phase = corev1.PodSucceeded
 	assert.False(t, keepsWatched(pod, key("secrets", "a", "mounted"), epoch))
 }
+
+func TestAMissingWatchIsExplainedByItsRefusedList(t *testing.T) {
+	refused := listed(5, "pods", "")
+	refused.ResponseStatus = responseStatus{Code: http.StatusInternalServerError, Message: "cannot decode"}
+	keys := []watchKey{nodesKey, podsKey}
+	assert.Equal(t, ": its list of pods is refused with 500 cannot decode", observed(refused).lastRefusal(clusters.Scheduler, keys))
+	assert.Empty(t, observed(refused, listed(6, "pods", "")).lastRefusal(clusters.Scheduler, keys))
+}

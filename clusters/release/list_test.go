@@ -1,0 +1,109 @@
+package release
+
+import (
+	"fmt"
+	"net/http"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func serveMarkers(m *mirror, markers map[string]string) {
+	m.spoil.Store(&spoiler{".txt", func(w http.ResponseWriter, r *http.Request) {
+		if text, ok := markers[path.Base(r.URL.Path)]; ok {
+			fmt.Fprintln(w, text)
+		} else {
+			http.NotFound(w, r)
+		}
+	}})
+}
+
+func TestListJoinsItsSources(t *testing.T) {
+	for client, answer := range map[string]string{
+		"micromamba": `{"query": {}, "result": {"pkgs": [{"version": "1.34.3"}, {"version": "1.9.0"}, {"version": "1.34.3"}]}}`,
+		"conda":      `{"kubernetes-server": [{"version": "1.9.0"}, {"version": "1.34.3"}, {"version": "1.38.0rc1"}]}`,
+	} {
+		f, m := setUp(t)
+		_, _, err := f.Find(t.Context(), "1.33.4")
+		require.NoError(t, err)
+		serveMarkers(m, map[string]string{"stable.txt": "v1.37.1", "stable-1.37.txt": "v1.37.1", "stable-1.35.txt": "v1.35.0"})
+		require.NoError(t, os.WriteFile(filepath.Join(os.Getenv("PATH"), client), []byte("#!/bin/sh\necho '"+answer+"'\n"), 0o755))
+
+		got, err := f.List(t.Context())
+		require.NoError(t, err)
+		assert.Equal(t, []string{"1.37.1", "1.37.0", "1.35.0", "1.34.3", "1.33.4", "1.9.0"}, got, client)
+	}
+}
+
+func TestListKeepsTheCacheWhenTheMirrorFails(t *testing.T) {
+	f, m := setUp(t)
+	_, _, err := f.Find(t.Context(), "1.33.4")
+	require.NoError(t, err)
+	defer func(limit time.Duration) { lookUpLimit = limit }(lookUpLimit)
+	for want, handler := range map[string]http.HandlerFunc{
+		"no answer in":          func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() },
+		"404":                   http.NotFound,
+		"no Kubernetes release": func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "v1.99999999999.0") },
+	} {
+		lookUpLimit = time.Minute
+		if strings.HasPrefix(want, "no answer") {
+			lookUpLimit = 50 * time.Millisecond
+		}
+		m.spoil.Store(&spoiler{".txt", handler})
+		got, err := f.List(t.Context())
+		assert.ErrorContains(t, err, want)
+		assert.Equal(t, []string{"1.33.4"}, got)
+	}
+}
+
+func TestAMirrorThatIsOffIsNeverAsked(t *testing.T) {
+	f, m := setUp(t)
+	f.Mirror = "off"
+	got, err := f.List(t.Context())
+	assert.NoError(t, err)
+	assert.Empty(t, got)
+	_, _, err = f.Find(t.Context(), "1.33.4")
+	assert.ErrorContains(t, err, "downloads are off")
+	assert.Zero(t, m.requests.Load())
+}
+
+func TestADamagedBinaryIsFetchedAgain(t *testing.T) {
+	intact := program("1.33.4")
+	for name, test := range map[string]struct {
+		content  string
+		unsealed bool
+	}{
+		"a changed byte":                  {content: strings.Replace(intact, "\n", " ", 1)},
+		"cut short, though it still runs": {content: strings.TrimSpace(intact)},
+		"cut short, and never sealed":     {content: intact[:12], unsealed: true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			f, m := setUp(t)
+			dir, _, err := f.Find(t.Context(), "1.33.4")
+			require.NoError(t, err)
+			file := filepath.Join(dir, "kube-scheduler")
+			require.NoError(t, os.WriteFile(file, []byte(test.content), 0o755))
+			if test.unsealed {
+				require.NoError(t, os.Remove(filepath.Join(dir, sumsFile)))
+			}
+
+			m.spoil.Store(&spoiler{"", http.NotFound})
+			_, _, err = f.Find(t.Context(), "1.33.4")
+			require.ErrorContains(t, err, dir+" is damaged")
+			assert.ErrorContains(t, err, "kube-scheduler")
+
+			m.spoil.Store(nil)
+			_, _, err = f.Find(t.Context(), "1.33.4")
+			require.NoError(t, err)
+			mended, err := os.ReadFile(file)
+			require.NoError(t, err)
+			assert.Equal(t, intact, string(mended))
+		})
+	}
+}
