@@ -35,6 +35,7 @@ func TestScripts(t *testing.T) {
 			env.Setenv("PATH", filepath.SplitList(env.Getenv("PATH"))[0]+string(os.PathListSeparator)+filepath.Join(env.WorkDir, "bin"))
 			env.Setenv("GATEMATRIX_CACHE", filepath.Join(env.WorkDir, "cache"))
 			env.Setenv("GATEMATRIX_MIRROR", mirror.URL)
+			env.Setenv("GATEMATRIX_NODE_REPOSITORY", mirror.Listener.Addr().String()+"/node")
 			return os.CopyFS(env.WorkDir, os.DirFS(filepath.Join("testdata", "files")))
 		},
 	})
