@@ -145,7 +145,7 @@ func randomSequence(random *rand.Rand, name string, length int) Sequence {
 	return s
 }
 
-func randomCases(random *rand.Rand) []Case {
+func randomAxes(random *rand.Rand) []Axis {
 	var axes []Axis
 	for _, index := range random.Perm(len(Components()))[:1+random.IntN(3)] {
 		axis := Axis{Component: Components()[index]}
@@ -157,11 +157,19 @@ func randomCases(random *rand.Rand) []Case {
 		}
 		axes = append(axes, axis)
 	}
-	return slices.DeleteFunc(Cross(axes, nil), func(Case) bool { return random.IntN(5) == 0 })
+	return axes
+}
+
+func randomCases(random *rand.Rand) []Case {
+	return slices.DeleteFunc(Cross(randomAxes(random), nil), func(Case) bool { return random.IntN(5) == 0 })
 }
 
 func TestEveryPlanContainsEveryCase(t *testing.T) {
-	for seed := range uint64(60) {
+	seeds := uint64(60)
+	if testing.Short() {
+		seeds = 10
+	}
+	for seed := range seeds {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			random := rand.New(rand.NewPCG(seed, 0))
 			cases, clusters := randomCases(random), 1+random.IntN(5)
