@@ -17,10 +17,8 @@ const refuge = "gatematrix-processes"
 
 func makeUnifiedCgroup(dir string) error {
 	parent := filepath.Dir(dir)
-	for _, controller := range []string{"cpu", "memory", "pids"} {
-		if !slices.Contains(readCgroup(parent, "cgroup.controllers"), controller) {
-			return fmt.Errorf("the cgroup %s lacks the %s controller: run under \"systemd-run --scope -p Delegate=yes\", or use --provider kind", parent, controller)
-		}
+	if err := checkControllers(parent); err != nil {
+		return err
 	}
 	lock, err := lockFolder(parent, unix.LOCK_EX)
 	if err != nil {

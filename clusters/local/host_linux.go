@@ -54,6 +54,9 @@ func findHost() (host, error) {
 	if h.busybox, err = images.BusyBox(); err != nil {
 		missing = append(missing, "a static BusyBox: apt-get install busybox-static")
 	}
+	if err := checkControllers(ownUnified()); err != nil && !underSystemd() { // New asks systemd for them.
+		missing = append(missing, "cgroup controllers: "+err.Error())
+	}
 	if len(missing) > 0 {
 		return h, fmt.Errorf("the local provider needs\n  %s\nor start Docker or Podman and use --provider kind", strings.Join(missing, "\n  "))
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/moby/sys/mountinfo"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"golang.org/x/sys/unix"
 
 	"github.com/gatematrix/gatematrix/clusters"
 )
@@ -32,6 +33,38 @@ func TestMatchHierarchies(t *testing.T) {
 		require.Equal(t, []hierarchy{{cgroupRoot, "", cgroupRoot + "/run.scope"}}, found)
 		assert.True(t, found[0].unified())
 	}
+}
+
+func TestAScopeStaysInTheCallersSlice(t *testing.T) {
+	for cgroup, want := range map[string]string{
+		"/user.slice/user-1000.slice/user@1000.service/app.slice/terminal.scope": "user-1000.slice",
+		"/plain.slice/job.service": "plain.slice",
+		"/init.scope":              "system.slice",
+	} {
+		assert.Equal(t, want, sliceOf(cgroupRoot+cgroup))
+	}
+}
+
+func TestACgroupThatLacksAControllerIsRefused(t *testing.T) {
+	cgroup := t.TempDir()
+	given := filepath.Join(cgroup, "cgroup.controllers")
+	require.NoError(t, os.WriteFile(given, []byte("cpuset memory\n"), 0o600))
+	assert.ErrorContains(t, checkControllers(cgroup), "lacks the controllers cpu, pids")
+	require.NoError(t, os.WriteFile(given, []byte("cpu memory pids\n"), 0o600))
+	assert.NoError(t, checkControllers(cgroup))
+}
+
+func TestInotifyInstancesAreCounted(t *testing.T) {
+	const opened = 8
+	for range opened {
+		fd, err := unix.InotifyInit1(unix.IN_CLOEXEC)
+		require.NoError(t, err)
+		t.Cleanup(func() { _ = unix.Close(fd) })
+	}
+	assert.GreaterOrEqual(t, inotifyInUse(), opened)
+	n, why := new(provider).MaxClusters(t.Context())
+	assert.Positive(t, n)
+	assert.Contains(t, why, "fs.inotify.max_user_instances")
 }
 
 func TestFilesThatSettingsName(t *testing.T) {

@@ -37,7 +37,8 @@ func Check() error {
 // folders' paths. It leaves alone those of a run that is alive.
 func Clean() ([]string, error) { return clean() }
 
-// New returns the provider, after a Check and a Clean.
+// New returns the provider, after a Check and a Clean. On cgroup v2 it may move
+// this process into a systemd scope of its own, to get the controllers that nodes need.
 func New(o Options) (clusters.Provider, error) {
 	if !mainCalled.Load() {
 		return nil, errors.New("call local.Main first in main or TestMain: the local provider runs this program again")
@@ -50,5 +51,5 @@ func New(o Options) (clusters.Provider, error) {
 		return nil, err
 	}
 	_, _ = clean() // What a dead run left does not stand in this one's way.
-	return newProvider(o, h), nil
+	return newProvider(o, h)
 }

@@ -19,12 +19,20 @@ type provider struct {
 	folders sync.Map
 }
 
-func newProvider(o Options, h host) clusters.Provider { return &provider{options: o, host: h} }
+func newProvider(o Options, h host) (clusters.Provider, error) {
+	if err := getControllers(context.Background()); err != nil {
+		return nil, err
+	}
+	return &provider{options: o, host: h}, nil
+}
 
 func (p *provider) Name() string        { return "local" }
 func (p *provider) MixesReleases() bool { return true }
 
 func (p *provider) Prepare(ctx context.Context, release string) (string, error) {
+	if _, ok := p.folders.Load(release); ok {
+		return release, nil
+	}
 	dir, version, err := p.options.Binaries(ctx, release)
 	if err != nil {
 		return "", err

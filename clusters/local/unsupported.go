@@ -17,6 +17,6 @@ func findHost() (host, error) {
 
 // Off Linux no local cluster ever starts, so there is no role and nothing to remove.
 
-func takeRole()                                   {}
-func clean() ([]string, error)                    { return nil, nil }
-func newProvider(Options, host) clusters.Provider { return nil }
+func takeRole()                                            {}
+func clean() ([]string, error)                             { return nil, nil }
+func newProvider(Options, host) (clusters.Provider, error) { return nil, nil }

@@ -48,6 +48,7 @@ func Run(t *testing.T, p clusters.Provider, release string, leftovers func() []s
 		{"pods can be reached", s.reach},
 		{"requests are counted", s.count},
 		{"a refused request has its answer", s.answer},
+		{"a pod can have a user namespace", s.userNamespace},
 		{"a flip restarts only what changes", s.flip},
 		{"a bad gate is rolled back", s.refuse},
 		{"containers can be killed", s.kill},
