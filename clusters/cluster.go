@@ -48,7 +48,8 @@ type State map[Component]Settings
 
 // Spec describes a cluster to create.
 type Spec struct {
-	// Release is a version that Provider.Prepare has returned.
+	// Release is a version that Provider.Prepare has returned. kind boots the cluster
+	// on it, so it should not be newer than the API server of the first Apply.
 	Release    string
 	SecondNode bool
 	// Floor holds the settings that the cluster cannot go back behind, such as
@@ -70,8 +71,8 @@ type Provider interface {
 	Prepare(ctx context.Context, release string) (string, error)
 	// Ask runs a component of a prepared release, outside any cluster, with
 	// arguments that make it exit at once. It returns all that it printed,
-	// whatever its exit code. Every provider can ask the Kubelet; for another
-	// component the error may be errors.ErrUnsupported.
+	// whatever its exit code. The error is errors.ErrUnsupported if a node image
+	// lacks the component, which is never so for the Kubelet.
 	Ask(ctx context.Context, release string, component Component, args ...string) (string, error)
 	// MixesReleases reports whether Settings.Release may differ from Spec.Release.
 	MixesReleases() bool

@@ -26,3 +26,36 @@ image_name() {
 
 # image_file VERSION is the root file system that node-image leaves for "docker import".
 image_file() { echo "$cache/node-$(image_name "$1" | cut -d: -f2).tar"; }
+
+# assemble_images makes the images of KUBERNETES and OLDER, and tells gatematrix of them.
+assemble_images() {
+  local version=${KUBERNETES:-1.33.4}
+  GATEMATRIX_NODE_IMAGE=$("$here/node-image" "$version")
+  [[ -z ${OLDER:-} ]] || BIN_DIR='' "$here/node-image" "$OLDER" >/dev/null
+  export GATEMATRIX_NODE_IMAGE GATEMATRIX_NODE_REPOSITORY=gatematrix.test/node GATEMATRIX_OLDER_RELEASE=${OLDER:-}
+  export GATEMATRIX_MIRROR=off # No registry has that repository.
+}
+
+# load_images ENGINE gives the engine those images, each also under its release's plain tag.
+load_images() {
+  local version name
+  for version in "${KUBERNETES:-1.33.4}" ${OLDER:-}; do
+    version=${version#v}
+    name=$(image_name "$version")
+    if ! "$1" image inspect "$name" &>/dev/null; then
+      say "loading $name"
+      "$1" import --change 'ENTRYPOINT ["/usr/local/bin/entrypoint"]' \
+        --change 'ENV PATH=/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin' "$(image_file "$version")" "$name" >/dev/null
+    fi
+    "$1" tag "$name" "$GATEMATRIX_NODE_REPOSITORY:v$version"
+  done
+}
+
+# remove_cgroups NAME removes the empty cgroups of that name below this process's own.
+remove_cgroups() {
+  local hierarchy path
+  while IFS=: read -r _ hierarchy path; do
+    hierarchy=${hierarchy#name=}
+    find "/sys/fs/cgroup/"{"$hierarchy",unified}"$path/$1" -depth -type d -delete 2>/dev/null || true
+  done </proc/self/cgroup
+}

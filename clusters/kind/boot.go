@@ -12,13 +12,18 @@ import (
 	"sigs.k8s.io/kind/pkg/cluster/nodeutils"
 
 	"github.com/gatematrix/gatematrix/clusters"
+	"github.com/gatematrix/gatematrix/clusters/internal/cri"
 )
 
 const bootTimeout = 8 * time.Minute
 
 // boot creates a cluster that runs as kubeadm leaves it. It leaves nothing if it fails.
-func boot(ctx context.Context, e engine, image *nodeImage, secondNode bool) (*driver, error) {
+func (p *provider) boot(ctx context.Context, spec clusters.Spec) (*driver, error) {
 	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	image, err := p.imageOf(ctx, spec.Release)
+	if err != nil {
 		return nil, err
 	}
 	ctx, cancel := context.WithTimeout(ctx, bootTimeout)
@@ -27,8 +32,8 @@ func boot(ctx context.Context, e engine, image *nodeImage, secondNode bool) (*dr
 	if err != nil {
 		return nil, err
 	}
-	d := newDriver(e, c, secondNode)
-	err = provision(ctx, e, c, kindConfig(image.name, len(d.workers)))
+	d := newDriver(p, image, c, spec)
+	err = provision(ctx, p.engine, c, kindConfig(image.name, len(d.workers)))
 	if err == nil {
 		err = d.kubeadm(ctx, image.workload)
 	}
@@ -88,8 +93,7 @@ func (d *driver) connectPods(ctx context.Context, n *node, index int) error {
 			return err
 		}
 	}
-	return n.write(ctx, "/etc/cni/net.d/10-gatematrix.conflist", fmt.Sprintf(`{"cniVersion": "0.3.1", "name": "gatematrix", "plugins": [
-		{"type": "ptp", "ipam": {"type": "host-local", "subnet": %q, "dataDir": "/run/cni-addresses", "routes": [{"dst": "0.0.0.0/0"}]}}]}`, podSubnet(index)))
+	return n.write(ctx, "/etc/cni/net.d/10-gatematrix.conflist", string(cri.PodNetwork(podSubnet(index))))
 }
 
 func (d *driver) loadImage(ctx context.Context, archive []byte) error {

@@ -22,20 +22,31 @@ const idleShells = 4
 
 // driver is kind's half of a cluster: see control.Driver.
 type driver struct {
-	engine       engine
+	provider *provider
+	engine   engine
+	// image is the one that the nodes run.
+	image        *nodeImage
 	claim        *claim
 	controlPlane *node
 	workers      []*node
 	units        map[clusters.Component]*unit
-	config       *rest.Config
-	close        func() error
+	// iptables is the command that works on the control plane, if any does.
+	iptables string
+	config   *rest.Config
+	close    func() error
 }
 
-func newDriver(e engine, c *claim, secondNode bool) *driver {
+func newDriver(p *provider, image *nodeImage, c *claim, spec clusters.Spec) *driver {
+	e := p.engine
 	lifetime, end := context.WithCancel(context.Background())
-	d := &driver{engine: e, claim: c, units: map[clusters.Component]*unit{}}
+	d := &driver{provider: p, engine: e, image: image, claim: c, units: map[clusters.Component]*unit{}}
 	d.close = sync.OnceValue(func() error {
 		end()
+		for _, n := range d.nodes() {
+			if n.runtime != nil {
+				_ = n.runtime.Close() // Its relay has just been ended.
+			}
+		}
 		return errors.Join(c.removeNodes(e), c.release())
 	})
 	// The suffixes are kind's.
@@ -43,15 +54,15 @@ func newDriver(e engine, c *claim, secondNode bool) *driver {
 		return &node{engine: e, name: c.name + "-" + suffix, lifetime: lifetime, idle: make(chan *shell, idleShells)}
 	}
 	d.controlPlane, d.workers = newNode("control-plane"), []*node{newNode("worker")}
-	if secondNode {
+	if spec.SecondNode {
 		d.workers = append(d.workers, newNode("worker2"))
 	}
-	for _, component := range (clusters.Spec{SecondNode: secondNode}).Components() {
+	for _, component := range spec.Components() {
 		info, n := component.Info(), d.controlPlane
 		if info.Kubelet {
 			n = d.workers[info.Node]
 		}
-		d.units[component] = &unit{name: info.Program, port: info.Port, node: n}
+		d.units[component] = &unit{name: info.Program, port: info.Port, node: n, programs: map[*nodeImage]string{}}
 	}
 	return d
 }
@@ -89,7 +100,18 @@ func (d *driver) Start(ctx context.Context, component clusters.Component, settin
 	if err != nil {
 		return err
 	}
-	return u.start(ctx, settings)
+	image, err := d.provider.imageOf(ctx, settings.Release)
+	if err != nil {
+		return err
+	}
+	if u.programs[image] == "" {
+		file := u.file(strconv.Itoa(len(u.programs)))
+		if err := image.install(ctx, component, u.node, file); err != nil {
+			return err
+		}
+		u.programs[image] = file
+	}
+	return u.start(ctx, u.programs[image], settings)
 }
 
 func (d *driver) Process(ctx context.Context, component clusters.Component) (control.Process, error) {
@@ -160,30 +182,6 @@ func (d *driver) Node(kubelet clusters.Component) string {
 		return u.node.name
 	}
 	return ""
-}
-
-func (d *driver) Containers(ctx context.Context) ([]clusters.Container, error) {
-	var all []clusters.Container
-	for _, n := range d.workers {
-		containers, err := n.containers(ctx)
-		if err != nil {
-			return nil, err
-		}
-		all = append(all, containers...)
-	}
-	return all, nil
-}
-
-func (d *driver) Kill(ctx context.Context, podUID, container string) error {
-	for _, n := range d.workers {
-		if found, err := n.kill(ctx, podUID, container); found || err != nil {
-			return err
-		}
-	}
-	if container == "" {
-		return fmt.Errorf("pod %s has no running sandbox", podUID)
-	}
-	return fmt.Errorf("pod %s has no running container %q", podUID, container)
 }
 
 func (d *driver) LogsFrom(ctx context.Context, component clusters.Component, offset int64, w io.Writer) error {

@@ -14,7 +14,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
-	cri "k8s.io/cri-api/pkg/apis/runtime/v1"
 
 	"github.com/gatematrix/gatematrix/clusters"
 )
@@ -51,9 +50,31 @@ func TestDriver(t *testing.T) {
 		run(pod("client", cluster.Node(clusters.Kubelet2), "wget", "-O-", "http://"+server.Status.PodIP+"/hostname"), corev1.PodSucceeded)
 	})
 
-	t.Run("the runtime's refusal is passed on", func(t *testing.T) {
-		err := d.workers[0].call(t.Context(), "ContainerStatus", &cri.ContainerStatusRequest{ContainerId: "absent"}, &cri.ContainerStatusResponse{})
-		assert.ErrorContains(t, err, "not found")
+	t.Run("releases change under running pods", func(t *testing.T) {
+		other := os.Getenv("GATEMATRIX_OLDER_RELEASE")
+		if other == "" {
+			t.Skip("needs a second node image: run under .ci/kind/with-engine with OLDER set")
+		}
+		before, err := cluster.Containers(t.Context())
+		require.NoError(t, err)
+		require.NotEmpty(t, before)
+		older := clusters.Settings{Release: other}
+		transition, err := cluster.Apply(t.Context(), clusters.State{clusters.Scheduler: older, clusters.Kubelet: older}, nil)
+		require.NoError(t, err)
+		for component, want := range map[clusters.Component]string{clusters.Scheduler: other, clusters.Kubelet: other, clusters.Kubelet2: spec.Release} {
+			assert.Equal(t, want, transition.Confirmed[component].Release, component)
+		}
+		after, err := cluster.Containers(t.Context())
+		require.NoError(t, err)
+		assert.ElementsMatch(t, before, after)
+	})
+
+	t.Run("the components' load is known", func(t *testing.T) {
+		for _, component := range spec.Components() {
+			demand, err := d.Demand(t.Context(), component)
+			require.NoError(t, err)
+			assert.Positive(t, demand)
+		}
 	})
 
 	t.Run("a cancelled flip ends", func(t *testing.T) {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"regexp"
 	"strings"
 	"syscall"
 	"time"
@@ -27,6 +28,10 @@ const (
 	// runGrace is how long a cancelled one-off container has to end and remove itself.
 	runGrace = 10 * time.Second
 )
+
+// podmanVersion matches how Podman introduces itself, also through the script of
+// the podman-docker package or a link. Docker's own line starts with a capital.
+var podmanVersion = regexp.MustCompile(`(?m)^(podman|docker) version `)
 
 // Detect returns the container engine that answers, "docker" or "podman". It
 // tries only the one that KIND_EXPERIMENTAL_PROVIDER names, if that is set.
@@ -64,6 +69,10 @@ func (e engine) ping(ctx context.Context) error {
 	}
 	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
 	defer cancel()
+	// kind's commands for Docker do not all work on Podman, whatever it is called.
+	if said, _ := e.command(ctx, "--version").Output(); e == docker && podmanVersion.Match(said) {
+		return errors.New("docker is only another name for podman")
+	}
 	_, err := e.command(ctx, "ps", "--quiet", "--last", "1").Output()
 	switch {
 	case err == nil:

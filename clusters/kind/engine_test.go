@@ -10,6 +10,14 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
+// TestMain keeps every test from asking a registry for tags, but those that serve their own.
+func TestMain(m *testing.M) {
+	if err := os.Setenv("GATEMATRIX_MIRROR", "off"); err != nil {
+		panic(err)
+	}
+	os.Exit(m.Run())
+}
+
 // script writes a shell script that stands in for an engine's client.
 func script(t *testing.T, dir, name, body string) string {
 	t.Helper()
@@ -26,6 +34,9 @@ func TestDetect(t *testing.T) {
 		"podman chosen":      {docker: answers, podman: answers, chosen: "podman", want: "podman"},
 		"chosen but stopped": {docker: answers, podman: stopped, chosen: "podman", wantErr: "no container engine answers (podman is not running)"},
 		"none":               {docker: refuses, wantErr: "no container engine answers (docker refuses this user; podman is not installed)"},
+		"podman-docker":      {docker: "echo podman version 5.4.2", podman: answers, want: "podman"},
+		"a link to podman":   {docker: "echo docker version 5.4.2", podman: answers, want: "podman"},
+		"docker itself":      {docker: "echo Docker version 28.2.2", podman: answers, want: "docker"},
 		"unknown choice":     {docker: answers, chosen: "lxc", wantErr: `KIND_EXPERIMENTAL_PROVIDER is "lxc": it must be docker or podman`},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -67,6 +78,7 @@ func TestNewRefusesABadImageName(t *testing.T) {
 }
 
 func TestPrepareAsksForTheStockImage(t *testing.T) {
+	t.Setenv("GATEMATRIX_NODE_REPOSITORY", "")
 	dir := t.TempDir()
 	t.Setenv("PATH", dir)
 	for client, source := range map[engine]string{docker: "kindest/node:v1.34.3", podman: name.DefaultRegistry + "/kindest/node:v1.34.3"} {

@@ -29,10 +29,11 @@ func apiServerWith(on bool) clusters.State {
 func booted(t testing.TB, secondNode bool) (*driver, clusters.Spec) {
 	t.Helper()
 	p, version := prepare(t)
-	d, err := boot(t.Context(), p.engine, p.prepared[version], secondNode)
+	spec := clusters.Spec{Release: version, SecondNode: secondNode}
+	d, err := p.boot(t.Context(), spec)
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, d.Close()) })
-	return d, clusters.Spec{Release: version, SecondNode: secondNode}
+	return d, spec
 }
 
 func takenOver(t testing.TB, d *driver, spec clusters.Spec) clusters.Cluster {

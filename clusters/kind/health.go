@@ -4,8 +4,6 @@ import (
 	"context"
 	"fmt"
 	"strings"
-
-	cri "k8s.io/cri-api/pkg/apis/runtime/v1"
 )
 
 // noteDaemons remembers which processes are containerd and etcd. The node
@@ -41,7 +39,7 @@ func (d *driver) Check(ctx context.Context) error {
 		}
 	}
 	for _, n := range d.workers {
-		if err := n.call(ctx, "Version", &cri.VersionRequest{}, &cri.VersionResponse{}); err != nil {
+		if err := n.cri().Ping(ctx); err != nil {
 			return err
 		}
 	}

@@ -14,23 +14,36 @@ const (
 	heldServer  = "https://" + heldAddress + ":6443"
 )
 
-// prepareHold sends the components' new connections through an empty chain.
+// prepareHold sends the components' new connections through an empty chain, with
+// the first kind of iptables that works. A rootless engine cannot load the modules
+// of the legacy kind, which a node picks by default. If none works there is no
+// hold, and flips only take longer.
 func (d *driver) prepareHold(ctx context.Context) error {
 	addresses := []string{heldAddress}
 	for _, worker := range d.workers {
 		addresses = append(addresses, worker.ip)
 	}
-	return d.controlPlane.do(ctx, `
-		divert() { iptables -w -I INPUT "$@" -p tcp --dport 6443 --syn -j GATEMATRIX; }
-		iptables -w -N GATEMATRIX
-		divert -d "$1"
-		for worker in "${@:2}"; do divert -s "$worker"; done`, addresses...)
+	chosen, err := d.controlPlane.run(ctx, `
+		divert() { $iptables -w -I INPUT "$@" -p tcp --dport 6443 --syn -j GATEMATRIX; }
+		for iptables in iptables iptables-nft iptables-legacy; do
+			$iptables -w -N GATEMATRIX && divert -d "$1" || continue
+			for worker in "${@:2}"; do divert -s "$worker"; done
+			printf %s $iptables
+			break
+		done`, addresses...)
+	d.iptables = string(chosen)
+	return err
 }
 
 func (d *driver) hold(ctx context.Context) error {
-	return d.controlPlane.do(ctx, `iptables -w -A GATEMATRIX -j DROP`)
+	return d.changeHold(ctx, "-A", "GATEMATRIX", "-j", "DROP")
 }
 
-func (d *driver) Admit(ctx context.Context) error {
-	return d.controlPlane.do(ctx, `iptables -w -F GATEMATRIX`)
+func (d *driver) Admit(ctx context.Context) error { return d.changeHold(ctx, "-F", "GATEMATRIX") }
+
+func (d *driver) changeHold(ctx context.Context, args ...string) error {
+	if d.iptables == "" {
+		return nil
+	}
+	return d.controlPlane.do(ctx, `"$1" -w "${@:2}"`, append([]string{d.iptables}, args...)...)
 }

@@ -8,10 +8,10 @@
 package kind
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"os/exec"
 	"strings"
 	"sync"
 
@@ -25,7 +25,8 @@ import (
 // Options configure the provider.
 type Options struct {
 	// Image is a node image, such as one from "kind build node-image".
-	// Default: kindest/node for each release.
+	// It serves the empty release and its own. Every other release takes the tag
+	// vVERSION of $GATEMATRIX_NODE_REPOSITORY, or else of kindest/node.
 	Image string
 }
 
@@ -33,15 +34,9 @@ type provider struct {
 	engine engine
 	image  string
 
-	mu       sync.Mutex
+	mu sync.Mutex
+	// prepared holds the node images by each name of their releases.
 	prepared map[string]*nodeImage
-}
-
-// nodeImage is all that the clusters of one release are made from.
-type nodeImage struct {
-	name string
-	// workload is an archive of clusters.WorkloadImage for the node's architecture.
-	workload []byte
 }
 
 // New returns the provider. It fails if no container engine answers.
@@ -60,83 +55,81 @@ func New(o Options) (clusters.Provider, error) {
 
 func (*provider) Name() string { return "kind" }
 
-func (*provider) MixesReleases() bool { return false }
+func (*provider) MixesReleases() bool { return true }
 
 func (p *provider) Prepare(ctx context.Context, wanted string) (string, error) {
-	if wanted == "" && p.image == "" {
-		wanted = release.Default
-	}
-	if wanted != "" {
-		var err error
-		if wanted, err = release.Parse(wanted); err != nil {
-			return "", err
-		}
-	}
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if p.prepared[wanted] != nil {
-		return wanted, nil
-	}
-
-	image := p.image
-	if image == "" {
-		image = "kindest/node:v" + wanted
-	}
-	if err := p.engine.ensureImage(ctx, image); err != nil {
-		return "", fmt.Errorf("%w; kind publishes only some releases, and --image takes one from \"kind build node-image\"", err)
-	}
-	out, err := p.engine.runIn(ctx, image, "sh", "-c", "cat /kind/version && echo && uname -m").Output()
-	words := strings.Fields(string(out))
-	if err != nil || len(words) != 2 {
-		return "", errors.Join(ctx.Err(), fmt.Errorf("%s is not a kind node image: reading its /kind/version: %s", image, reason(err)))
-	}
-	version, machine := strings.TrimPrefix(words[0], "v"), words[1]
-	if plain, _, _ := strings.Cut(version, "+"); wanted != "" && wanted != version && wanted != plain {
-		return "", fmt.Errorf("%s holds Kubernetes %s, not %s", image, version, wanted)
-	}
-	workload, err := workloadArchive(ctx, p.engine, machine)
-	if err != nil {
-		return "", fmt.Errorf("making the workload image: %w", err)
-	}
-	p.prepared[version] = &nodeImage{name: image, workload: workload}
-	return version, nil
-}
-
-func (p *provider) imageOf(version string) (*nodeImage, error) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	image := p.prepared[version]
-	if image == nil {
-		return nil, fmt.Errorf("release %q has not been prepared", version)
-	}
-	return image, nil
-}
-
-func (p *provider) Ask(ctx context.Context, version string, component clusters.Component, args ...string) (string, error) {
-	if !component.IsKubelet() {
-		return "", fmt.Errorf("a node image holds %s only inside another image: %w", component, errors.ErrUnsupported)
-	}
-	image, err := p.imageOf(version)
+	image, err := p.imageOf(ctx, wanted)
 	if err != nil {
 		return "", err
 	}
-	// The shell hides the kubelet's exit code, so any that is left is the engine's.
-	out, err := p.engine.runIn(ctx, image.name, "sh", append([]string{"-c", `kubelet "$@" 2>&1; true`, "sh"}, args...)...).Output()
-	if ctx.Err() != nil {
-		return "", ctx.Err()
-	}
-	if exit := new(exec.ExitError); errors.As(err, &exit) {
-		return "", fmt.Errorf("running the kubelet of %s: %s", image.name, reason(err))
-	}
-	return string(out), err
+	return image.release, nil
 }
 
-func (p *provider) Create(ctx context.Context, spec clusters.Spec) (clusters.Cluster, error) {
-	image, err := p.imageOf(spec.Release)
+// imageOf returns a release's node image, which it prepares the first time.
+func (p *provider) imageOf(ctx context.Context, wanted string) (*nodeImage, error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.image != "" && p.prepared[""] == nil {
+		if err := p.engine.ensureImage(ctx, p.image); err != nil {
+			return nil, err
+		}
+		own, err := p.inspect(ctx, p.image)
+		if err != nil {
+			return nil, err
+		}
+		p.prepared[""], p.prepared[own.release], p.prepared[withoutBuild(own.release)] = own, own, own
+	}
+	if image := p.prepared[wanted]; image != nil {
+		return image, nil
+	}
+	wanted, err := release.Parse(cmp.Or(wanted, release.Default))
+	if err != nil || p.prepared[wanted] != nil {
+		return p.prepared[wanted], err
+	}
+	tag := repository() + ":v" + wanted
+	if err := p.engine.ensureImage(ctx, tag); err != nil {
+		return nil, fmt.Errorf("%w; %s", err, alternatives(ctx, wanted))
+	}
+	image, err := p.inspect(ctx, tag)
 	if err != nil {
 		return nil, err
 	}
-	d, err := boot(ctx, p.engine, image, spec.SecondNode)
+	if withoutBuild(image.release) != withoutBuild(wanted) {
+		return nil, fmt.Errorf("%s holds Kubernetes %s, not %s", tag, image.release, wanted)
+	}
+	p.prepared[wanted], p.prepared[image.release] = image, image
+	return image, nil
+}
+
+func withoutBuild(version string) string {
+	plain, _, _ := strings.Cut(version, "+")
+	return plain
+}
+
+// inspect reads a node image's release, and makes the workload image for its architecture.
+func (p *provider) inspect(ctx context.Context, image string) (*nodeImage, error) {
+	out, err := p.engine.runIn(ctx, image, "sh", "-c", "cat /kind/version && echo && uname -m").Output()
+	words := strings.Fields(string(out))
+	if err != nil || len(words) != 2 {
+		return nil, errors.Join(ctx.Err(), fmt.Errorf("%s is not a kind node image: reading its /kind/version: %s", image, reason(err)))
+	}
+	workload, err := workloadArchive(ctx, p.engine, words[1])
+	if err != nil {
+		return nil, fmt.Errorf("making the workload image: %w", err)
+	}
+	return &nodeImage{engine: p.engine, name: image, release: strings.TrimPrefix(words[0], "v"), workload: workload}, nil
+}
+
+func (p *provider) Ask(ctx context.Context, version string, component clusters.Component, args ...string) (string, error) {
+	image, err := p.imageOf(ctx, version)
+	if err != nil {
+		return "", err
+	}
+	return image.ask(ctx, component, args...)
+}
+
+func (p *provider) Create(ctx context.Context, spec clusters.Spec) (clusters.Cluster, error) {
+	d, err := p.boot(ctx, spec)
 	if err != nil {
 		return nil, err
 	}

@@ -8,6 +8,9 @@ import (
 	"net"
 	"strconv"
 
+	"google.golang.org/grpc"
+
+	"github.com/gatematrix/gatematrix/clusters/internal/cri"
 	"github.com/gatematrix/gatematrix/matrix"
 )
 
@@ -21,6 +24,7 @@ type node struct {
 	// lifetime ends when the cluster is closed.
 	lifetime context.Context
 	idle     chan *shell
+	runtime  *grpc.ClientConn
 
 	ip string
 	// ports maps a port of the node to its address on this host.
@@ -81,7 +85,7 @@ func (n *node) keep(s *shell) {
 	}
 }
 
-// locate learns the addresses that the engine has given the node.
+// locate learns the addresses that the engine has given the node, and how to reach its runtime.
 func (n *node) locate(ctx context.Context) error {
 	out, err := n.engine.output(ctx, "inspect", "--format", "{{json .NetworkSettings}}", n.name)
 	if err != nil {
@@ -104,5 +108,6 @@ func (n *node) locate(ctx context.Context) error {
 			n.ports[port] = net.JoinHostPort("127.0.0.1", bindings[0].HostPort)
 		}
 	}
-	return nil
+	n.runtime, err = cri.Connect(n.dialRuntime)
+	return err
 }

@@ -1,11 +1,16 @@
 package kind
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"time"
 
+	"github.com/gofrs/flock"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/kind/pkg/apis/config/v1alpha4"
 	"sigs.k8s.io/kind/pkg/cluster"
 	kindexec "sigs.k8s.io/kind/pkg/exec"
@@ -68,6 +73,11 @@ func kindConfig(image string, workers int) *v1alpha4.Cluster {
 // provision has kind start the nodes and write kubeadm's configuration. It stops
 // short of running kubeadm, which kind could not cancel.
 func provision(ctx context.Context, e engine, c *claim, config *v1alpha4.Cluster) error {
+	unlock, err := lockNetwork(ctx, e, c)
+	if err != nil {
+		return err
+	}
+	defer unlock()
 	done := make(chan error, 1)
 	go func() {
 		done <- e.library().Create(c.name,
@@ -76,7 +86,6 @@ func provision(ctx context.Context, e engine, c *claim, config *v1alpha4.Cluster
 			cluster.CreateWithRetain(true),
 			cluster.CreateWithStopBeforeSettingUpKubernetes(true))
 	}()
-	var err error
 	select {
 	case err = <-done:
 		if err == nil {
@@ -92,26 +101,43 @@ func provision(ctx context.Context, e engine, c *claim, config *v1alpha4.Cluster
 	return explain(err)
 }
 
+// lockNetwork lets only one cluster start while Podman lacks kind's network. kind
+// makes it unless it exists, and of two clusters that both try, one fails.
+func lockNetwork(ctx context.Context, e engine, c *claim) (unlock func(), err error) {
+	if e != podman {
+		return func() {}, nil
+	}
+	lock := flock.New(filepath.Join(filepath.Dir(c.dir), "network.lock"))
+	unlock = func() { _ = lock.Close() }
+	if _, err := lock.TryLockContext(ctx, 100*time.Millisecond); err != nil {
+		return nil, fmt.Errorf("waiting for Podman's network: %w", err)
+	}
+	network := cmp.Or(os.Getenv("KIND_EXPERIMENTAL_PODMAN_NETWORK"), "kind")
+	if _, err := e.output(ctx, "network", "inspect", network); err == nil {
+		unlock()
+	}
+	return unlock, nil
+}
+
 // abandon removes nodes as they appear, which also makes kind give up. It waits
 // for all of them, since the engine finishes a container whose client has died.
 func abandon(e engine, c *claim, expected int, running <-chan error) {
 	seen := map[string]bool{}
-	timeout := time.After(abandonTimeout)
-	for running != nil || len(seen) < expected {
+	// If the time runs out, Close and "gatematrix clean" find the rest.
+	_ = wait.PollUntilContextTimeout(context.Background(), 200*time.Millisecond, abandonTimeout, true, func(context.Context) (bool, error) {
+		select {
+		case <-running:
+			running = nil
+		default:
+		}
 		if nodes, _ := e.library().ListNodes(c.name); len(nodes) > 0 {
 			for _, n := range nodes {
 				seen[n.String()] = true
 			}
 			_ = c.removeNodes(e) // Close tries again, and reports.
 		}
-		select {
-		case <-running:
-			running = nil
-		case <-timeout:
-			return
-		case <-time.After(200 * time.Millisecond):
-		}
-	}
+		return running == nil && len(seen) >= expected, nil
+	})
 }
 
 // explain adds what a command of kind's printed, which kind leaves out of its errors.

@@ -68,6 +68,20 @@ func TestPrepareAndAsk(t *testing.T) {
 	require.NoError(t, err)
 	assert.Contains(t, out, "unknown flag: --no-such-flag")
 
+	n, why := p.MaxClusters(t.Context())
+	assert.Positive(t, n)
+	assert.NotEmpty(t, why)
+	budget, ok := p.inotifyBudget(t.Context())
+	assert.True(t, ok)
+	assert.Positive(t, budget.Limit)
+
+	t.Setenv("GATEMATRIX_NODE_REPOSITORY", "gatematrix.test/mislabelled")
+	_, err = p.engine.output(t.Context(), "tag", p.image, repository()+":v1.20.0")
+	require.NoError(t, err)
+	t.Cleanup(func() { _ = exec.Command(string(p.engine), "rmi", "gatematrix.test/mislabelled:v1.20.0").Run() })
+	held, err := Releases(t.Context())
+	require.NoError(t, err)
+	assert.Equal(t, []string{"1.20.0"}, held)
 	_, err = p.Prepare(t.Context(), "1.20.0")
 	assert.ErrorContains(t, err, "holds Kubernetes "+version+", not 1.20.0")
 }
@@ -76,6 +90,7 @@ func TestMissingImage(t *testing.T) {
 	p, _ := prepare(t)
 	registry := httptest.NewServer(http.NotFoundHandler())
 	defer registry.Close()
+	clear(p.prepared)
 	p.image = registry.Listener.Addr().String() + "/missing:1"
 	_, err := p.Prepare(t.Context(), "")
 	assert.ErrorContains(t, err, "does not have the image "+p.image+" and cannot pull it")
@@ -92,6 +107,7 @@ func TestWorkloadThroughTheEngine(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, digest(t, want), digest(t, got))
 
+	clear(p.prepared)
 	p.image = clusters.WorkloadImage
 	_, err = p.Prepare(t.Context(), "")
 	assert.ErrorContains(t, err, "is not a kind node image")

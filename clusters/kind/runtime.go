@@ -1,88 +1,59 @@
 package kind
 
 import (
-	"bytes"
 	"context"
-	"encoding/base64"
-	"encoding/binary"
-	"fmt"
-
-	"google.golang.org/protobuf/proto"
-	cri "k8s.io/cri-api/pkg/apis/runtime/v1"
+	"io"
+	"net"
 
 	"github.com/gatematrix/gatematrix/clusters"
+	"github.com/gatematrix/gatematrix/clusters/internal/cri"
 )
 
-const podUIDLabel = "io.kubernetes.pod.uid"
+// relay joins its standard input and output to a Unix socket. Node images have
+// no socat, but Perl is part of every Debian.
+const relay = `
+	$socket = IO::Socket::UNIX->new(Peer => shift) or die "$!\n";
+	if (fork) { open STDIN, "<&", $socket } else { open STDOUT, ">&", $socket }
+	exec "cat"`
 
-// grpcHeader is a flag byte and a length, which precede each message.
-const grpcHeader = 5
-
-// call makes one request of the node's container runtime. Its socket cannot be
-// reached from the host, and the node's curl starts far faster than crictl.
-func (n *node) call(ctx context.Context, method string, request, response proto.Message) error {
-	message, err := proto.Marshal(request)
+// dialRuntime connects to the node's containerd, whose socket the host cannot
+// reach, through the engine's client.
+func (n *node) dialRuntime(context.Context) (net.Conn, error) {
+	ours, theirs := net.Pipe()
+	command := n.engine.command(n.lifetime, "exec", "--interactive", n.name, "perl", "-MIO::Socket::UNIX", "-e", relay, cri.Socket)
+	command.Stdout = theirs
+	input, err := command.StdinPipe()
 	if err != nil {
-		return err
-	}
-	frame := append(binary.BigEndian.AppendUint32([]byte{0}, uint32(len(message))), message...)
-	out, err := n.run(ctx, `
-		base64 -d <<<"$2" | curl --silent --show-error --include --noproxy '*' --http2-prior-knowledge \
-			--unix-socket /run/containerd/containerd.sock -H 'content-type: application/grpc' -H 'te: trailers' \
-			--data-binary @- "http://localhost/runtime.v1.RuntimeService/$1"`, method, base64.StdEncoding.EncodeToString(frame))
-	if err != nil {
-		return fmt.Errorf("containerd does not answer: %w", err)
-	}
-	// A call that fails has no message, only headers that say why.
-	headers, body, _ := bytes.Cut(out, []byte("\r\n\r\n"))
-	if len(body) < grpcHeader || body[0] != 0 || int(binary.BigEndian.Uint32(body[1:])) > len(body)-grpcHeader {
-		return fmt.Errorf("containerd on node %s refuses %s: %s", n.name, method, bytes.Join(bytes.Fields(headers), []byte(" ")))
-	}
-	return proto.Unmarshal(body[grpcHeader:][:binary.BigEndian.Uint32(body[1:])], response)
-}
-
-func (n *node) containers(ctx context.Context) ([]clusters.Container, error) {
-	running := &cri.ContainerFilter{State: &cri.ContainerStateValue{State: cri.ContainerState_CONTAINER_RUNNING}}
-	var list cri.ListContainersResponse
-	if err := n.call(ctx, "ListContainers", &cri.ListContainersRequest{Filter: running}, &list); err != nil {
 		return nil, err
 	}
-	var containers []clusters.Container
-	for _, c := range list.Containers {
-		containers = append(containers, clusters.Container{
-			ID: c.Id, Name: c.GetMetadata().GetName(),
-			Namespace: c.Labels["io.kubernetes.pod.namespace"], Pod: c.Labels["io.kubernetes.pod.name"], PodUID: c.Labels[podUIDLabel],
-		})
+	if err := command.Start(); err != nil {
+		return nil, err
 	}
-	return containers, nil
+	go func() {
+		_, _ = io.Copy(input, theirs)
+		_ = command.Process.Kill()
+	}()
+	go func() {
+		_ = command.Wait() // gRPC reports that the connection has ended.
+		_ = theirs.Close()
+	}()
+	return ours, nil
 }
 
-func (n *node) stopContainer(ctx context.Context, id string) error {
-	return n.call(ctx, "StopContainer", &cri.StopContainerRequest{ContainerId: id}, &cri.StopContainerResponse{})
+func (n *node) cri() cri.Runtime { return cri.New(n.name, n.runtime) }
+
+func (d *driver) runtimes() cri.Runtimes {
+	var all cri.Runtimes
+	for _, n := range d.workers {
+		all = append(all, n.cri())
+	}
+	return all
 }
 
-// kill stops a pod's container, or its sandbox if container is empty, if it runs on this node.
-func (n *node) kill(ctx context.Context, podUID, container string) (found bool, err error) {
-	if container == "" {
-		return n.killSandbox(ctx, podUID)
-	}
-	containers, err := n.containers(ctx)
-	for _, c := range containers {
-		if c.PodUID == podUID && c.Name == container {
-			return true, n.stopContainer(ctx, c.ID)
-		}
-	}
-	return false, err
+func (d *driver) Containers(ctx context.Context) ([]clusters.Container, error) {
+	return d.runtimes().Containers(ctx)
 }
 
-func (n *node) killSandbox(ctx context.Context, podUID string) (found bool, err error) {
-	filter := &cri.PodSandboxFilter{
-		State:         &cri.PodSandboxStateValue{State: cri.PodSandboxState_SANDBOX_READY},
-		LabelSelector: map[string]string{podUIDLabel: podUID},
-	}
-	var list cri.ListPodSandboxResponse
-	if err := n.call(ctx, "ListPodSandbox", &cri.ListPodSandboxRequest{Filter: filter}, &list); err != nil || len(list.Items) == 0 {
-		return false, err
-	}
-	return true, n.call(ctx, "StopPodSandbox", &cri.StopPodSandboxRequest{PodSandboxId: list.Items[0].Id}, &cri.StopPodSandboxResponse{})
+func (d *driver) Kill(ctx context.Context, podUID, container string) error {
+	return d.runtimes().Kill(ctx, podUID, container)
 }

@@ -45,7 +45,7 @@ func (d *driver) takeOver(ctx context.Context) error {
 				if u.node != n {
 					continue
 				}
-				if err := u.adopt(groupCtx, ownFlags(component)); err != nil {
+				if err := u.adopt(groupCtx, d.image, ownFlags(component)); err != nil {
 					return fmt.Errorf("taking over %s: %w", component, err)
 				}
 			}
@@ -69,7 +69,7 @@ func (d *driver) takeOver(ctx context.Context) error {
 
 // removeStaticPods expects the control plane's kubelet to be stopped, so that it restarts none of them.
 func (d *driver) removeStaticPods(ctx context.Context) error {
-	containers, err := d.controlPlane.containers(ctx)
+	containers, err := d.controlPlane.cri().Containers(ctx)
 	if err != nil {
 		return err
 	}
@@ -77,7 +77,7 @@ func (d *driver) removeStaticPods(ctx context.Context) error {
 		if container.Name == "etcd" {
 			continue
 		}
-		if err := d.controlPlane.stopContainer(ctx, container.ID); err != nil {
+		if err := d.controlPlane.cri().Stop(ctx, container.ID); err != nil {
 			return err
 		}
 	}
@@ -85,13 +85,14 @@ func (d *driver) removeStaticPods(ctx context.Context) error {
 }
 
 // adopt reads the running component's flags, and installs its unit.
-func (u *unit) adopt(ctx context.Context, own map[string]string) error {
-	// A static pod's program is nowhere to be found on the node but in its process.
+func (u *unit) adopt(ctx context.Context, image *nodeImage, own map[string]string) error {
+	// A static pod's program is easiest to find through its process.
+	u.programs[image] = u.file("0")
 	out, err := u.node.run(ctx, `
-		mkdir -p "$2"
+		mkdir -p "${2%/*}"
 		until pid=$(pgrep --oldest --full "^(/[^ ]*/)?$1 --"); do sleep .2; done
-		if [[ $1 == kubelet ]]; then ln -s "$(readlink /proc/$pid/exe)" "$2/$1"; else cp /proc/$pid/exe "$2/$1"; fi
-		cat /proc/$pid/cmdline`, u.name, workDir)
+		if [[ $1 == kubelet ]]; then ln -s "$(readlink /proc/$pid/exe)" "$2"; else cp /proc/$pid/exe "$2"; fi
+		cat /proc/$pid/cmdline`, u.name, u.programs[image])
 	if err != nil {
 		return err
 	}

@@ -4,9 +4,12 @@ import (
 	"context"
 	"encoding/base64"
 	"fmt"
+	"maps"
 	"strconv"
 	"strings"
 	"sync"
+
+	"k8s.io/apimachinery/pkg/util/version"
 
 	"github.com/gatematrix/gatematrix/clusters"
 	"github.com/gatematrix/gatematrix/clusters/internal/control"
@@ -21,6 +24,8 @@ type unit struct {
 	// flags and a kubelet's config are what each start lays its settings over.
 	flags  map[string]string
 	config []byte
+	// programs holds the file on the node that has each release's program.
+	programs map[*nodeImage]string
 
 	mu     sync.Mutex
 	latest launch
@@ -55,8 +60,8 @@ TasksMax=infinity
 `, u.file("args"), workDir, u.name, u.file("log"), strings.Join(control.GoRuntime(), " "))
 }
 
-func (u *unit) start(ctx context.Context, settings clusters.Settings) error {
-	args, err := control.Args(u.flags, settings)
+func (u *unit) start(ctx context.Context, program string, settings clusters.Settings) error {
+	args, err := control.Args(u.flagsFor(settings.Release), settings)
 	if err != nil {
 		return err
 	}
@@ -71,11 +76,12 @@ func (u *unit) start(ctx context.Context, settings clusters.Settings) error {
 	}
 	out, err := u.node.run(ctx, `
 		printf %s "$4" | base64 -d >"$2"
+		ln -sf "$5" "${2%/*}/$1"
 		touch "$3"
 		stat -c %s "$3"
 		systemctl restart "$1"
 		systemctl show --value -p InvocationID "$1"`,
-		u.name, u.file("args"), u.file("log"), base64.StdEncoding.EncodeToString([]byte(strings.Join(args, "\x00"))))
+		u.name, u.file("args"), u.file("log"), base64.StdEncoding.EncodeToString([]byte(strings.Join(args, "\x00"))), program)
 	if err != nil {
 		return err
 	}
@@ -84,6 +90,23 @@ func (u *unit) start(ctx context.Context, settings clusters.Settings) error {
 	defer u.mu.Unlock()
 	u.latest = launch{id: id, args: args, logOffset: offset}
 	return nil
+}
+
+// flagsFor adapts the flags, which kubeadm chose for the node image's release, to another.
+func (u *unit) flagsFor(release string) map[string]string {
+	parsed, err := version.ParseGeneric(release)
+	if err != nil || u.config == nil {
+		return u.flags
+	}
+	flags := maps.Clone(u.flags)
+	delete(flags, "container-runtime")
+	if parsed.LessThan(version.MajorMinor(1, 24)) {
+		flags["container-runtime"] = "remote"
+	}
+	if parsed.AtLeast(version.MajorMinor(1, 35)) {
+		delete(flags, "pod-infra-container-image")
+	}
+	return flags
 }
 
 func (u *unit) process(ctx context.Context) (control.Process, error) {
