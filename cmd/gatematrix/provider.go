@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"runtime"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -21,15 +20,17 @@ type target struct {
 	provider      choice
 	kubernetes    []string
 	binDir, image string
+	// offer is what the provider can get, once it has been looked up.
+	offer *offer
 }
 
 func (t *target) register(command *cobra.Command) {
 	t.provider.register(command, "provider", "", "where clusters run; auto is kind if a container engine answers, else local", "auto", "kind", "local")
 	flags := command.Flags()
-	flags.StringSliceVar(&t.kubernetes, "kubernetes", nil, "Kubernetes `VERSION` to run (default "+release.Default+")")
+	flags.StringSliceVar(&t.kubernetes, "kubernetes", nil, "Kubernetes `VERSION` to run: a release, a minor, newest or fitting (default "+release.Default+" where a scenario allows it, else fitting)")
 	flags.StringVar(&t.binDir, "bin-dir", "", "run your own build's binaries from `DIR` (local provider)")
 	flags.StringVar(&t.image, "image", "", "run the node image `NAME` (kind provider)")
-	completeFlag(command, "kubernetes", cobra.FixedCompletions([]string{release.Default}, cobra.ShellCompDirectiveNoFileComp))
+	completeFlag(command, "kubernetes", cobra.FixedCompletions([]string{release.Default, newest, fitting}, cobra.ShellCompDirectiveNoFileComp))
 	completeFlag(command, "bin-dir", completeFolders)
 	completeFlag(command, "image", cobra.NoFileCompletions)
 	// An unset shell variable must not quietly run another Kubernetes than the user meant.
@@ -41,34 +42,6 @@ func (t *target) register(command *cobra.Command) {
 		}
 		return nil
 	}
-}
-
-// releases checks the flags, and returns the releases to run. An empty one is the user's own.
-func (t *target) releases(ctx context.Context) ([]string, error) {
-	switch own := t.binDir != "" || t.image != ""; {
-	case t.binDir != "" && t.image != "", own && len(t.kubernetes) > 0:
-		return nil, usagef("--kubernetes, --bin-dir and --image each say which Kubernetes to run: give only one")
-	case t.binDir != "" && t.provider.value == "kind":
-		return nil, usagef("--bin-dir is for the local provider: for kind, run `kind build node-image` and pass --image")
-	case t.image != "" && t.provider.value == "local":
-		return nil, usagef("--image is for the kind provider: the local one takes --bin-dir")
-	case own:
-		_, err := t.ownVersion(ctx)
-		return []string{""}, err
-	case len(t.kubernetes) == 0:
-		return []string{release.Default}, nil
-	}
-	var releases []string
-	for _, text := range t.kubernetes {
-		exact, err := release.Parse(text)
-		if err != nil {
-			return nil, usagef("--kubernetes: %w", err)
-		}
-		if !slices.Contains(releases, exact) {
-			releases = append(releases, exact)
-		}
-	}
-	return releases, nil
 }
 
 // ownVersion returns the version in --bin-dir, or nothing where there is none to run.
@@ -91,6 +64,9 @@ func (t *target) open(ctx context.Context, announce, progress io.Writer) (cluste
 	}
 	surviveClosedPipes()
 	fmt.Fprintf(announce, "Provider: %s, because %s\n", name, why)
+	if t.offer != nil && t.offer.gaps != nil {
+		fmt.Fprintf(progress, "Newer releases may exist: %v\n", t.offer.gaps)
+	}
 	if name == "kind" {
 		return kind.New(kind.Options{Image: t.image})
 	}
@@ -130,7 +106,7 @@ type kindOnPaper struct{ clusters.Provider }
 
 func (kindOnPaper) Name() string { return "kind" }
 
-func (kindOnPaper) MixesReleases() bool { return false }
+func (kindOnPaper) MixesReleases() bool { return true }
 
 // flagsFor returns the flags that choose one release again, in the same place.
 func (t *target) flagsFor(release string) []string {

@@ -1,0 +1,60 @@
+package main
+
+import (
+	"errors"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/gatematrix/gatematrix/scenarios"
+)
+
+func offering(kubernetes ...string) *target {
+	return &target{kubernetes: kubernetes, offer: &offer{releases: []string{"1.37.2", "1.34.10", "1.34.3", "1.33.9", "1.33.4", "1.23.6"}}}
+}
+
+func TestTheFormsOfARelease(t *testing.T) {
+	got, err := offering("v1.34", " Newest", "1.37", "1.30.3").releases(t.Context())
+	require.NoError(t, err)
+	assert.Equal(t, []string{"1.34.10", "1.37.2", "1.30.3"}, got)
+
+	for want, flags := range map[string][]string{
+		"no release of 1.3, only of 1.37, 1.34, 1.33, 1.23": {"1.3"},
+		"a minor such as 1.34":                              {"latest"},
+		"stands alone":                                      {"fitting", "1.34"},
+	} {
+		_, err := offering(flags...).releases(t.Context())
+		assert.ErrorContains(t, err, want)
+		marked, ok := errors.AsType[*exit](err)
+		require.True(t, ok, want)
+		assert.Equal(t, exitUsage, marked.code)
+	}
+
+	offline := offering("1.36")
+	offline.offer.gaps = errors.New("no route")
+	_, err = offline.releases(t.Context())
+	assert.ErrorContains(t, err, "no route")
+	assert.NotErrorAs(t, err, new(*exit), "the release may well exist")
+}
+
+func TestEachScenarioGetsAReleaseInItsRange(t *testing.T) {
+	for _, test := range []struct{ releases, byDefault, fitting string }{
+		{">=1.29", "", "1.37.2"},
+		{">=1.29 <1.34", "", "1.33.9"},
+		{">=1.34 <1.37", "1.34.10", "1.34.10"},
+		{"1.23", "1.23.6", "1.23.6"},
+		{"1.50", "", ""},
+	} {
+		list, err := scenarios.Parse("s.yaml", []byte(`{apiVersion: gatematrix/v1, kind: Scenario, name: s, gate: G, kubernetes: "`+test.releases+`", `+
+			`matrix: {apiserver: all}, objects: {o: {apiVersion: v1, kind: ConfigMap}}, checks: [{name: c, setup: [{create: o}]}]}`))
+		require.NoError(t, err)
+		s, byDefault := list[0], ""
+		if choose := offering().releaseFor(t.Context(), list); choose != nil {
+			byDefault = choose(s)
+		}
+		assert.Equal(t, test.byDefault, byDefault, test.releases)
+		assert.Equal(t, test.fitting, offering("fitting").releaseFor(t.Context(), list)(s), test.releases)
+		assert.Nil(t, offering("1.34").releaseFor(t.Context(), list))
+	}
+}
