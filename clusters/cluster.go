@@ -6,7 +6,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"slices"
 	"time"
 
 	"k8s.io/client-go/rest"
@@ -15,16 +14,24 @@ import (
 )
 
 // Component is a Kubernetes program whose settings can change under a running cluster.
-type Component = matrix.Component
+// All that is known of one is in matrix's table. It is no alias of matrix.Component,
+// since merging two released types would break a type switch that has both.
+type Component matrix.Component
 
 // The components. Kubelet2 is the kubelet of the optional second node.
 const (
-	APIServer         = matrix.APIServer
-	ControllerManager = matrix.ControllerManager
-	Scheduler         = matrix.Scheduler
-	Kubelet           = matrix.Kubelet
-	Kubelet2          = matrix.Kubelet2
+	APIServer         = Component(matrix.APIServer)
+	ControllerManager = Component(matrix.ControllerManager)
+	Scheduler         = Component(matrix.Scheduler)
+	Kubelet           = Component(matrix.Kubelet)
+	Kubelet2          = Component(matrix.Kubelet2)
 )
+
+// Info describes the component. It returns the zero value for an unknown one.
+func (c Component) Info() matrix.ComponentInfo { return matrix.Component(c).Info() }
+
+// IsKubelet reports whether the component is the kubelet of either node.
+func (c Component) IsKubelet() bool { return c.Info().Kubelet }
 
 // WorkloadImage is BusyBox, idle until SIGTERM. Every node has it without a registry.
 const WorkloadImage = "gatematrix.test/workload:1"
@@ -59,7 +66,13 @@ type Spec struct {
 
 // Components returns the components that the cluster has, in the order of a case's id.
 func (s Spec) Components() []Component {
-	return slices.DeleteFunc(matrix.Components(), func(c Component) bool { return c.Info().Node > 0 && !s.SecondNode })
+	var components []Component
+	for _, c := range matrix.Components() {
+		if c.Info().Node == 0 || s.SecondNode {
+			components = append(components, Component(c))
+		}
+	}
+	return components
 }
 
 // Provider creates clusters. Its methods are safe for concurrent use.

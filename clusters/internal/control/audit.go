@@ -114,7 +114,7 @@ func (a *audit) sender(e *event) (clusters.Component, bool) {
 	}
 	for _, component := range matrix.Components() {
 		if info := component.Info(); info.FollowsAPIServer && info.Program == program {
-			return component, true
+			return clusters.Component(component), true
 		}
 	}
 	kubelet, ok := a.kubelets[e.User.Username]
