@@ -1,6 +1,7 @@
 package scenarios
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -51,7 +52,7 @@ func (f *flow) follow(steps []Step, nodes []*node, repeats bool) {
 		}
 		f.checkVerb(step, usable())
 		f.checkUses(step.Pos, usable(), step.If, step.Rejected, step.Expr)
-		templates := []*Template{step.Arg, step.With}
+		templates := []*Template{step.Arg, step.With, step.Says}
 		if step.Verb == Create {
 			templates = append(templates, f.scenario.Objects[step.Object])
 		}
@@ -75,23 +76,25 @@ const noSelf = "but no step has set self yet; create, use, get or list something
 
 func (f *flow) advance(have *progress, step Step, n *node) {
 	have.elapsed = have.elapsed || step.Expr == nil
-	var self kind
-	switch step.Verb {
-	case Create:
+	syntax := syntaxOf(step.Verb)
+	have.output = have.output || syntax.output
+	if step.Verb == Create {
 		put(&have.created, step.Object, true)
-		self = f.kinds[step.Object]
-	case Use, Delete:
-		if step.Object == "self" {
-			return
-		}
-		self = f.kinds[step.Object]
-	case Get:
-		self = kindOf(n.get("get"))
-	case List:
-		self = listKind
-	default:
-		have.output = have.output || step.Verb == Exec || step.Verb == Logs || step.Verb == HTTP
+	}
+	self := listKind
+	switch {
+	case syntax.self == keepsSelf, step.Object == "self":
 		return
+	case syntax.self == fromObjects:
+		self = f.kinds[step.Object]
+	case syntax.self == fromArgument:
+		self = kindOf(n.get(string(step.Verb)))
+	}
+	// Only what the flow tells apart is kept, so that the set stays small.
+	if self.clusterScoped() {
+		self.apiVersion = ""
+	} else if self != listKind {
+		self = kind{}
 	}
 	if step.If == nil {
 		have.self = nil
@@ -100,16 +103,18 @@ func (f *flow) advance(have *progress, step Step, n *node) {
 }
 
 func (f *flow) checkVerb(step Step, have progress) {
-	onPod := step.Verb == Exec || step.Verb == Kill || step.Verb == Logs && step.Component == ""
-	writesSelf := step.Verb == Patch || step.Verb == Delete && step.Object == "self"
+	subject := syntaxOf(step.Verb).subject
+	if step.Component != "" || step.Object != "" && step.Object != "self" {
+		subject = noSubject
+	}
 	switch {
 	case step.Verb == Create:
 		f.checkWrite(step, f.kinds[step.Object])
-	case (onPod || writesSelf) && len(have.self) == 0:
+	case subject != noSubject && len(have.self) == 0:
 		f.errorf(step.Pos, "%s acts on self, %s", step.Verb, noSelf)
-	case (onPod || writesSelf) && len(have.self) == 1 && have.self[listKind]:
+	case subject != noSubject && len(have.self) == 1 && have.self[listKind]:
 		f.errorf(step.Pos, "%s acts on one object, but self is a list; get one of its items first", step.Verb)
-	case writesSelf:
+	case subject == writesSelf:
 		for self := range have.self {
 			f.checkWrite(step, self)
 		}
@@ -119,8 +124,9 @@ func (f *flow) checkVerb(step Step, have progress) {
 }
 
 func (f *flow) checkWrite(step Step, k kind) {
-	if k.clusterScoped() && !f.scenario.Exclusive {
-		f.errorf(step.Pos, `%s is cluster-scoped, so this write would reach other cases; add "exclusive: true" to the scenario`, k.name)
+	if k.clusterScoped() && !k.ownName && !f.scenario.Exclusive {
+		f.errorf(step.Pos, `%s is cluster-scoped, so this write would reach other cases; add "exclusive: true" to the scenario, `+
+			`make it one of the fixtures, or put ${ns} in its name`, k.name)
 	}
 }
 
@@ -145,12 +151,17 @@ func (f *flow) checkUses(pos Pos, have progress, exprs ...*Expr) {
 }
 
 // kind is an object's kind, as written.
-type kind struct{ apiVersion, name string }
+type kind struct {
+	apiVersion, name string
+	// ownName says that the object's name holds the check's namespace, so that no other check has it.
+	ownName bool
+}
 
 var listKind = kind{name: "a list"}
 
 func kindOf(manifest *node) kind {
-	return kind{manifest.get("apiVersion").String(), manifest.get("kind").String()}
+	name := cmp.Or(manifest.get("metadata").get("name"), manifest.get("name"))
+	return kind{manifest.get("apiVersion").String(), manifest.get("kind").String(), strings.Contains(name.String(), "${ns}")}
 }
 
 // clusterScoped knows the built-in kinds, so that validation needs no cluster.

@@ -14,10 +14,9 @@ import (
 var (
 	scenarioKeys = []string{
 		"apiVersion", "kind", "name", "title", "kep", "source", "gate", "kubernetes", "unreleased",
-		"matrix", "sequences", "cluster", "exclusive", "objects", "checks", "known",
+		"matrix", "sequences", "cluster", "exclusive", "objects", "fixtures", "checks", "known",
 	}
-	knownKeys  = []string{"check", "invariant", "message", "reason", "if", "kubernetes", "url", "sometimes"}
-	invariants = []string{ComponentsStart, ObjectsStayValid, StoredFieldsSurvive, WorkloadsUndisturbed, WritesSettle}
+	knownKeys = []string{"check", "invariant", "message", "reason", "if", "kubernetes", "url", "sometimes"}
 
 	safeName  = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,99}$`)
 	gateName  = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9]*$`)
@@ -88,9 +87,15 @@ func (p *parser) scenario(n *node) *Scenario {
 	if n.get("gate") == nil {
 		p.withoutGate(s, n)
 	}
-	p.checks(s, n.get("checks"), p.objects(s, n.get("objects")))
+	kinds := p.objects(s, n.get("objects"))
+	p.fixtures(s, n.get("fixtures"))
+	p.checks(s, n.get("checks"), kinds)
+	checks := map[string]bool{}
+	for _, check := range s.Checks {
+		checks[check.Name] = true
+	}
 	for _, entry := range p.list(n.get("known"), "known") {
-		s.Known = append(s.Known, p.known(s, entry))
+		s.Known = append(s.Known, p.known(s, entry, checks))
 	}
 	return s
 }
@@ -119,18 +124,18 @@ func (p *parser) withoutGate(s *Scenario, n *node) {
 	}
 }
 
-func (p *parser) known(s *Scenario, n *node) Known {
+func (p *parser) known(s *Scenario, n *node, checks map[string]bool) Known {
 	p.fields(n, "a known entry", knownKeys, "message", "reason")
 	if n.get("check") == nil && n.get("invariant") == nil {
 		p.errorf(n.pos, `a known entry needs "check", "invariant" or both`)
 	}
-	var checks []string
-	for _, check := range s.Checks {
-		checks = append(checks, check.Name)
+	check := p.text(n.get("check"), "check")
+	if check != "" && !checks[check] && len(p.problems) <= maxErrors {
+		p.oneOf(n.get("check"), "check", sortedKeys(checks))
 	}
 	return Known{
 		Pos:        n.pos,
-		Check:      p.oneOf(n.get("check"), "check", checks),
+		Check:      check,
 		Invariant:  p.oneOf(n.get("invariant"), "invariant", invariants),
 		Message:    p.pattern(n.get("message"), "message"),
 		Reason:     oneLine(p.text(n.get("reason"), "reason")),

@@ -5,7 +5,10 @@ import (
 	"strings"
 )
 
-var checkKeys = []string{"name", "if", "setup", "each", "finally"}
+var (
+	checkKeys        = []string{"name", "if", "setup", "each", "finally"}
+	fixtureVariables = []string{"ns", "node", "node2", "minor"}
+)
 
 // objects fills in the scenario's manifests, and returns the kind of each.
 func (p *parser) objects(s *Scenario, n *node) map[string]kind {
@@ -27,6 +30,32 @@ func (p *parser) objects(s *Scenario, n *node) map[string]kind {
 		kinds[name] = kindOf(manifest)
 	}
 	return kinds
+}
+
+// fixtures are made before any case, so their manifests can read nothing of one.
+func (p *parser) fixtures(s *Scenario, n *node) {
+	listed := map[string]bool{}
+	for _, item := range p.oneOrMore(n, "fixtures") {
+		name := p.text(item, "a fixture's name")
+		manifest, defined := s.Objects[name]
+		switch {
+		case name == "":
+			continue
+		case !defined:
+			p.errorf(item.pos, "%q is not under objects%s", cut(name), hint(name, sortedKeys(s.Objects)))
+			continue
+		case listed[name]:
+			p.errorf(item.pos, "fixture %q is named twice", cut(name))
+		}
+		for _, e := range manifest.exprs {
+			for _, u := range e.uses {
+				if !slices.Contains(fixtureVariables, u.name) {
+					p.errorf(item.pos, "fixture %q reads %s, but is made once for all cases; it can read %s", cut(name), u.name, strings.Join(fixtureVariables, ", "))
+				}
+			}
+		}
+		listed[name], s.Fixtures = true, append(s.Fixtures, name)
+	}
 }
 
 func (p *parser) checks(s *Scenario, n *node, kinds map[string]kind) {

@@ -5,12 +5,15 @@ import (
 	"slices"
 	"strings"
 
+	"gopkg.in/yaml.v3"
+	"k8s.io/apimachinery/pkg/api/validate/content"
+
 	"github.com/gatematrix/gatematrix/matrix"
 )
 
 var (
 	settingsKeys = []string{"gates", "runtimeConfig", "flags", "kubeletConfig"}
-	clusterKeys  = append(slices.Clone(settingsKeys), "whileOn", "emulatedVersion")
+	clusterKeys  = append(slices.Clone(settingsKeys), "whileOn", "emulatedVersion", "nodeLabels")
 
 	minorName   = regexp.MustCompile(`^v?1\.[1-9][0-9]{0,2}$`)
 	settingName = regexp.MustCompile(`^-{0,2}[A-Za-z0-9][A-Za-z0-9._/-]*$`)
@@ -22,11 +25,14 @@ func (p *parser) cluster(s *Scenario, n *node) {
 	emulated := p.shaped(n.get("emulatedVersion"), "emulatedVersion", minorName, `a minor such as "1.33"`)
 	s.EmulatedVersion = strings.TrimPrefix(emulated, "v")
 
+	p.nodeLabels(s, n.get("nodeLabels"))
+
 	whileOn := n.get("whileOn")
 	p.fields(whileOn, "cluster.whileOn", settingsKeys)
 	s.WhileOn = p.settings(s, whileOn)
 	reaches := func(key string, component matrix.Component) {
-		if len(s.Axes) > 0 && !s.hasAxis(component) && (component != matrix.Kubelet || !s.hasAxis(matrix.Kubelet2)) {
+		takes := func(a matrix.Axis) bool { return a.Component == component || a.Component.Info().Like == component }
+		if len(s.Axes) > 0 && !slices.ContainsFunc(s.Axes, takes) {
 			p.errorf(whileOn.get(key).pos, "whileOn.%s would never apply: %s is not an axis of the matrix", key, component)
 		}
 	}
@@ -40,6 +46,19 @@ func (p *parser) cluster(s *Scenario, n *node) {
 		if len(s.WhileOn.Flags[component]) > 0 {
 			reaches("flags", component)
 		}
+	}
+}
+
+func (p *parser) nodeLabels(s *Scenario, n *node) {
+	for _, field := range p.mapping(n, "nodeLabels") {
+		key, value := field.key.text, field.value.text
+		if field.value.kind != yaml.ScalarNode {
+			p.text(field.value, "a label's value")
+		}
+		for _, fault := range slices.Concat(content.IsLabelKey(key), content.IsLabelValue(value)) {
+			p.errorf(field.key.pos, "label %q: %s", cut(key), fault)
+		}
+		put(&s.NodeLabels, key, value)
 	}
 }
 
@@ -68,9 +87,7 @@ func (p *parser) settings(s *Scenario, n *node) Settings {
 		switch {
 		case err != nil:
 			p.errorf(field.key.pos, "%v", err)
-		case component == matrix.Kubelet2 && !s.hasAxis(component):
-			p.errorf(field.key.pos, "there is no second node: kubelet2 is not an axis of the matrix")
-		default:
+		case p.present(s, component, field.key.pos):
 			put(&settings.Flags, component, p.flags(field.value))
 		}
 	}

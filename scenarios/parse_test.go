@@ -51,6 +51,9 @@ func TestParseErrors(t *testing.T) {
 	known := func(keys string) string { return base + "known: [{message: m, reason: r, " + keys + "}]\n" }
 	for _, test := range [][2]string{
 		{"", "1:1: the file holds no scenario"},
+		{base + "fixtures: [clas]\n", `15:12: "clas" is not under objects; did you mean "class"?`},
+		{replaced("kind: RuntimeClass", `kind: RuntimeClass, handler: "${phase}"`) + "fixtures: class\n", `15:11: fixture "class" reads phase, but is made once for all cases`},
+		{base + "cluster: {nodeLabels: {a b: c}}\n", `15:24: label "a b": name part must consist of`},
 		{"apiVersion: v1\nkind: Pod\n", "1:1: not a scenario"},
 		{base + "# caf\xe9\n", "15:6: this is not UTF-8"},
 		{"```yaml\n" + base, "1:1: not valid YAML: found character that cannot start any token; remove the Markdown fence"},
@@ -272,7 +275,7 @@ func FuzzParse(f *testing.F) {
 			require.Regexp(t, safeName, s.Name)
 			for _, check := range s.Checks {
 				for _, step := range check.Each {
-					require.Contains(t, verbs, step.Verb)
+					require.Contains(t, verbNames(), string(step.Verb))
 					if step.Verb == Expect || step.Verb == Hold {
 						step.Expr.Explain(Vars{})
 					}

@@ -28,11 +28,15 @@ type Scenario struct {
 	Cluster, WhileOn Settings
 	// EmulatedVersion is a minor such as "1.33", or empty.
 	EmulatedVersion string
+	// NodeLabels are set on every node before any case.
+	NodeLabels map[string]string
 
 	// Objects are manifests. Each renders to a map[string]any.
 	Objects map[string]*Template
-	Checks  []Check
-	Known   []Known
+	// Fixtures name the Objects that are made once for each cluster, in this order.
+	Fixtures []string
+	Checks   []Check
+	Known    []Known
 
 	// Pos is where the scenario starts, and GatePos where its gate is named.
 	Pos, GatePos Pos
@@ -67,25 +71,6 @@ type Check struct {
 	Setup, Each, Finally []Step
 }
 
-// Verb says what a step does.
-type Verb string
-
-// The verbs.
-const (
-	Create Verb = "create"
-	Patch  Verb = "patch"
-	Delete Verb = "delete"
-	Use    Verb = "use"
-	Get    Verb = "get"
-	List   Verb = "list"
-	Exec   Verb = "exec"
-	Logs   Verb = "logs"
-	HTTP   Verb = "http"
-	Kill   Verb = "kill"
-	Expect Verb = "expect"
-	Hold   Verb = "hold"
-)
-
 // Step is one verb with its options. Optional expressions and templates are nil when left out.
 type Step struct {
 	Verb Verb
@@ -106,10 +91,14 @@ type Step struct {
 	Arg *Template
 	// Expr is the expression of expect and hold.
 	Expr *Expr
+	// Says renders to the sentence that the reports show where an expect or a hold held.
+	Says *Template
 
 	// With patches the manifest of a create, as Type says.
 	With     *Template
 	Restless bool
+	// Optional makes a refused create something to record: it neither fails nor ends its list.
+	Optional bool
 	// Type is "strategic", "merge" or "json", for patch and With.
 	Type        string
 	Subresource string
@@ -126,15 +115,6 @@ type Step struct {
 	Message *regexp.Regexp
 	Save    string
 }
-
-// The invariants, which the harness checks in every phase.
-const (
-	ComponentsStart      = "components-start"
-	ObjectsStayValid     = "objects-stay-valid"
-	StoredFieldsSurvive  = "stored-fields-survive"
-	WorkloadsUndisturbed = "workloads-undisturbed"
-	WritesSettle         = "writes-settle"
-)
 
 // Known describes a failure that is Kubernetes' own.
 type Known struct {

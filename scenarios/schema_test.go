@@ -20,8 +20,12 @@ import (
 func TestKeysAreInStep(t *testing.T) {
 	schema, err := jsonschema.UnmarshalJSON(bytes.NewReader(Schema()))
 	require.NoError(t, err)
-	sample, err := os.ReadFile("../testdata/scenarios/v1/every-key.yaml")
-	require.NoError(t, err)
+	var sample []byte
+	for _, name := range []string{"every-key.yaml", "more-keys.yaml"} {
+		text, err := os.ReadFile("../testdata/scenarios/v1/" + name)
+		require.NoError(t, err)
+		sample = append(sample, text...)
+	}
 	reference, err := os.ReadFile("../docs/scenarios.md")
 	require.NoError(t, err)
 	for path, keys := range map[string][]string{
@@ -31,11 +35,7 @@ func TestKeysAreInStep(t *testing.T) {
 		"properties cluster properties whileOn": settingsKeys,
 		"definitions check":                     checkKeys,
 		"definitions known":                     knownKeys,
-		"definitions step":                      stepKeys,
-		"definitions step properties get":       getKeys,
-		"definitions step properties list":      listKeys,
-		"definitions step properties logs":      logsKeys,
-		"definitions step properties http":      httpKeys,
+		"definitions step":                      allStepKeys,
 	} {
 		properties := schema.(map[string]any)
 		for _, name := range strings.Fields(path + " properties") {
@@ -75,7 +75,7 @@ func TestSchemaAgreesWithLoader(t *testing.T) {
 		require.NoError(t, err)
 		assert.NoError(t, validate(text), file)
 	}
-	for _, step := range []string{"expcet: kubelet", "{use: pod, delete: pod}", "hold: kubelet", "{use: pod, once: true}", "{expect: kubelet, within: 5}"} {
+	for _, step := range []string{"expcet: kubelet", "{use: pod, delete: pod}", "hold: kubelet", "{use: pod, once: true}", "{use: pod, says: x}", "get: {kind: Pod}", "{expect: kubelet, within: 5}"} {
 		assert.Error(t, validate([]byte(withStep(step))), step)
 	}
 }
