@@ -1,12 +1,8 @@
-// Package harness runs scenarios on clusters, and turns what it sees into verdicts.
 package harness
 
 import (
 	"context"
-	"fmt"
-	"runtime"
-
-	"github.com/KimMachineGun/automemlimit/memlimit"
+	"regexp"
 
 	"github.com/gatematrix/gatematrix/clusters"
 	"github.com/gatematrix/gatematrix/harness/report"
@@ -21,12 +17,16 @@ type Options struct {
 	Releases []string
 	// Cases keeps the cases that any selector matches. Default: all.
 	Cases []matrix.Selector
+	// Checks keeps the checks whose names it matches. Default: all.
+	Checks *regexp.Regexp
 	// Out is the folder for reports and logs.
 	Out string
 	// Parallel is the most clusters at once. Default: from the cores and memory that the process may use.
 	Parallel int
 	// Isolate gives each case a cluster of its own.
 	Isolate bool
+	// FailFast ends the run at the first confirmed failure. The cases that it cuts off are skips.
+	FailFast bool
 	// ShardIndex, from 0, picks one of ShardCount parts. Default: one part.
 	ShardIndex, ShardCount int
 	// DryRun prepares a plan that can only be described. Provider may then be nil, and is asked only for its Name and MixesReleases.
@@ -36,26 +36,46 @@ type Options struct {
 
 	// The callbacks are optional.
 
+	// ReleaseFor gives a scenario a release in place of Releases, unless it returns "".
+	ReleaseFor func(*scenarios.Scenario) string
 	// Again returns the command that runs one case alone.
 	Again func(s *scenarios.Scenario, release, caseID string) string
 	// Keep is called once the reports are written. The last clusters, at most Parallel, live until it returns.
 	Keep func(ctx context.Context, kubeconfigs []string)
-	// Progress is called for one event at a time.
+	// Kept is Keep, with what is in each cluster.
+	Kept func(ctx context.Context, clusters []KeptCluster)
+	// Progress is called for one event at a time. However slow it is, it holds up no cluster.
 	Progress func(Event)
 	// Observe is called for each phase of a finished case, one at a time. With it,
 	// a refused create is something to observe: it neither fails nor ends its list.
 	Observe func(Observation)
 }
 
+// KeptCluster is a cluster that outlives its run.
+type KeptCluster struct {
+	Kubeconfig string
+	// State reads "apiserver on, kubelet off".
+	State string
+	// Namespaces are those of the cases that ended in that state.
+	Namespaces []KeptNamespace
+}
+
+// KeptNamespace says whose objects are in a namespace of a KeptCluster.
+type KeptNamespace struct{ Name, Case, Check string }
+
 // Event is a step forward in a run.
 type Event struct {
 	Scenario, Release string
+	// File is the scenario's.
+	File string
 	// Cluster numbers the run's clusters from 1.
 	Cluster int
-	// Activity says what the cluster does now. It is empty when the cluster is done, or Case is set.
+	// Activity says what the cluster does now. It is empty when the cluster is done, or a case is set.
 	Activity string
 	// Case is a case that has got its verdict.
-	Case        *report.Case
+	Case *report.Case
+	// Unconfirmed is a case as it stood when its first failure was seen. Its verdict is yet to come.
+	Unconfirmed *report.Case
 	Done, Total int
 }
 
@@ -74,25 +94,4 @@ type Observed struct {
 	Root    string
 	Owned   bool
 	Content map[string]any
-}
-
-// UsageError says that what was asked for cannot run. No check has run.
-type UsageError struct{ message string }
-
-func (e *UsageError) Error() string { return e.message }
-
-func usagef(format string, args ...any) error { return &UsageError{fmt.Sprintf(format, args...)} }
-
-// cores follows the process's cgroup quota and CPU affinity, as the Go runtime does.
-func cores() int { return runtime.GOMAXPROCS(0) }
-
-// defaultParallel runs several clusters to a core, since most of a phase is waiting.
-func defaultParallel(c costs) int {
-	parallel := c.clustersPerCore * cores()
-	for _, limit := range []memlimit.Provider{memlimit.FromCgroup, memlimit.FromSystem} {
-		if bytes, err := limit(); err == nil {
-			parallel = int(min(uint64(parallel), bytes/c.memory))
-		}
-	}
-	return max(parallel, 1)
 }

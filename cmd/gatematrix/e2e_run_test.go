@@ -17,6 +17,7 @@ import (
 
 	"github.com/gatematrix/gatematrix/clusters/release"
 	"github.com/gatematrix/gatematrix/harness/report"
+	"github.com/gatematrix/gatematrix/scenarios"
 )
 
 const (
@@ -36,7 +37,7 @@ func TestEveryVerbWorksAndNoSecretIsWritten(t *testing.T) {
 			held = append(held, result.Invariant)
 		}
 	}
-	assert.Equal(t, []string{"components-start", "objects-stay-valid", "stored-fields-survive", "workloads-undisturbed", "writes-settle"}, held)
+	assert.Len(t, held, len(scenarios.Invariants()), "each invariant had something to judge: %v", held)
 
 	assert.NoFileExists(t, "injected")
 	assert.FileExists(t, filepath.Join(p.out, "logs", "verbs", "1", "kubelet.log"))
@@ -140,12 +141,12 @@ func TestAnEmulatedVersionFreesALockedGate(t *testing.T) {
 
 func TestAComponentThatExitsFailsOnlyItsCases(t *testing.T) {
 	needCluster(t)
-	broken := edited(t, hook, "matrix:", "cluster: {whileOn: {flags: {apiserver: {no-such-flag: x}}}}\nmatrix:", "on, disable]", "enable]")
+	broken := edited(t, hook, "matrix:", "cluster: {whileOn: {flags: {apiserver: {authorization-mode: NoSuchMode}}}}\nmatrix:", "on, disable]", "enable]")
 	r := start(t, "run", broken).exits(1).report()
 	assert.Equal(t, map[string]report.Verdict{"apiserver=off": report.Pass, "apiserver=enable": report.Fail}, verdicts(r))
 	failure := results(r, report.Fail)[0]
 	assert.Equal(t, "components-start", failure.Invariant)
-	assert.Contains(t, failure.Message, "unknown flag: --no-such-flag")
+	assert.Contains(t, failure.Message, "NoSuchMode")
 }
 
 // The two shards are also two runs at once on one host.

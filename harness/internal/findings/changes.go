@@ -7,8 +7,8 @@ import (
 
 	"github.com/gatematrix/gatematrix/clusters"
 	"github.com/gatematrix/gatematrix/harness/internal/fields"
+	"github.com/gatematrix/gatematrix/harness/internal/record"
 	"github.com/gatematrix/gatematrix/harness/internal/redact"
-	"github.com/gatematrix/gatematrix/harness/internal/track"
 	"github.com/gatematrix/gatematrix/harness/report"
 )
 
@@ -16,7 +16,7 @@ import (
 const maxChanges = 60
 
 // Changes lists how a check's objects differ from the phase before.
-func Changes(check string, before, after track.Snapshot) []report.Change {
+func Changes(check string, before, after record.Snapshot) []report.Change {
 	var changes []report.Change
 	for _, object := range after {
 		old, ok := before.Find(object.GetUID())
@@ -43,7 +43,7 @@ func Changes(check string, before, after track.Snapshot) []report.Change {
 }
 
 // StatusWrites counts a phase's status writes, and the objects that have a status or got such a write.
-func StatusWrites(writes []clusters.Write, objects track.Snapshot) (count, over int) {
+func StatusWrites(writes []clusters.Write, objects record.Snapshot) (count, over int) {
 	written := map[[2]string]bool{}
 	for _, w := range writes {
 		if w.Subresource == "status" {
@@ -51,7 +51,7 @@ func StatusWrites(writes []clusters.Write, objects track.Snapshot) (count, over 
 			written[[2]string{w.Resource, w.Name}] = true
 		}
 	}
-	unwritten := slices.DeleteFunc(slices.Clone(objects), func(o track.Object) bool {
+	unwritten := slices.DeleteFunc(slices.Clone(objects), func(o record.Object) bool {
 		return o.Object["status"] == nil || written[[2]string{o.Ref.Resource.Resource, o.Ref.Name}]
 	})
 	return count, len(written) + len(unwritten)

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	"al.essio.dev/pkg/shellescape"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -13,7 +12,7 @@ import (
 
 	"github.com/gatematrix/gatematrix/harness/internal/fields"
 	"github.com/gatematrix/gatematrix/harness/internal/kube"
-	"github.com/gatematrix/gatematrix/harness/internal/track"
+	"github.com/gatematrix/gatematrix/harness/internal/record"
 	"github.com/gatematrix/gatematrix/matrix"
 )
 
@@ -36,7 +35,7 @@ func (l *Leftovers) Try(ctx context.Context, client *kube.Client, s Suspect) {
 		l.mu.Lock()
 		_, tried := l.stuck[s.trial(path)]
 		possible := slices.ContainsFunc(s.axes, func(axis matrix.Component) bool {
-			return !l.untainted[evidence{axis: axis, kind: s.object.GetKind(), path: generic(path)}]
+			return !l.untainted[field{axis, s.object.GetKind(), generic(path)}]
 		})
 		l.mu.Unlock()
 		if tried || !possible {
@@ -63,33 +62,41 @@ func (l *Leftovers) Try(ctx context.Context, client *kube.Client, s Suspect) {
 
 var patchTypes = map[string]types.PatchType{"merge": types.MergePatchType, "strategic": types.StrategicMergePatchType, "json": types.JSONPatchType}
 
+// operation is one of a JSON patch.
+type operation struct {
+	Op    string `json:"op"`
+	Path  string `json:"path"`
+	Value string `json:"value,omitempty"`
+}
+
 // clearing addresses a condition by its type where the server can, so that the
 // patch still works after another has been cleared.
-func clearing(object track.Object, path fields.Path) (patchType, patch string) {
-	group := object.Ref.Resource.Group
-	builtIn := !strings.Contains(group, ".") || strings.HasSuffix(group, ".k8s.io")
-	if len(path) == 2 {
-		return "merge", fmt.Sprintf(`{"status":{%q:null}}`, path[1].Field)
+func clearing(object record.Object, path fields.Path) (patchType, patch string) {
+	inStatus := func(key string, value any) string {
+		return fields.JSON(map[string]map[string]any{"status": {key: value}})
 	}
-	if builtIn && path[1].Field == "conditions" && path[2].Key == "type" {
-		change := `"$patch":"delete"`
+	if len(path) == 2 {
+		return "merge", inStatus(path[1].Field, nil)
+	}
+	if kube.BuiltIn(object.Ref.Resource.Group) && path[1].Field == "conditions" && path[2].Key == "type" {
+		change := map[string]any{"type": path[2].Value, "$patch": "delete"}
 		if len(path) > 3 {
-			change = fmt.Sprintf("%q:null", path[3].Field)
+			change = map[string]any{"type": path[2].Value, path[3].Field: nil}
 		}
-		return "strategic", fmt.Sprintf(`{"status":{"conditions":[{"type":%q,%s}]}}`, path[2].Value, change)
+		return "strategic", inStatus("conditions", []any{change})
 	}
 	item := fmt.Sprintf("/status/%s/%d", path[1].Field, path[2].Index)
-	var test string
+	var operations []operation
 	if path[2].Key != "" {
-		test = fmt.Sprintf(`{"op":"test","path":%q,"value":%q},`, item+"/"+path[2].Key, path[2].Value)
+		operations = append(operations, operation{"test", item + "/" + path[2].Key, path[2].Value})
 	}
 	if len(path) > 3 {
 		item += "/" + path[3].Field
 	}
-	return "json", fmt.Sprintf(`[%s{"op":"remove","path":%q}]`, test, item)
+	return "json", fields.JSON(append(operations, operation{Op: "remove", Path: item}))
 }
 
-func command(object track.Object, path fields.Path) string {
+func command(object record.Object, path fields.Path) string {
 	words := []string{"kubectl", "patch", object.Ref.Resource.GroupResource().String(), object.Ref.Name}
 	if object.Ref.Namespace != "" {
 		words = append(words, "-n", object.Ref.Namespace)

@@ -3,73 +3,108 @@ package findings
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
 
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-
 	"github.com/gatematrix/gatematrix/harness/internal/fields"
-	"github.com/gatematrix/gatematrix/harness/internal/track"
+	"github.com/gatematrix/gatematrix/harness/internal/record"
 	"github.com/gatematrix/gatematrix/harness/report"
 	"github.com/gatematrix/gatematrix/matrix"
 )
 
-// Leftovers learns, over all cases of a scenario, which status fields come from
-// the gate: those that no object has while an axis has been off for all its life.
-// It is safe for concurrent use.
+// Leftovers learns, over all cases of a scenario, which status fields come from the
+// gate. A field does if objects that are alike in all else have it while the gate is
+// on and lack it while an axis has been off for all their life, and if no object of the
+// kind has it then. It is safe for concurrent use.
 type Leftovers struct {
-	// Gates is the last resort: without an object to compare with, a field counts if a gate is named after it.
+	// Gates is the last resort: without objects to compare, a field counts if a gate is named after it.
 	Gates []string
 
 	mu sync.Mutex
-	// untainted holds what was seen with an axis off throughout: kinds' fields, and the objects as witnesses.
-	untainted map[evidence]bool
+	// untainted holds the fields that were seen with an axis off throughout.
+	untainted map[field]bool
+	// compared holds, for each likeness, what its objects were seen with.
+	compared map[string]*comparison
 	// stuck holds, for the fields that Try has tried to clear, whether the API server put them back.
 	stuck map[trial]bool
 }
 
-type evidence struct {
-	axis matrix.Component
-	kind string
-	// One of these is set.
-	path, witness string
+// field is a status field of a kind, under one axis.
+type field struct {
+	axis       matrix.Component
+	kind, path string
 }
+
+// comparison is what has been seen of objects that are alike.
+type comparison struct {
+	kind string
+	// always holds the fields that each of them had with every axis on. It is nil until one has been seen so.
+	always map[string]bool
+	// off holds the axes that have been off throughout the life of one of them.
+	off map[matrix.Component]bool
+}
+
+// Life says which axes are on now, and which have been on while an object has existed.
+type Life struct{ Now, Ever map[matrix.Component]bool }
 
 // Suspect is an object that has lived under a gate which is now off.
 type Suspect struct {
 	check  string
-	object track.Object
-	axes   []matrix.Component
-	allOff bool
+	object record.Object
+	// inherited holds the status fields that it also had in the phase before.
+	inherited map[string]bool
+	axes      []matrix.Component
+	allOff    bool
 	// serverOn is the API server's state, on which it may depend whether a field can be cleared.
 	serverOn bool
 }
 
-// See takes in an object at the end of a phase, given the axes that are on now and
-// those that were on in its life. It returns the object if it may have leftovers.
-func (l *Leftovers) See(check string, object track.Object, now, ever map[matrix.Component]bool) (Suspect, bool) {
+// See takes in an object at the end of a phase. It returns the object if it may have leftovers.
+func (l *Leftovers) See(p *record.Phase, object record.Object, life Life) (Suspect, bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.untainted == nil {
-		l.untainted, l.stuck = map[evidence]bool{}, map[trial]bool{}
+		l.untainted, l.compared, l.stuck = map[field]bool{}, map[string]*comparison{}, map[trial]bool{}
 	}
-	suspect := Suspect{check: check, object: object, allOff: true, serverOn: now[matrix.APIServer]}
-	for axis, on := range now {
-		switch {
+	has, like := fieldsOf(object), likeness(p, object)
+	if l.compared[like] == nil {
+		l.compared[like] = &comparison{kind: object.GetKind(), off: map[matrix.Component]bool{}}
+	}
+	alike, allOn := l.compared[like], true
+	suspect := Suspect{check: p.Check, object: object, allOff: true, serverOn: life.Now[matrix.APIServer]}
+	for axis, on := range life.Now {
+		switch allOn = allOn && on; {
 		case on:
 			suspect.allOff = false
-		case ever[axis]:
+		case life.Ever[axis]:
 			suspect.axes = append(suspect.axes, axis)
 		default:
-			l.untainted[evidence{axis: axis, kind: object.GetKind(), witness: likeness(object)}] = true
-			statusFields(object, func(path fields.Path, _ any) bool {
-				l.untainted[evidence{axis: axis, kind: object.GetKind(), path: generic(path)}] = true
-				return true
-			})
+			alike.off[axis] = true
+			for path := range has {
+				l.untainted[field{axis, object.GetKind(), path}] = true
+			}
 		}
 	}
-	return suspect, len(suspect.axes) > 0 && object.Object["status"] != nil
+	if allOn && alike.always == nil {
+		alike.always = has
+	} else if allOn {
+		maps.DeleteFunc(alike.always, func(path string, _ bool) bool { return !has[path] })
+	}
+	if before, ok := p.Before().Find(object.GetUID()); ok {
+		suspect.inherited = fieldsOf(before)
+	}
+	return suspect, len(suspect.axes) > 0 && len(suspect.inherited) > 0
+}
+
+func fieldsOf(object record.Object) map[string]bool {
+	has := map[string]bool{}
+	statusFields(object, func(path fields.Path, _ any) bool {
+		has[generic(path)] = true
+		return true
+	})
+	return has
 }
 
 // Of lists a suspect's leftovers. Call it when all cases have been seen.
@@ -78,14 +113,14 @@ func (l *Leftovers) Of(s Suspect) []report.Leftover {
 	defer l.mu.Unlock()
 	var found []report.Leftover
 	statusFields(s.object, func(path fields.Path, value any) bool {
-		if !slices.ContainsFunc(s.axes, func(axis matrix.Component) bool { return l.fromGate(s, axis, path) }) {
+		if !s.inherited[generic(path)] || !slices.ContainsFunc(s.axes, func(axis matrix.Component) bool { return l.fromGate(s, axis, path) }) {
 			return true
 		}
 		if content, ok := value.(map[string]any); ok {
 			value = fields.Quiet(content)
 		}
 		leftover := report.Leftover{Check: s.check, Object: s.object.String(), Path: path.String(), Value: fields.Brief(value), Command: command(s.object, path)}
-		if l.stuck[s.trial(path)] {
+		if leftover.Stuck = l.stuck[s.trial(path)]; leftover.Stuck {
 			leftover.Command = noCommand
 		}
 		found = append(found, leftover)
@@ -96,11 +131,13 @@ func (l *Leftovers) Of(s Suspect) []report.Leftover {
 
 func (l *Leftovers) fromGate(s Suspect, axis matrix.Component, path fields.Path) bool {
 	kind := s.object.GetKind()
-	if l.untainted[evidence{axis: axis, kind: kind, path: generic(path)}] {
+	if l.untainted[field{axis, kind, generic(path)}] {
 		return false
 	}
-	if l.untainted[evidence{axis: axis, kind: kind, witness: likeness(s.object)}] {
-		return true
+	for _, alike := range l.compared {
+		if alike.kind == kind && alike.off[axis] && alike.always[generic(path)] {
+			return true
+		}
 	}
 	// Short names, such as "replicas", are in too many gates' names to mean anything.
 	const distinctive = 12
@@ -109,12 +146,22 @@ func (l *Leftovers) fromGate(s Suspect, axis matrix.Component, path fields.Path)
 		slices.ContainsFunc(l.Gates, func(gate string) bool { return strings.Contains(strings.ToLower(gate), name) })
 }
 
-// likeness is equal for objects that should have the same status fields.
-func likeness(object track.Object) string {
-	phase, _, _ := unstructured.NestedString(object.Object, "status", "phase")
-	// Counts of zero are left out of a status, so a workload with nothing ready lacks several fields.
-	ready, _, _ := unstructured.NestedInt64(object.Object, "status", "readyReplicas")
-	return fmt.Sprint(object.Root.Name, "/", phase, "/", ready > 0)
+// likeness is equal for objects that should have the same status fields, the gate aside:
+// they come from the same manifest, have been through the same steps, and have got as far.
+func likeness(p *record.Phase, o record.Object) string {
+	var story []string
+	for phase := p; phase != nil; phase = phase.Previous {
+		for _, a := range phase.Actions {
+			if slices.Contains(o.Lineage, a.UID) && !a.ReadOnly {
+				story = append(story, string(a.Verb))
+			}
+		}
+	}
+	// Counts of zero are left out of a status, and so are the details of a state that an object is not in.
+	for _, count := range []string{"replicas", "readyReplicas", "availableReplicas", "unavailableReplicas", "numberReady", "numberUnavailable", "active", "succeeded", "failed"} {
+		story = append(story, fmt.Sprint(o.Number("status", count) > 0))
+	}
+	return fmt.Sprint(p.Check, o.Root.Name, o.GetKind(), o.Text("status", "phase"), o.Ready(), o.Leaving(), o.Field("status", "lastScheduleTime") != nil, story)
 }
 
 // generic is a path without the names of containers, which differ from pod to pod.
@@ -130,7 +177,7 @@ func generic(path fields.Path) string {
 
 // statusFields visits status.X, status.X[item] and status.X[item].Y, but not
 // the fields that only explain a state.
-func statusFields(object track.Object, visit func(fields.Path, any) bool) {
+func statusFields(object record.Object, visit func(fields.Path, any) bool) {
 	fields.Walk(map[string]any{"status": object.Object["status"]}, func(path fields.Path, value any) bool {
 		if len(path) == 1 {
 			return true

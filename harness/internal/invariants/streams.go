@@ -2,14 +2,14 @@ package invariants
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/gatematrix/gatematrix/clusters"
+	"github.com/gatematrix/gatematrix/harness/internal/record"
 	"github.com/gatematrix/gatematrix/harness/report"
-	"github.com/gatematrix/gatematrix/scenarios"
 )
 
 // stream holds one component's writes to one object, or its creates of one resource.
@@ -17,21 +17,21 @@ type stream []clusters.Write
 
 func creates(w clusters.Write) bool { return w.Verb == "create" && w.Subresource == "" }
 
-// streams groups the writes from a time on.
-func streams(writes []clusters.Write, from time.Time) []stream {
+// streams groups writes. Those that part gives different texts stay apart.
+func streams(writes []clusters.Write, part func(clusters.Write) string) []stream {
 	type key struct {
-		component             clusters.Component
-		group, resource, name string
+		component                              clusters.Component
+		group, resource, namespace, name, part string
 	}
 	var all []stream
 	index := map[key]int{}
 	for _, w := range writes {
-		if w.Time.Before(from) {
-			continue
-		}
-		k := key{w.Component, w.Group, w.Resource, w.Name}
+		k := key{w.Component, w.Group, w.Resource, w.Namespace, w.Name, ""}
 		if creates(w) {
 			k.name = ""
+		}
+		if part != nil {
+			k.part = part(w)
 		}
 		if _, ok := index[k]; !ok {
 			index[k] = len(all)
@@ -42,43 +42,66 @@ func streams(writes []clusters.Write, from time.Time) []stream {
 	return all
 }
 
-func (s stream) repeats() bool   { return len(s) >= 3 }
-func (s stream) last() time.Time { return s[len(s)-1].Time }
+func since(writes []clusters.Write, from time.Time) stream {
+	return slices.DeleteFunc(slices.Clone(writes), func(w clusters.Write) bool { return w.Time.Before(from) })
+}
 
-func (s stream) breach() breach {
-	w := s[len(s)-1]
-	resource := w.Resource
-	if w.Subresource != "" {
-		resource += "/" + w.Subresource
-	}
-	span := s.last().Sub(s[0].Time).Seconds()
+func (s stream) repeats() bool        { return len(s) >= 3 }
+func (s stream) last() clusters.Write { return s[len(s)-1] }
+func (s stream) span() time.Duration  { return s.last().Time.Sub(s[0].Time) }
+
+// resource reads "pods/status".
+func (s stream) resource() string {
+	return strings.TrimSuffix(s.last().Resource+"/"+s.last().Subresource, "/")
+}
+
+// loop words a stream that does not end.
+func (s stream) loop() (cause, message string) {
+	w, span := s.last(), s.span().Seconds()
 	rate := fmt.Sprintf("%d requests in %.0f s, one every %.1f s", len(s), span, span/float64(max(len(s)-1, 1)))
 	if w.Code >= 400 {
 		rate += fmt.Sprintf(", refused with %d", w.Code)
 	}
-	message := fmt.Sprintf("%s keeps writing %s of %s: %s", w.Component, resource, w.Name, rate)
 	if creates(w) {
-		message = fmt.Sprintf("%s keeps creating %s (the last: %s): %s", w.Component, resource, cmp.Or(w.Name, "a generated name"), rate)
+		cause = fmt.Sprintf("%s keeps creating %s", w.Component, s.resource())
+		return cause, fmt.Sprintf("%s (the last: %s): %s", cause, cmp.Or(w.Name, "a generated name"), rate)
 	}
-	return breach{scenarios.WritesSettle, string(w.Component) + " " + w.Resource + "/" + w.Name, message, w.Component}
+	cause = fmt.Sprintf("%s keeps writing %s", w.Component, s.resource())
+	return cause, fmt.Sprintf("%s of %s: %s", cause, w.Name, rate)
 }
 
-// Runaway returns a failure if the namespace holds too many objects. Unlike the
-// other methods, it may be called at any time.
-func (m *Monitor) Runaway(ctx context.Context) (*report.Result, error) {
-	count, over, err := m.scope.Over(ctx, MaxObjects)
-	if !over {
-		return nil, err
+// concerns returns the object that a write is about: its target or, for a create, the owner
+// that it is made for. A request has no owner, but controllers name what they make after it.
+func (v *view) concerns(w clusters.Write) (found record.Object, ok bool) {
+	if !creates(w) {
+		return v.target(w)
 	}
-	result := &report.Result{
-		Invariant: scenarios.WritesSettle, Verdict: report.Fail,
-		Message: fmt.Sprintf("the namespace holds %d objects, over the limit of %d", count, MaxObjects),
+	if made, known := v.target(w); known && len(made.Lineage) > 1 {
+		return v.last(made.Lineage[1])
 	}
-	writes, _ := m.scope.Activity()
-	writes = slices.DeleteFunc(slices.Clone(writes), func(w clusters.Write) bool { return !creates(w) })
-	if all := streams(writes, time.Time{}); len(all) > 0 {
-		worst := slices.MaxFunc(all, func(a, b stream) int { return len(a) - len(b) }).breach()
-		result.Message, result.Component = worst.message+"; "+result.Message, string(worst.component)
+	for _, o := range v.Objects {
+		name := o.Ref.Name[:min(len(o.Ref.Name), 57)] // a generated name keeps no more
+		named := strings.HasPrefix(w.Name, name) || strings.Contains(w.Message, `"`+name) || strings.Contains(w.Name, "-"+name+"-")
+		if named && o.Ref.Resource.Resource != w.Resource && (!ok || likelier(o, found, w)) {
+			found, ok = o, true
+		}
 	}
-	return result, nil
+	return found, ok
+}
+
+// likelier prefers the object whose controller sent a write, and then the longer name.
+func likelier(a, b record.Object, w clusters.Write) bool {
+	sent := func(o record.Object) bool {
+		return strings.Contains(strings.ReplaceAll(w.User, "-", ""), ":"+strings.ToLower(o.GetKind()))
+	}
+	return cmp.Or(order(sent(a), sent(b)), len(a.Ref.Name)-len(b.Ref.Name)) > 0
+}
+
+// breachOf starts the failure of a stream.
+func (v *view) breachOf(s stream, cause string) Breach {
+	w := s.last()
+	if o, ok := v.concerns(w); ok {
+		return about(o, w.Component, cause)
+	}
+	return Breach{Verdict: report.Fail, Object: strings.TrimSuffix(w.Resource+"/"+w.Name, "/"), Component: w.Component, Cause: cause}
 }

@@ -13,8 +13,10 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/kubernetes/scheme"
 	corev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/rest"
 )
@@ -22,8 +24,13 @@ import (
 // requestTimeout bounds every request, so that a frozen server is never a hang.
 const requestTimeout = 45 * time.Second
 
-// Pods is the resource of pods.
-var Pods = schema.GroupVersionResource{Version: "v1", Resource: "pods"}
+// The resources that the harness knows by name.
+var (
+	Pods       = schema.GroupVersionResource{Version: "v1", Resource: "pods"}
+	Nodes      = schema.GroupVersionResource{Version: "v1", Resource: "nodes"}
+	Events     = schema.GroupVersionResource{Version: "v1", Resource: "events"}
+	Namespaces = schema.GroupVersionResource{Version: "v1", Resource: "namespaces"}
+)
 
 // Ref locates an object, or without Name a collection. Namespace is empty for cluster-scoped resources.
 type Ref struct {
@@ -31,13 +38,22 @@ type Ref struct {
 	Namespace, Name string
 }
 
+func (r Ref) fieldSelector() string {
+	if r.Name == "" {
+		return ""
+	}
+	return fields.OneTermEqualSelector("metadata.name", r.Name).String()
+}
+
 // Client talks to one cluster.
 type Client struct {
 	Core    corev1.CoreV1Interface
 	dynamic dynamic.Interface
-	config  *rest.Config
-	http    *http.Client
-	served  sync.Map // schema.GroupVersionKind to metav1.APIResource
+	// unbounded has no time-out, and is for watches.
+	unbounded dynamic.Interface
+	config    *rest.Config
+	http      *http.Client
+	served    sync.Map // schema.GroupVersionKind to metav1.APIResource
 }
 
 // New returns a client without a rate limit.
@@ -52,6 +68,11 @@ func New(config *rest.Config) (*Client, error) {
 	}
 	c := &Client{config: config, http: httpClient}
 	if c.dynamic, err = dynamic.NewForConfigAndClient(config, httpClient); err != nil {
+		return nil, err
+	}
+	watching := rest.CopyConfig(config)
+	watching.Timeout = 0
+	if c.unbounded, err = dynamic.NewForConfigAndClient(watching, &http.Client{Transport: httpClient.Transport}); err != nil {
 		return nil, err
 	}
 	c.Core, err = corev1.NewForConfigAndClient(config, httpClient)
@@ -85,13 +106,16 @@ func (c *Client) Resolve(ctx context.Context, apiVersion, kind, namespace string
 	return ref, nil
 }
 
-func (c *Client) discover(ctx context.Context, gv schema.GroupVersion) error {
-	root := "/apis"
+func pathOf(gv schema.GroupVersion) string {
 	if gv.Group == "" {
-		root = "/api"
+		return "/api/" + gv.Version
 	}
+	return "/apis/" + gv.String()
+}
+
+func (c *Client) discover(ctx context.Context, gv schema.GroupVersion) error {
 	var list metav1.APIResourceList
-	err := c.Core.RESTClient().Get().AbsPath(root, gv.String()).Do(ctx).Into(&list)
+	err := c.Core.RESTClient().Get().AbsPath(pathOf(gv)).Do(ctx).Into(&list)
 	if err != nil && !apierrors.IsNotFound(err) {
 		return fmt.Errorf("listing the resources of %s: %w", gv, err)
 	}
@@ -111,4 +135,41 @@ func (c *Client) At(ref Ref) dynamic.ResourceInterface {
 // Get reads an object from storage, not from a cache.
 func (c *Client) Get(ctx context.Context, ref Ref) (*unstructured.Unstructured, error) {
 	return c.At(ref).Get(ctx, ref.Name, metav1.GetOptions{})
+}
+
+// List reads a collection, or with ref.Name a list of that one object.
+func (c *Client) List(ctx context.Context, ref Ref, labels string) (*unstructured.UnstructuredList, error) {
+	return c.At(ref).List(ctx, metav1.ListOptions{LabelSelector: labels, FieldSelector: ref.fieldSelector()})
+}
+
+// ListAsTable asks for a collection as kubectl does, which runs the server's code for printing it.
+func (c *Client) ListAsTable(ctx context.Context, ref Ref) error {
+	request := c.Core.RESTClient().Get().AbsPath(pathOf(ref.Resource.GroupVersion())).
+		NamespaceIfScoped(ref.Namespace, ref.Namespace != "").Resource(ref.Resource.Resource).Param("includeObject", "None").
+		SetHeader("Accept", "application/json;as=Table;v=v1;g=meta.k8s.io,application/json")
+	if ref.Name != "" {
+		request = request.Param("fieldSelector", ref.fieldSelector())
+	}
+	return request.Do(ctx).Error()
+}
+
+// Versions returns the versions in which a group is served, the preferred one first.
+func (c *Client) Versions(ctx context.Context, group string) ([]string, error) {
+	var served metav1.APIGroup
+	if group != "" {
+		err := c.Core.RESTClient().Get().AbsPath("/apis", group).Do(ctx).Into(&served)
+		if err != nil && !apierrors.IsNotFound(err) {
+			return nil, fmt.Errorf("listing the versions of %s: %w", group, err)
+		}
+	}
+	var versions []string
+	for _, v := range served.Versions {
+		versions = append(versions, v.Version)
+	}
+	return versions, nil
+}
+
+// BuiltIn reports whether an API group is Kubernetes' own.
+func BuiltIn(group string) bool {
+	return scheme.Scheme.IsGroupRegistered(group)
 }

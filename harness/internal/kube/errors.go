@@ -1,11 +1,10 @@
 package kube
 
 import (
-	"context"
 	"errors"
 	"net/http"
 	"regexp"
-	"time"
+	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -28,7 +27,8 @@ func Refused(err error) bool {
 	case errors.As(err, &refusal), meta.IsNoMatchError(err):
 		return true
 	case !errors.As(err, &status):
-		return false
+		// The API server's only answer to a request whose handler panics is to reset its stream.
+		return err != nil && strings.Contains(err.Error(), "INTERNAL_ERROR; received from peer")
 	}
 	switch code := status.Status().Code; code {
 	case http.StatusUnauthorized, http.StatusRequestTimeout, http.StatusTooManyRequests:
@@ -40,19 +40,20 @@ func Refused(err error) bool {
 	}
 }
 
-// Poll calls try until it is done, or once more after limit has passed. It
-// starts quickly and slows down, since most waits are short and cores are few.
-func Poll(ctx context.Context, limit time.Duration, try func() (done bool)) error {
-	deadline := time.Now().Add(limit)
-	for pause := 50 * time.Millisecond; ; pause = min(pause*3/2, 400*time.Millisecond) {
-		last := !time.Now().Before(deadline)
-		if try() || last {
-			return context.Cause(ctx)
-		}
-		select {
-		case <-ctx.Done():
-			return context.Cause(ctx)
-		case <-time.After(min(pause, time.Until(deadline))):
-		}
-	}
+// FromPlumbing reports whether an internal error's words are about the cluster's health, not about the request.
+func FromPlumbing(message string) bool { return plumbing.MatchString(message) }
+
+var (
+	// A test cluster has no quota, limit range, policy or webhook unless a scenario made it.
+	policyWords = regexp.MustCompile(`(exceeded|failed|insufficient|status unknown for) quota|violates PodSecurity|PodSecurityPolicy:|` +
+		`(Validating|Mutating)AdmissionPolicy|(policy '[^']*' with binding)|admission webhook|failed calling webhook|conversion webhook|` +
+		`(minimum|maximum) \S+ usage per|limit to request ratio`)
+	lackWords = regexp.MustCompile(`error looking up service account|serviceaccount "[^"]*" not found|no PriorityClass with name|` +
+		`RuntimeClass "[^"]*" not found|No API token found|because it is being terminated|while custom resource definition is terminating`)
+)
+
+// ByPolicy reports whether a refusal comes from a quota, policy or webhook, or from the
+// lack of something that the object names. Either is the scenario's doing, not Kubernetes'.
+func ByPolicy(message string) bool {
+	return policyWords.MatchString(message) || lackWords.MatchString(message)
 }

@@ -64,7 +64,7 @@ func (c *Client) Exec(ctx context.Context, pod Ref, container string, argv []str
 	case overflow != nil:
 		return "", overflow
 	case errors.As(err, &exit):
-		return text, Refusal(fmt.Sprintf("exit code %d: %.500s", exit.ExitStatus(), strings.TrimSpace(text)))
+		return text, Refusal(fmt.Sprintf("exit code %d: %s", exit.ExitStatus(), strings.TrimSpace(text)))
 	case err != nil && !plumbing.MatchString(err.Error()) &&
 		(strings.Contains(err.Error(), "unable to upgrade connection") || strings.Contains(err.Error(), "error executing command")):
 		// The kubelet's and the runtime's refusals arrive as plain text.

@@ -92,6 +92,14 @@ func (s *Secrets) Text(text string) string {
 	return text
 }
 
+// Cut hides the values, and only then shortens the text, so that no part of one is left at the cut.
+func (s *Secrets) Cut(text string, limit int) string {
+	if text = s.Text(text); len(text) > limit {
+		return strings.ToValidUTF8(text[:limit], "") + "…"
+	}
+	return text
+}
+
 // hideCut hides the start of a value whose rest was cut off at an ellipsis.
 func hideCut(text, form string) string {
 	if !strings.Contains(text, "…") {
@@ -99,7 +107,7 @@ func hideCut(text, form string) string {
 	}
 	parts := strings.Split(text, "…")
 	for i, part := range parts[:len(parts)-1] {
-		for n := min(len(form), len(part)); n >= shortest; n-- {
+		for n := min(len(form), len(part)); n > 0; n-- {
 			if head, ok := strings.CutSuffix(part, form[:n]); ok {
 				parts[i] = head + mask
 				break
@@ -128,10 +136,10 @@ func (s *Secrets) Case(c *report.Case) {
 	for _, phase := range c.Phases {
 		for i := range phase.Results {
 			result := &phase.Results[i]
-			hide(&result.Message)
+			hide(&result.Message, &result.Cause, &result.Detail)
 			for j := range result.Steps {
 				step := &result.Steps[j]
-				hide(&step.Text, &step.Refusal)
+				hide(&step.Text, &step.Refusal, &step.Says)
 				for k := range step.Values {
 					hide(&step.Values[k].Expr, &step.Values[k].Value)
 				}

@@ -26,6 +26,15 @@ func TestText(t *testing.T) {
 	}
 }
 
+func TestNoPartOfAValueSurvivesACut(t *testing.T) {
+	var s Secrets
+	s.LearnValues("hunter22")
+	for n := 1; n < len("hunter22"); n++ {
+		assert.NotContains(t, s.Cut("0000hunter22 and more", 4+n), "0h")
+		assert.Equal(t, "0000<redacted>…", s.Text("0000"+"hunter22"[:n]+"…"), "a cut that was made elsewhere")
+	}
+}
+
 func TestFieldHidesEvenShortValues(t *testing.T) {
 	data := fields.Path{{Field: "data"}, {Field: "pin"}}
 	assert.Equal(t, "<redacted>", Field("Secret", data, "MQ=="))

@@ -10,66 +10,59 @@ import (
 	"github.com/gatematrix/gatematrix/scenarios"
 )
 
-// act does what a step says, and holds the answer against its `rejected`.
-func (r *Runner) act(ctx context.Context, step *scenarios.Step, record *report.Step) error {
-	mustRefuse, err := r.test(ctx, step.Rejected, false)
-	if err != nil {
-		return fmt.Errorf("rejected: %w", err)
-	}
-	if step.Rejected != nil {
-		record.Values = r.explain(step.Rejected)
-	}
-	action, err := r.prepare(ctx, step)
-	if err == nil {
-		started := time.Now()
-		err = action()
-		r.vars.Elapsed = time.Since(started)
-	}
+// maxRefusal is as much of a refusal as a report shows.
+const maxRefusal = 2000
 
-	record.Refusal = ""
-	if verdictOf(err) == report.Error && kube.Refused(err) {
-		record.Refusal = err.Error()
+// action is the request of a step. The time that it takes is `elapsed`.
+type action func(ctx context.Context) error
+
+// preparer gets a step's rendered argument, and does all that must not count as elapsed.
+type preparer func(r *Runner, ctx context.Context, step *scenarios.Step, arg any) (action, error)
+
+// acting makes a verb that sends a request, and holds the answer against the step's `rejected`.
+func acting(prepare preparer) verb {
+	return func(r *Runner, ctx context.Context, step *scenarios.Step, shown *report.Step) error {
+		mustRefuse, err := r.test(ctx, step.Rejected, false)
+		if err != nil {
+			return fmt.Errorf("rejected: %w", err)
+		}
+		if step.Rejected != nil {
+			shown.Values = r.explain(step.Rejected)
+		}
+		err = r.act(ctx, step, prepare)
+		refused := verdictOf(err) == report.Error && kube.Refused(err)
+		if shown.Refusal = ""; refused {
+			shown.Refusal = r.env.Secrets.Cut(err.Error(), maxRefusal)
+		}
+		switch {
+		case !refused && err != nil:
+			return err
+		case !refused && mustRefuse:
+			return failf("accepted, but it must be refused while %s", step.Rejected)
+		case refused && !mustRefuse:
+			return failure{fmt.Errorf("refused: %s", shown.Refusal), "refused"}
+		case refused && !step.Message.MatchString(err.Error()):
+			return failure{fmt.Errorf("refused, but not with %q: %s", step.Message, shown.Refusal), "refused, but not with"}
+		}
+		return nil
 	}
-	switch {
-	case record.Refusal == "" && err != nil:
-		return err
-	case err == nil && mustRefuse:
-		return failf("accepted, but it must be refused while %s", step.Rejected)
-	case err != nil && !mustRefuse:
-		return failf("refused: %w", err)
-	case err != nil && !step.Message.MatchString(record.Refusal):
-		return failf("refused, but not with %q: %w", step.Message, err)
-	}
-	return nil
 }
 
-// prepare does the work that must not count as elapsed, and returns the rest.
-func (r *Runner) prepare(ctx context.Context, step *scenarios.Step) (func() error, error) {
-	if step.Verb == scenarios.Create {
-		return r.create(ctx, step)
-	}
+func (r *Runner) act(ctx context.Context, step *scenarios.Step, prepare preparer) error {
 	var arg any
 	if step.Arg != nil {
 		var err error
 		if arg, err = step.Arg.Render(r.vars); err != nil {
-			return nil, err
+			return err
 		}
 	}
-	verb, ok := verbs[step.Verb]
-	if !ok {
-		return nil, fmt.Errorf("unknown verb %q", step.Verb)
+	r.output.fresh = false
+	do, err := prepare(r, ctx, step, arg)
+	if err != nil {
+		return err
 	}
-	return func() error { return verb(r, ctx, step, arg) }, nil
-}
-
-var verbs = map[scenarios.Verb]func(*Runner, context.Context, *scenarios.Step, any) error{
-	scenarios.Patch:  (*Runner).patch,
-	scenarios.Delete: (*Runner).delete,
-	scenarios.Use:    (*Runner).use,
-	scenarios.Get:    (*Runner).find,
-	scenarios.List:   (*Runner).find,
-	scenarios.Exec:   (*Runner).exec,
-	scenarios.Logs:   (*Runner).logs,
-	scenarios.HTTP:   (*Runner).http,
-	scenarios.Kill:   (*Runner).kill,
+	started := time.Now()
+	err = do(ctx)
+	r.vars.Elapsed = time.Since(started)
+	return err
 }

@@ -1,17 +1,21 @@
-// Package steps runs the steps of one check, phase by phase.
+// Package steps runs the steps of one check, phase by phase. Each verb has a file, and an entry in verbs.go.
 package steps
 
 import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
+	"slices"
 	"strings"
 	"time"
 
+	"k8s.io/apimachinery/pkg/types"
+
 	"github.com/gatematrix/gatematrix/clusters"
 	"github.com/gatematrix/gatematrix/harness/internal/kube"
+	"github.com/gatematrix/gatematrix/harness/internal/record"
 	"github.com/gatematrix/gatematrix/harness/internal/redact"
-	"github.com/gatematrix/gatematrix/harness/internal/track"
 	"github.com/gatematrix/gatematrix/harness/report"
 	"github.com/gatematrix/gatematrix/scenarios"
 )
@@ -26,26 +30,34 @@ type Env struct {
 	Starts chan struct{}
 	// Log returns what a component has logged since the harness last started it.
 	Log func(context.Context, clusters.Component) (string, error)
-	// Tolerant makes a refused create an observation: the step is skipped and its list goes on.
-	Tolerant bool
+	// Exec runs a command in a container, as kube.Client.Exec does.
+	Exec func(ctx context.Context, pod kube.Ref, container string, argv []string) (string, error)
 }
 
 // Runner holds one check's state through the phases of a case.
 type Runner struct {
 	env   *Env
 	check *scenarios.Check
-	scope *track.Scope
+	scope *record.Scope
 
 	vars   scenarios.Vars
 	self   *target
 	latest map[string]*target
+	output source
 	ended  bool
 	// again is the expect to judge again once the phase has settled.
 	again *scenarios.Step
 }
 
+// Result is the outcome of some of a check's steps.
+type Result struct {
+	report.Result
+	// Self is the object that the steps were about when they failed, if any.
+	Self types.UID
+}
+
 // NewRunner returns a runner for a check that has not started.
-func NewRunner(env *Env, check *scenarios.Check, scope *track.Scope) *Runner {
+func NewRunner(env *Env, check *scenarios.Check, scope *record.Scope) *Runner {
 	return &Runner{
 		env: env, check: check, scope: scope, latest: map[string]*target{},
 		vars: scenarios.Vars{Saved: map[string]map[string]any{}},
@@ -53,9 +65,19 @@ func NewRunner(env *Env, check *scenarios.Check, scope *track.Scope) *Runner {
 }
 
 // failure is an error that is Kubernetes' doing. Any other means that we could not tell.
-type failure struct{ error }
+type failure struct {
+	error
+	// cause is the part of its text that has no names or values.
+	cause string
+}
 
-func failf(format string, args ...any) error { return failure{fmt.Errorf(format, args...)} }
+var formatVerb = regexp.MustCompile(`%[a-z]`)
+
+// failf takes the longest literal part of the format for the cause.
+func failf(format string, args ...any) error {
+	cause := slices.MaxFunc(formatVerb.Split(format, -1), func(a, b string) int { return len(a) - len(b) })
+	return failure{fmt.Errorf(format, args...), strings.Trim(cause, " :,")}
+}
 
 func verdictOf(err error) report.Verdict {
 	switch {
@@ -69,103 +91,115 @@ func verdictOf(err error) report.Verdict {
 
 // Phase runs the lists that belong to a phase, whose states are in vars. There is
 // a result for each list that failed, and one for the steps after the last failure.
-func (r *Runner) Phase(ctx context.Context, vars scenarios.Vars, last bool) []report.Result {
+func (r *Runner) Phase(ctx context.Context, vars scenarios.Vars) []Result {
 	vars.Namespace, vars.Saved = r.scope.Namespace, r.vars.Saved
 	vars.Self, vars.Elapsed, vars.Output = r.vars.Self, r.vars.Elapsed, r.vars.Output
-	r.vars, r.again = vars, nil
+	r.vars, r.again, r.output.fresh = vars, nil, false
 
-	var results []report.Result
+	var results []Result
 	run := func(list []scenarios.Step) (whole bool) {
-		if r.ended {
+		if r.ended || ctx.Err() != nil {
 			return false
 		}
-		steps, whole, err := r.list(ctx, list)
+		steps, whole, err := r.runList(ctx, list)
 		if len(steps) == 0 {
 			return whole
 		}
 		if n := len(results); n == 0 || results[n-1].Verdict != report.Pass {
-			results = append(results, report.Result{Check: r.check.Name, Verdict: report.Pass, Line: r.check.Pos.Line})
+			results = append(results, Result{Result: report.Result{Check: r.check.Name, Verdict: report.Pass, Line: r.check.Pos.Line}})
 		}
 		result := &results[len(results)-1]
 		result.Steps = append(result.Steps, steps...)
-		conclude(result, err)
+		r.conclude(result, err)
 		return whole
 	}
 	if vars.Phase == 0 {
 		r.ended = !run(r.check.Setup)
 	}
 	run(r.check.Each)
-	if last {
+	if vars.Last {
 		run(r.check.Finally)
 	}
 	return results
 }
 
 // conclude gives a result the outcome of its last step.
-func conclude(result *report.Result, err error) {
+func (r *Runner) conclude(result *Result, err error) {
 	if err == nil {
 		return
 	}
 	step := &result.Steps[len(result.Steps)-1]
-	step.Verdict = verdictOf(err)
+	step.Verdict, step.Says = verdictOf(err), ""
 	result.Verdict, result.Line = step.Verdict, step.Line
-	result.Message = step.Text + ": " + err.Error()
+	result.Message, result.Detail = step.Text+": "+err.Error(), err.Error()
+	if failed, ok := errors.AsType[failure](err); ok {
+		result.Cause = failed.cause
+	}
+	if r.self != nil && step.Verb != string(scenarios.Create) {
+		result.Self = r.self.seen.GetUID()
+	}
 }
 
-// list reports whether it reached the end of the list.
-func (r *Runner) list(ctx context.Context, list []scenarios.Step) (ran []report.Step, whole bool, err error) {
+// runList reports whether it reached the end of the list.
+func (r *Runner) runList(ctx context.Context, list []scenarios.Step) (ran []report.Step, whole bool, err error) {
 	for i := range list {
 		step := &list[i]
-		record := report.Step{Line: step.Pos.Line, Text: step.Text, Verdict: report.Pass}
+		shown := report.Step{Line: step.Pos.Line, Text: step.Text, Verb: string(step.Verb), Object: step.Object, Verdict: report.Pass}
 		if step.Restless && !strings.Contains(step.Text, "restless") {
-			record.Text += " (restless)"
+			shown.Text += " (restless)"
 		}
 		wanted, err := r.test(ctx, step.If, true)
 		if err != nil {
-			return append(ran, record), false, fmt.Errorf("if: %w", err)
+			r.again = nil
+			return append(ran, shown), false, fmt.Errorf("if: %w", err)
 		} else if !wanted {
 			continue
 		}
-		started := time.Now()
-		r.again = nil
-		err = r.step(ctx, step, &record)
-		record.Seconds = time.Since(started).Round(time.Millisecond).Seconds()
-		if err == nil && step.Save != "" {
-			r.vars.Saved[step.Save] = r.vars.Self
-		}
-		refusedCreate := step.Verb == scenarios.Create && record.Refusal != ""
-		if refusedCreate && r.env.Tolerant {
-			record.Verdict = report.Skip
-			ran = append(ran, record)
-			continue
-		}
-		if ran = append(ran, record); err != nil || refusedCreate {
+		err = r.runStep(ctx, step, &shown)
+		refusedCreate := step.Verb == scenarios.Create && shown.Refusal != ""
+		if refusedCreate && step.Optional {
+			shown.Verdict = report.Skip
+			ran = append(ran, shown)
+		} else if ran = append(ran, shown); err != nil || refusedCreate {
+			r.again = nil
 			return ran, false, err
 		}
 	}
 	return ran, true, nil
 }
 
-func (r *Runner) step(ctx context.Context, step *scenarios.Step, record *report.Step) error {
-	once := func() error { return r.act(ctx, step, record) }
-	switch step.Verb {
-	case scenarios.Expect:
-		once = func() error { return r.expect(ctx, step, record) }
-	case scenarios.Hold:
-		once = func() error { return r.hold(ctx, step, record) }
-	default:
+func (r *Runner) runStep(ctx context.Context, step *scenarios.Step, shown *report.Step) error {
+	started := time.Now()
+	r.again = nil
+	err := r.repeat(ctx, step, shown)
+	shown.Seconds = time.Since(started).Round(time.Millisecond).Seconds()
+	if step.Expr != nil && !step.Expr.Reads("output") && time.Since(started) > rereadEvery {
+		r.output.fresh = false // the step has waited
 	}
-	if step.Until == nil {
-		return once()
+	if err == nil && step.Save != "" {
+		r.vars.Saved[step.Save] = r.vars.Self
 	}
-	var err error
+	if err == nil && step.Says != nil {
+		shown.Says, err = r.say(step)
+	}
+	return err
+}
+
+// repeat runs a step once or, if it has `until`, as often as that takes.
+func (r *Runner) repeat(ctx context.Context, step *scenarios.Step, shown *report.Step) (err error) {
+	once, ok := verbs[step.Verb]
+	if !ok {
+		return fmt.Errorf("unknown verb %q", step.Verb)
+	} else if step.Until == nil {
+		return once(r, ctx, step, shown)
+	}
 	stopped := kube.Poll(ctx, step.Within, func() bool {
-		if err = once(); err != nil {
+		if err = once(r, ctx, step, shown); err != nil {
 			return false
 		}
 		var done bool
 		done, err = r.test(ctx, step.Until, false)
-		record.Values = r.explain(step.Until)
+		shown.Values = r.explain(step.Until)
 		if err == nil && !done {
 			err = failf("until: %s: not true within %s", step.Until, step.Within)
 		}
@@ -175,24 +209,4 @@ func (r *Runner) step(ctx context.Context, step *scenarios.Step, record *report.
 		return stopped
 	}
 	return err
-}
-
-// Settled judges the phase's last expect again, and amends the results of Phase.
-func (r *Runner) Settled(ctx context.Context, results []report.Result) {
-	if r.again == nil || len(results) == 0 {
-		return
-	}
-	result := &results[len(results)-1]
-	var err error
-	stopped := kube.Poll(ctx, r.again.Within, func() bool {
-		err = r.judge(ctx, r.again)
-		return verdictOf(err) != report.Error
-	})
-	if stopped != nil {
-		err = stopped
-	} else if verdictOf(err) == report.Fail {
-		err = failf("true at first, but once the phase had settled: %w", err)
-		result.Steps[len(result.Steps)-1].Values = r.explain(r.again.Expr)
-	}
-	conclude(result, err)
 }

@@ -1,0 +1,41 @@
+package engine
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/gatematrix/gatematrix/harness/internal/plan"
+	"github.com/gatematrix/gatematrix/scenarios"
+)
+
+// withChecks returns copies of the scenarios with only the checks that match, and drops those that have none.
+func withChecks(all []*scenarios.Scenario, wanted *regexp.Regexp) ([]*scenarios.Scenario, error) {
+	if wanted == nil {
+		return all, nil
+	}
+	var kept []*scenarios.Scenario
+	var names []string
+	for _, s := range all {
+		copied := *s
+		copied.Checks = slices.DeleteFunc(slices.Clone(s.Checks), func(c scenarios.Check) bool { return !wanted.MatchString(c.Name) })
+		copied.Known = slices.Clone(s.Known)
+		for i := range copied.Known {
+			// What it expects may be the work of a check that is left out.
+			if entry := &copied.Known[i]; entry.Check == "" && len(copied.Checks) < len(s.Checks) {
+				entry.Sometimes = true
+			}
+		}
+		if len(copied.Checks) > 0 {
+			kept = append(kept, &copied)
+		}
+		for _, c := range s.Checks {
+			names = append(names, c.Name)
+		}
+	}
+	if len(kept) == 0 {
+		const shown = 20
+		return nil, plan.Usagef("--check %q matches no check's name, such as:\n  %s", wanted, strings.Join(names[:min(len(names), shown)], "\n  "))
+	}
+	return kept, nil
+}

@@ -1,0 +1,155 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"time"
+
+	"github.com/gatematrix/gatematrix/harness/internal/judge"
+	"github.com/gatematrix/gatematrix/harness/internal/plan"
+	"github.com/gatematrix/gatematrix/harness/internal/schedule"
+	"github.com/gatematrix/gatematrix/harness/internal/walk"
+	"github.com/gatematrix/gatematrix/harness/report"
+	"github.com/gatematrix/gatematrix/scenarios"
+)
+
+// Plan is a run that has been checked against its releases and laid out over clusters.
+type Plan struct {
+	options Options
+	planned *plan.Plan
+	// folders counts each scenario's log folders so far.
+	folders map[string]int
+}
+
+// Mode is what a mode adds to a run. All of it is optional.
+type Mode struct {
+	// Finished gets each case that has its verdict, with its records, one at a time.
+	Finished func(*judge.Case)
+	// Amend may change the report before it is summed up and written.
+	Amend func(*report.Report)
+}
+
+// Prepare is harness.Prepare.
+func Prepare(ctx context.Context, all []*scenarios.Scenario, o Options) (*Plan, error) {
+	if err := o.Check(); err != nil {
+		return nil, err
+	}
+	if !o.DryRun {
+		if err := writable(o.Out); err != nil {
+			return nil, plan.Usagef("cannot write reports to %s: %v; choose another --out", o.Out, err)
+		}
+	}
+	all, err := withChecks(all, o.Checks)
+	if err != nil {
+		return nil, err
+	}
+	if o.Observe != nil {
+		all = withOptionalCreates(all)
+	}
+	planned, err := plan.New(ctx, all, o.Options)
+	if err != nil {
+		return nil, err
+	}
+	return &Plan{options: o, planned: planned, folders: map[string]int{}}, nil
+}
+
+// writable writes for real, because a full disk allows an empty file.
+func writable(dir string) error {
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return err
+	}
+	file, err := os.CreateTemp(dir, ".writable-")
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(make([]byte, 64<<10))
+	return errors.Join(err, file.Close(), os.Remove(file.Name()))
+}
+
+// Describe is harness.Plan.Describe.
+func (p *Plan) Describe(w io.Writer) { p.planned.Describe(w) }
+
+// Run is harness.Plan.Run.
+func (p *Plan) Run(ctx context.Context) (*report.Report, error) {
+	if observe := p.options.Observe; observe != nil {
+		return Run(ctx, p, Mode{Finished: func(c *judge.Case) { observeCase(c, observe) }})
+	}
+	return Run(ctx, p, Mode{})
+}
+
+// Run is Plan.Run for a mode, which gets p by converting a *harness.Plan.
+func Run(ctx context.Context, p *Plan, mode Mode) (*report.Report, error) {
+	o := p.options
+	if o.DryRun {
+		return nil, errors.New("a plan prepared for a dry run cannot run")
+	}
+	// Should this run be killed, no earlier one's reports may pass for its own.
+	if err := report.Remove(o.Out); err != nil {
+		return nil, err
+	}
+	started := time.Now()
+	options := p.scheduling()
+	options.FailFast, options.Keep = o.FailFast, o.Keep != nil
+	if mode.Finished != nil {
+		options.Finished = func(c *judge.Case) bool { mode.Finished(c); return false }
+	}
+	run := schedule.Execute(ctx, p.planned, options)
+
+	result := run.Report()
+	result.Version, result.Started, result.Interrupted = o.Version, started.UTC().Truncate(time.Second), ctx.Err() != nil
+	result.Stats.Seconds = time.Since(started).Round(time.Millisecond).Seconds()
+	if result.Summarize(); mode.Amend != nil {
+		mode.Amend(result)
+		result.Summarize()
+	}
+	var errs []error
+	if err := report.Write(o.Out, result); err != nil {
+		errs = append(errs, fmt.Errorf("writing the reports: %w", err))
+	}
+	if options.Keep && ctx.Err() == nil {
+		errs = append(errs, p.keep(ctx, run.Kept()))
+	}
+	return result, errors.Join(append(errs, run.Close())...)
+}
+
+func (p *Plan) scheduling() schedule.Options {
+	o := p.options
+	options := schedule.Options{Site: walk.NewSite(o.Provider, o.Out), Folders: p.folders, Progress: o.Progress}
+	if o.Again != nil {
+		options.Again = func(j *plan.Job, caseID string) string { return o.Again(j.Scenario, j.Asked, caseID) }
+	}
+	if limit := p.planned.Limit; limit != "" && o.Progress != nil {
+		o.Progress(schedule.Event{Activity: fmt.Sprintf("at most %d clusters at once, because of %s", p.planned.Options.Parallel, limit)})
+		o.Progress(schedule.Event{})
+	}
+	return options
+}
+
+// Jobs returns a plan's jobs, for a mode that derives others from them.
+func Jobs(p *Plan) []*plan.Job { return p.planned.Jobs }
+
+// Execute runs other jobs in a plan's place, and writes no reports. change may alter how.
+func Execute(ctx context.Context, p *Plan, jobs []*plan.Job, change func(*schedule.Options)) error {
+	options := p.scheduling()
+	change(&options)
+	return errors.Join(schedule.Execute(ctx, p.planned.With(jobs), options).Close(), ctx.Err())
+}
+
+func (p *Plan) keep(ctx context.Context, outcomes []walk.Outcome) error {
+	var kept []Kept
+	var errs []error
+	for _, outcome := range outcomes {
+		if file, err := outcome.Cluster.Kubeconfig(); err != nil {
+			errs = append(errs, fmt.Errorf("keeping a cluster: %w", err))
+		} else {
+			kept = append(kept, Kept{file, outcome.State, outcome.Namespaces})
+		}
+	}
+	if len(kept) > 0 {
+		p.options.Keep(ctx, kept)
+	}
+	return errors.Join(errs...)
+}

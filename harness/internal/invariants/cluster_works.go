@@ -1,0 +1,53 @@
+package invariants
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/gatematrix/gatematrix/clusters"
+	"github.com/gatematrix/gatematrix/harness/internal/kube"
+	"github.com/gatematrix/gatematrix/harness/internal/record"
+	"github.com/gatematrix/gatematrix/harness/report"
+)
+
+func clusterWorks(v *view, f *Finding) {
+	if v.Cluster == nil || v.Cluster.Canary == nil {
+		return
+	}
+	canary := v.Cluster.Canary
+	if f.Judged = canary.Removed; f.Judged {
+		return
+	}
+	component, cause, words := stuckAt(canary)
+	b := Breach{Verdict: report.Fail, Object: "Deployment/canary", Component: component, Cause: cause, Echo: true}
+	b.Words = cmp.Or(words, v.complaint(component))
+	if kube.ByPolicy(words) || lacksRoom(words) {
+		f.add(b.unjudged(), "a plain new Deployment %s, for what the scenario has made: %s", cause, words)
+		return
+	}
+	f.add(b, "after %s, a plain new Deployment %s (%s)%s", seconds(canary.Waited), cause, component, colon(b.Words))
+}
+
+// stuckAt says how far a canary came, which component was next, and what it said.
+func stuckAt(canary *record.Canary) (component clusters.Component, cause, words string) {
+	if canary.Refusal != "" {
+		return clusters.APIServer, "is refused", canary.Refusal
+	}
+	v := newView(canary.Record)
+	for _, refused := range v.standingRefusals() {
+		words = v.answer(refused.last())
+	}
+	i := slices.IndexFunc(v.Objects, func(o record.Object) bool { return o.Pod != nil && o.Leaving() == canary.Ready })
+	if i < 0 {
+		return clusters.ControllerManager, "gets no pod", words
+	}
+	pod := v.Objects[i]
+	why, _ := v.Obstacle(pod.Lineage[0])
+	switch words = cmp.Or(words, why); {
+	case canary.Ready:
+		return v.kubeletOf(pod.Pod), "gets a pod that cannot be deleted", words
+	case pod.Pod.Spec.NodeName == "":
+		return clusters.Scheduler, "gets a pod that is not scheduled", words
+	}
+	return v.kubeletOf(pod.Pod), "gets a pod that does not become Ready", words
+}

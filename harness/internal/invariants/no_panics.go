@@ -1,0 +1,38 @@
+package invariants
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/gatematrix/gatematrix/clusters"
+	"github.com/gatematrix/gatematrix/harness/internal/kube"
+	"github.com/gatematrix/gatematrix/harness/internal/record"
+	"github.com/gatematrix/gatematrix/harness/report"
+)
+
+func noPanics(v *view, f *Finding) {
+	if v.Cluster == nil {
+		return
+	}
+	f.Judged = v.Cluster.Refusal == nil
+	of := func(component clusters.Component, cause, words string) Breach {
+		return Breach{Verdict: report.Fail, Object: string(component), Component: component, Cause: cause, Words: words, Echo: true}
+	}
+	for _, p := range v.Cluster.Panics {
+		if p.Frame == "" {
+			f.add(of(p.Component, string(p.Component)+" panics", p.Text), "%s panics: %s", p.Component, p.Text)
+		} else {
+			f.add(of(p.Component, "in "+p.Frame, p.Text), "%s panics: %s, in %s", p.Component, p.Text, p.Frame)
+		}
+	}
+	for _, exit := range v.Cluster.Exits {
+		told := slices.ContainsFunc(f.Breaches, func(b Breach) bool { return b.Component == exit.Component })
+		refused := v.Cluster.Refusal != nil && v.Cluster.Refusal.Component == exit.Component
+		// A kubelet that is given a configuration through its Node exits to take it up.
+		asked := exit.Code == 0 && exit.Component.IsKubelet() && v.everActed(func(a record.Action) bool { return a.Ref.Resource == kube.Nodes && changes(a, "spec") })
+		if !told && !refused && !asked {
+			words := cmp.Or(exit.Reason, v.complaint(exit.Component))
+			f.add(of(exit.Component, string(exit.Component)+" exits unasked", words), "%s exits unasked, with code %d%s", exit.Component, exit.Code, colon(words))
+		}
+	}
+}

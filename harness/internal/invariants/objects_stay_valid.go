@@ -1,0 +1,43 @@
+package invariants
+
+import (
+	"slices"
+
+	"github.com/gatematrix/gatematrix/clusters"
+	"github.com/gatematrix/gatematrix/harness/internal/kube"
+	"github.com/gatematrix/gatematrix/harness/internal/record"
+	"github.com/gatematrix/gatematrix/harness/report"
+)
+
+var refusals = map[record.Request]string{
+	record.Read:         "cannot be read",
+	record.List:         "cannot be listed",
+	record.UpdateLabel:  "refuses an update of one label",
+	record.UpdateStatus: "refuses an update of its status that changes nothing",
+}
+
+func objectsStayValid(v *view, f *Finding) {
+	f.Judged = len(v.Trials) > 0
+	// An object that refuses one request often refuses all. It is reported once, for the plainest update.
+	for _, request := range []record.Request{record.UpdateLabel, record.Read, record.UpdateStatus, record.List} {
+		for _, trial := range v.Trials {
+			if trial.Request != request || trial.Refusal == "" {
+				continue
+			}
+			b := Breach{Verdict: report.Fail, Object: trial.Object.Ref.Resource.Resource, Component: clusters.APIServer, Cause: refusals[request]}
+			if request != record.List {
+				b = about(trial.Object, clusters.APIServer, refusals[request])
+			}
+			b.Words, b.Echo = trial.Refusal, request != record.UpdateLabel
+			if kube.ByPolicy(trial.Refusal) {
+				b = b.unjudged()
+			}
+			if !slices.ContainsFunc(f.Breaches, func(old Breach) bool { return old.Object == b.Object }) {
+				f.add(b, "%s %s: %s", b.Object, b.Cause, trial.Refusal)
+			}
+		}
+	}
+	for _, o := range v.Unserved {
+		f.add(about(o, clusters.APIServer, "its API is not served").unjudged(), "%s cannot be tried: its API is not served in this phase", o)
+	}
+}

@@ -1,0 +1,188 @@
+package invariants
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	v1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/gatematrix/gatematrix/clusters"
+	"github.com/gatematrix/gatematrix/harness/internal/record"
+)
+
+// This file has the work that work-finishes expects of the controller manager.
+
+// generational are the kinds whose controller reports the generation that it has seen, under any gate.
+var generational = []string{"Deployment", "ReplicaSet", "ReplicationController", "StatefulSet", "DaemonSet", "PodDisruptionBudget"}
+
+func controllers(cause, format string, args ...any) *task {
+	return &task{component: clusters.ControllerManager, cause: cause, detail: fmt.Sprintf(format, args...)}
+}
+
+func deletion(v *view, o record.Object) *task {
+	if !v.overdue(o) {
+		return nil
+	}
+	t := controllers("was deleted, but is still there", "")
+	if t.due = o.GetDeletionTimestamp().Time; len(o.GetFinalizers()) > 0 {
+		t.detail = fmt.Sprintf(" with the finalizers %v", o.GetFinalizers())
+	} else if o.Pod != nil {
+		t.component = v.kubeletOf(o.Pod)
+	}
+	return t
+}
+
+// overdue reports whether an object's grace period is over, and only Kubernetes' own work keeps it.
+func (v *view) overdue(o record.Object) bool {
+	deleted := o.GetDeletionTimestamp()
+	if deleted == nil || deleted.After(v.Now) || is(o, "Namespace") || o.Pod != nil && !slices.Contains(v.Nodes, o.Pod.Spec.NodeName) && o.Pod.Spec.NodeName != "" {
+		return false
+	}
+	return !slices.ContainsFunc(o.GetFinalizers(), func(finalizer string) bool {
+		switch finalizer {
+		case metav1.FinalizerOrphanDependents:
+			return false
+		case "batch.kubernetes.io/job-tracking":
+			owner, known := v.last(o.Lineage[min(1, len(o.Lineage)-1)])
+			return !known || managedElsewhere(owner)
+		case metav1.FinalizerDeleteDependents:
+			return slices.ContainsFunc(v.below(o), func(owned record.Object) bool { return owned.Leaving() && !v.overdue(owned) })
+		case "kubernetes.io/pvc-protection":
+			return slices.ContainsFunc(v.Objects, func(other record.Object) bool { return other.Pod != nil && len(other.Pod.Spec.Volumes) > 0 })
+		case "kubernetes.io/pv-protection":
+			return o.Text("status", "phase") == "Bound"
+		}
+		return true
+	})
+}
+
+func collection(v *view, o record.Object) *task {
+	owners := o.GetOwnerReferences()
+	if len(owners) == 0 || o.Leaving() || slices.ContainsFunc(owners, func(ref metav1.OwnerReference) bool {
+		owner, known := v.last(ref.UID)
+		return !known || !owner.Gone
+	}) {
+		return nil
+	}
+	return controllers("outlives its deleted owner", " %s/%s", owners[0].Kind, owners[0].Name)
+}
+
+func generation(v *view, o record.Object) *task {
+	seen := o.Number("status", "observedGeneration")
+	if !is(o, generational...) || o.Leaving() || seen >= o.GetGeneration() {
+		return nil
+	} else if is(o, "PodDisruptionBudget") && o.Condition("DisruptionAllowed").Reason == "SyncFailed" {
+		return nil
+	}
+	return controllers("has not caught up with its generation", " (%d of %d)", seen, o.GetGeneration())
+}
+
+// waitsForPods reports whether one of an owner's pods is on its way up or down, for which a controller rightly waits.
+func (v *view) waitsForPods(owner record.Object) bool {
+	return slices.ContainsFunc(v.below(owner), func(o record.Object) bool { return o.Leaving() || o.Pod != nil && !o.Ready() }) ||
+		owner.Number("spec", "minReadySeconds") > 0 && owner.Number("status", "availableReplicas") < owner.Number("status", "replicas")
+}
+
+func replicas(v *view, o record.Object) *task {
+	has, wants := o.Number("status", "replicas"), o.Number("spec", "replicas")
+	switch {
+	case o.Leaving():
+		return nil
+	case is(o, "DaemonSet"):
+		has, wants = o.Number("status", "currentNumberScheduled"), o.Number("status", "desiredNumberScheduled")
+	case is(o, "ReplicaSet", "ReplicationController"):
+	case !is(o, "StatefulSet"):
+		return nil
+	}
+	if has == wants || is(o, "StatefulSet", "DaemonSet") && v.waitsForPods(o) {
+		return nil
+	}
+	return controllers("does not have the pods that it asks for", " (%d of %d)", has, wants)
+}
+
+func rollout(v *view, o record.Object) *task {
+	updated, wants := o.Number("status", "updatedReplicas"), o.Number("spec", "replicas")
+	rolling := o.Text("spec", "updateStrategy", "type") == "RollingUpdate" && o.Number("spec", "updateStrategy", "rollingUpdate", "partition") == 0
+	switch {
+	case is(o, "Deployment"):
+		rolling = o.Field("spec", "paused") != true
+	case is(o, "DaemonSet"):
+		updated, wants = o.Number("status", "updatedNumberScheduled"), o.Number("status", "desiredNumberScheduled")
+		rolling = rolling && o.Number("status", "numberUnavailable") == 0
+	case !is(o, "StatefulSet"):
+		return nil
+	}
+	if !rolling || updated >= wants || o.Leaving() || v.waitsForPods(o) {
+		return nil
+	}
+	return controllers("has stopped in the middle of its rollout", " (%d of %d pods are up to date)", updated, wants)
+}
+
+func managedElsewhere(job record.Object) bool {
+	by := job.Text("spec", "managedBy")
+	return by != "" && by != "kubernetes.io/job-controller"
+}
+
+func jobEnd(v *view, o record.Object) *task {
+	if !is(o, "Job") || o.Leaving() || holds(o, "Complete", "Failed") || managedElsewhere(o) || o.Field("spec", "suspend") == true {
+		return nil
+	}
+	var succeeded, failed int64
+	for _, pod := range v.below(o) {
+		switch {
+		case pod.Pod == nil:
+		case pod.Pod.Status.Phase == v1.PodSucceeded:
+			succeeded++
+		case pod.Ended():
+			failed++
+		default:
+			return nil
+		}
+	}
+	succeeded, failed = max(succeeded, o.Number("status", "succeeded")), max(failed, o.Number("status", "failed"))
+	wanted := int64(1)
+	if o.Field("spec", "completions") != nil {
+		wanted = o.Number("spec", "completions")
+	}
+	plain := o.Field("spec", "podFailurePolicy") == nil
+	switch {
+	case succeeded >= wanted, holds(o, "FailureTarget", "SuccessCriteriaMet"), plain && failed > o.Number("spec", "backoffLimit"):
+		return controllers("has not ended, though its pods have", " (%d succeeded, %d failed)", succeeded, failed)
+	case failed > 0, !plain, o.Number("spec", "parallelism") == 0: // it backs off for up to six minutes, or is paused
+		return nil
+	}
+	return controllers("starts no pod, though it has work left", " (%d of %d done)", succeeded, wanted)
+}
+
+func jobExpiry(v *view, o record.Object) *task {
+	ended, err := time.Parse(time.RFC3339, o.Text("status", "completionTime"))
+	if !is(o, "Job") || err != nil || o.Leaving() || o.Field("spec", "ttlSecondsAfterFinished") == nil {
+		return nil
+	}
+	t := controllers("has outlived its time to live", "")
+	if t.due = ended.Add(time.Duration(o.Number("spec", "ttlSecondsAfterFinished")) * time.Second); t.due.After(v.Now) {
+		return nil
+	}
+	return t
+}
+
+func endpoints(v *view, o record.Object) *task {
+	if !is(o, "Service") || o.Leaving() || o.Field("spec", "selector") == nil || o.Text("spec", "type") == "ExternalName" || len(v.below(o)) > 0 {
+		return nil
+	}
+	return controllers("has a selector, but no EndpointSlice", "")
+}
+
+// binding is soft: whether a volume suits a claim is the controller's to say.
+func binding(v *view, o record.Object) *task {
+	if !is(o, "PersistentVolumeClaim") || o.Text("status", "phase") != "Pending" || !slices.ContainsFunc(v.Objects, func(volume record.Object) bool {
+		return is(volume, "PersistentVolume") && (volume.Ref.Name == o.Text("spec", "volumeName") || volume.Text("spec", "claimRef", "name") == o.Ref.Name)
+	}) {
+		return nil
+	}
+	t := controllers("is not bound to its volume", "")
+	t.soft = true
+	return t
+}

@@ -1,0 +1,131 @@
+package invariants
+
+import (
+	"cmp"
+	"fmt"
+	"net/http"
+	"regexp"
+	"slices"
+	"time"
+
+	"github.com/gatematrix/gatematrix/clusters"
+	"github.com/gatematrix/gatematrix/harness/internal/kube"
+	"github.com/gatematrix/gatematrix/harness/internal/record"
+)
+
+const (
+	// insisting is how long a component must have kept trying for a refusal to be no passing state of a cache.
+	insisting = 10 * time.Second
+	// standing is how long such a refusal must then have stood.
+	standing = 30 * time.Second
+	// slowestRetry is longer than the minute after which a kubelet syncs every pod again.
+	slowestRetry = 70 * time.Second
+)
+
+// lostRace matches refusals that come from acting on an object that has since changed or gone.
+var lostRace = regexp.MustCompile(`metadata\.uid: Invalid value|[Pp]recondition failed|no relationship found|pods? "[^"]*" not found|` +
+	`is being deleted|has been modified|the server rejected our request due to an error in our request`)
+
+func writesAccepted(v *view, f *Finding) {
+	f.Judged = len(since(v.Writes, v.Flipped)) > 0
+	for _, refused := range v.standingRefusals() {
+		w, words := refused.last(), v.answer(refused.last())
+		what := "write of " + refused.resource()
+		if creates(w) {
+			what = "create of " + refused.resource()
+		}
+		cause := fmt.Sprintf("%s's %s", w.Component, what)
+		b := v.breachOf(refused, cause).quoting(words).echo()
+		o, known := v.concerns(w)
+		age := v.Now.Sub(refused[0].Time)
+		insists := refused.span() >= insisting
+		over := known && o.Gone || v.actedOnSince(o, w.Time)
+		switch {
+		case kube.ByPolicy(words):
+			f.add(b.unjudged(), "%s for %s is refused by what the scenario has made, or lacks: %s", cause, b.Object, words)
+		case over && !insists:
+		case !over && (age < standing || !insists && age < slowestRetry):
+			f.await("%s to try its %s for %s again", w.Component, what, b.Object)
+		case !insists && known && o.Seen.After(w.Time): // the object has moved on, and the write is no longer wanted
+		default:
+			f.add(b, "%s for %s stays refused (%s in %s)%s", cause, b.Object, attempts(len(refused)), seconds(age),
+				colon(cmp.Or(words, fmt.Sprint(w.Code, " ", w.Reason))))
+		}
+	}
+}
+
+func attempts(n int) string {
+	if n == 1 {
+		return "1 attempt"
+	}
+	return fmt.Sprint(n, " attempts")
+}
+
+// standingRefusals returns, for each stream of writes, the refusals that nothing accepted has followed.
+func (v *view) standingRefusals() (all []stream) {
+	writes := since(v.Writes, v.Flipped)
+	if !slices.ContainsFunc(writes, v.counts) {
+		return nil
+	}
+	// Two owners' creates stay apart, or the one that works would hide the other.
+	part := func(w clusters.Write) string {
+		if !creates(w) {
+			return w.Subresource + " " + w.Verb
+		} else if o, known := v.concerns(w); known {
+			return o.String()
+		}
+		return w.User
+	}
+	for _, s := range streams(writes, part) {
+		var refused stream
+		for _, w := range s {
+			if w.Code < 300 {
+				refused = nil
+			} else if v.counts(w) {
+				refused = append(refused, w)
+			}
+		}
+		if len(refused) > 0 && v.stillWanted(refused.last()) {
+			all = append(all, refused)
+		}
+	}
+	return all
+}
+
+// counts reports whether a write was refused for what it asks, not for its timing or the cluster's health.
+func (v *view) counts(w clusters.Write) bool {
+	switch w.Code {
+	case http.StatusBadRequest, http.StatusForbidden, http.StatusRequestEntityTooLarge, http.StatusUnprocessableEntity, http.StatusInternalServerError:
+		return !lostRace.MatchString(w.Message) && !kube.FromPlumbing(w.Message)
+	}
+	return false
+}
+
+// stillWanted is false for a create once its owner has got such an object after all. An
+// accepted create with a generated name is on record without one, so it is in no owner's stream.
+func (v *view) stillWanted(w clusters.Write) bool {
+	owner, known := v.concerns(w)
+	return !creates(w) || !known || !slices.ContainsFunc(v.Versions, func(o record.Object) bool {
+		return o.Ref.Resource.Resource == w.Resource && o.Born.After(w.Time) && slices.Contains(o.Lineage[1:], owner.Lineage[0])
+	})
+}
+
+// answer returns the API server's words. Old releases log none, but a controller repeats them in an Event.
+func (v *view) answer(w clusters.Write) string {
+	if w.Message != "" || !creates(w) {
+		return w.Message
+	}
+	for _, e := range slices.Backward(v.Events) {
+		if e.Reason == "FailedCreate" {
+			return e.Message
+		}
+	}
+	return ""
+}
+
+// actedOnSince reports whether a step has changed an object, or an owner of it, after a time.
+func (v *view) actedOnSince(o record.Object, when time.Time) bool {
+	return slices.ContainsFunc(v.Actions, func(a record.Action) bool {
+		return a.Time.After(when) && !a.ReadOnly && slices.Contains(o.Lineage, a.UID)
+	})
+}

@@ -1,0 +1,151 @@
+package invariants
+
+import (
+	"slices"
+	"time"
+
+	"github.com/gatematrix/gatematrix/clusters"
+	"github.com/gatematrix/gatematrix/harness/internal/kube"
+	"github.com/gatematrix/gatematrix/harness/internal/record"
+	"github.com/gatematrix/gatematrix/harness/report"
+)
+
+const (
+	// quiet is longer than the kubelet's 10 s cycle, with room for a busy machine.
+	quiet = 12 * time.Second
+	// shortQuiet is enough when no component has shown an interest in the objects.
+	shortQuiet = 3 * time.Second
+	// grace lets the work that the steps began finish: starting a pod takes three writes too.
+	grace = 10 * time.Second
+	// window is the span in which three writes make a loop.
+	window = 35 * time.Second
+	// patience ends the wait when writes neither stop, nor get anywhere, nor repeat on any one object.
+	patience = 2 * (grace + window)
+)
+
+func writesSettle(v *view, f *Finding) {
+	if v.Overflow > 0 {
+		runaway(v, f)
+		return
+	}
+	writes := v.counted()
+	f.Judged = len(v.Objects)+len(v.Writes) > 0
+	lastStep := latest(v.Resumed, v.lastAction())
+	last := lastStep
+	for _, w := range writes {
+		last = latest(last, w.Time)
+	}
+	needed := v.quiet(writes)
+	silent := v.Now.Sub(last) >= needed
+	undecided := v.Now.Sub(lastStep) < needed
+	for _, s := range streams(writes, nil) {
+		loop := v.futile(s)
+		if recent := since(s, v.Now.Add(-min(window, v.stalled()))); loop == nil && v.Now.Sub(s.last().Time) < quiet && !silent {
+			if v.stalled() < grace+window || !v.lasts(recent) {
+				undecided = true
+				continue
+			}
+			loop = recent
+		}
+		if loop != nil {
+			cause, message := loop.loop()
+			b := v.breachOf(loop, cause)
+			b.Echo = loop.last().Code >= 400 // of the refusal
+			f.add(b, "%s", message)
+		}
+	}
+	switch looping := len(f.Breaches) > 0; {
+	case silent, looping && (!undecided || v.stalled() >= grace+window):
+	case v.stalled() >= patience:
+		f.add(Breach{Verdict: report.Error, Cause: "neither stopped nor repeated"},
+			"the components' writes got nowhere for %s, but neither stopped nor repeated on any one object", seconds(v.stalled()))
+	default:
+		f.await("the components' writes to stop")
+	}
+}
+
+// counted returns the writes since the flip, less those that a scenario's own policy
+// refused and those to objects that it marked restless. Writes to deleted or
+// not-yet-named objects cannot be traced to an owner, so beside a restless one they go too.
+func (v *view) counted() []clusters.Write {
+	restless := slices.ContainsFunc(slices.Concat(v.Objects, v.Versions), func(o record.Object) bool { return o.Root.Restless })
+	return slices.DeleteFunc(since(v.Writes, v.Flipped), func(w clusters.Write) bool {
+		if w.Code >= 400 && kube.ByPolicy(v.answer(w)) {
+			return true
+		}
+		o, known := v.target(w)
+		return restless && (!known || o.Root.Restless)
+	})
+}
+
+// lasts tells a loop from the ordinary writes to an object that has only just come, or has gone.
+func (v *view) lasts(s stream) bool {
+	if !s.repeats() || s.span() < window/2 {
+		return false
+	}
+	o, known := v.target(s.last())
+	return known && !o.Gone || s.last().Verb != "delete"
+}
+
+// futile returns three or more writes, over a whole cycle and with no quiet spell, that left
+// their object as it was. That is a loop for certain, with no need to sit out the window.
+func (v *view) futile(s stream) stream {
+	o, known := v.target(s[0])
+	if !known || creates(s[0]) || !s.repeats() {
+		return nil
+	}
+	changed := func(from, to time.Time) bool {
+		return slices.ContainsFunc(v.copies[o.Lineage[0]], func(c record.Object) bool { return c.Seen.After(from) && !c.Seen.After(to) })
+	}
+	var run, found stream
+	for i, w := range s {
+		if i > 0 && (w.Time.Sub(s[i-1].Time) >= quiet || changed(s[i-1].Time, w.Time)) {
+			run = nil
+		}
+		if run = append(run, w); run.repeats() && run.span() >= quiet && !w.Time.Before(o.Born) {
+			found = run
+		}
+	}
+	return found
+}
+
+// quiet is how long a silence must last to mean that nothing more will come.
+func (v *view) quiet(writes []clusters.Write) time.Duration {
+	for _, o := range v.Objects {
+		// A kubelet looks at its node and its pods in every cycle.
+		if o.Ref.Resource == kube.Nodes || o.Pod != nil && len(o.Pod.Spec.SchedulingGates) == 0 {
+			return quiet
+		}
+	}
+	if len(v.Objects) > 0 && slices.ContainsFunc(writes, func(w clusters.Write) bool { _, known := v.target(w); return known || creates(w) }) {
+		return quiet
+	}
+	return shortQuiet
+}
+
+// runaway names the component that has filled the namespace.
+func runaway(v *view, f *Finding) {
+	const over = "the namespace holds %d objects, over the limit of %d"
+	all := streams(slices.DeleteFunc(slices.Clone(v.Writes), func(w clusters.Write) bool { return !creates(w) }), nil)
+	if len(all) == 0 {
+		f.add(Breach{Verdict: report.Fail, Cause: "over the limit"}, over, v.Overflow, record.MaxObjects)
+		return
+	}
+	worst := slices.MaxFunc(all, func(a, b stream) int { return len(a) - len(b) })
+	cause, message := worst.loop()
+	f.add(v.breachOf(worst, cause), "%s; "+over, message, v.Overflow, record.MaxObjects)
+}
+
+// Idle returns how many status writes came once the objects were at rest, and for how long they were.
+func Idle(p *record.Phase) (writes int, rest time.Duration) {
+	v := newView(p)
+	// The writes that report the last change come just after it.
+	const reporting = 2 * time.Second
+	from := latest(v.Resumed, v.lastAction(), v.lastProgress()).Add(reporting)
+	for _, w := range since(v.Writes, from) {
+		if w.Subresource == "status" {
+			writes++
+		}
+	}
+	return writes, max(v.Now.Sub(from), 0)
+}

@@ -1,0 +1,229 @@
+// Package judge turns what a case's phases left behind, and its scenario's known entries, into verdicts.
+package judge
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/gatematrix/gatematrix/harness/internal/invariants"
+	"github.com/gatematrix/gatematrix/harness/internal/plan"
+	"github.com/gatematrix/gatematrix/harness/internal/record"
+	"github.com/gatematrix/gatematrix/harness/internal/steps"
+	"github.com/gatematrix/gatematrix/harness/report"
+	"github.com/gatematrix/gatematrix/matrix"
+	"github.com/gatematrix/gatematrix/scenarios"
+)
+
+// Case is one attempt at a case.
+type Case struct {
+	matrix.Case
+	Job *plan.Job
+	// Result gets its verdict, and its phases their results, from Conclude.
+	Result report.Case
+	// Records holds, for each phase that was whole, those of its checks.
+	Records [][]*record.Phase
+	// Late says that its cluster had been through other states before its first phase.
+	Late bool
+	// Crowded says that a pod lacked room, which another case may have taken.
+	Crowded bool
+	// Stopped says that the run ended before the case could.
+	Stopped bool
+
+	started time.Time
+	phases  []phase
+}
+
+// phase is what has been found in one.
+type phase struct {
+	outcomes []outcome
+	// entered says that a known entry may match its failures; checks were in play from its start to its end.
+	entered bool
+	checks  []string
+}
+
+// outcome is a result with what tells whether another has the same cause.
+type outcome struct {
+	report.Result
+	lineage []types.UID
+	words   string
+	echo    bool
+}
+
+// Check is what one check did in a phase.
+type Check struct {
+	*scenarios.Check
+	Steps []steps.Result
+	// Record is nil, and Err says why, if it could not be gathered.
+	Record *record.Phase
+	Err    error
+}
+
+// NewCase begins an attempt.
+func NewCase(j *plan.Job, c matrix.Case) *Case {
+	attempt := &Case{Case: c, Job: j, Result: report.Case{ID: c.ID}, started: time.Now(), phases: make([]phase, len(c.Phases))}
+	for _, states := range c.Phases {
+		out := report.Phase{Gates: map[string]bool{}}
+		for _, axis := range j.Scenario.Axes {
+			state := states[axis.Component]
+			out.Gates[string(axis.Component)] = state.On
+			if state.Absent || j.LacksGate {
+				out.Absent = append(out.Absent, string(axis.Component))
+			}
+		}
+		attempt.Result.Phases = append(attempt.Result.Phases, out)
+	}
+	return attempt
+}
+
+// Add adds a result that is about no object.
+func (c *Case) Add(phase int, result report.Result) {
+	c.phases[phase].outcomes = append(c.phases[phase].outcomes, outcome{Result: result})
+}
+
+// AddPhase takes in a phase in which the cluster was whole, with what the invariants found of the cluster itself.
+func (c *Case) AddPhase(index int, checks []Check, cluster []invariants.Finding) {
+	p := &c.phases[index]
+	p.entered = true
+	judged := map[string]bool{}
+	broken := breaches(cluster, nil, judged)
+	var records []*record.Phase
+	for _, k := range checks {
+		p.checks = append(p.checks, k.Name)
+		for _, result := range k.Steps {
+			o := outcome{Result: result.Result}
+			if self, found := find(k.Record, result.Self); found {
+				o.lineage = self.Lineage
+			}
+			p.outcomes = append(p.outcomes, o)
+		}
+		if k.Err != nil {
+			c.Add(index, report.Result{Check: k.Name, Verdict: report.Error, Line: k.Pos.Line, Message: "judging the invariants: " + k.Err.Error()})
+			continue
+		}
+		records = append(records, k.Record)
+		broken = append(broken, breaches(invariants.Judge(k.Record), k.Check, judged)...)
+		c.Crowded = c.Crowded || invariants.Crowded(k.Record)
+	}
+	for _, invariant := range scenarios.Invariants() {
+		failed := func(o outcome) bool { return o.Invariant == invariant.Name && o.Verdict != report.Skip }
+		if judged[invariant.Name] && !slices.ContainsFunc(broken, failed) {
+			c.Add(index, report.Result{Invariant: invariant.Name, Verdict: report.Pass})
+		}
+	}
+	p.outcomes, c.Records = append(p.outcomes, broken...), append(c.Records, records)
+}
+
+func find(p *record.Phase, uid types.UID) (record.Object, bool) {
+	if p == nil || uid == "" {
+		return record.Object{}, false
+	}
+	return record.Snapshot(slices.Concat(p.Objects, p.Before(), p.Versions)).Find(uid)
+}
+
+// breaches turns findings into results, one for each object, and notes which invariants had something to judge.
+func breaches(findings []invariants.Finding, check *scenarios.Check, judged map[string]bool) (all []outcome) {
+	for _, f := range findings {
+		judged[f.Invariant] = judged[f.Invariant] || f.Judged
+		for _, b := range f.Breaches {
+			result := report.Result{Invariant: f.Invariant, Verdict: b.Verdict, Message: b.Message, Object: b.Object, Cause: b.Cause, Component: string(b.Component)}
+			if check != nil {
+				result.Check, result.Line = check.Name, check.Pos.Line
+			}
+			all = append(all, outcome{result, b.Lineage, b.Words, b.Echo})
+		}
+	}
+	return all
+}
+
+// Refuse ends the case in a phase in which a component would not run.
+func (c *Case) Refuse(index int, cluster []invariants.Finding) {
+	c.phases[index].entered = true
+	c.phases[index].outcomes = append(c.phases[index].outcomes, breaches(cluster, nil, map[string]bool{})...)
+	c.EndAfter(index)
+}
+
+// CutShort ends the case with an error. If the phase was whole, the trouble belongs to the next.
+func (c *Case) CutShort(index int, message string) {
+	if c.phases[index].entered && index+1 < len(c.phases) {
+		index++
+	}
+	c.Add(index, report.Result{Verdict: report.Error, Message: message})
+	c.EndAfter(index)
+}
+
+// EndAfter skips the phases after one.
+func (c *Case) EndAfter(index int) {
+	for later := index + 1; later < len(c.phases); later++ {
+		c.Add(later, report.Result{Verdict: report.Skip, Message: fmt.Sprintf("the case ended in phase %d", index+1)})
+	}
+}
+
+// Troubles returns the failures and errors of a phase so far, before any known entry is applied.
+func (c *Case) Troubles(index int) (results []report.Result) {
+	for _, o := range c.phases[index].outcomes {
+		if o.Verdict == report.Fail || o.Verdict == report.Error {
+			results = append(results, o.Result)
+		}
+	}
+	return results
+}
+
+// Conclude gives the case its verdict.
+func (c *Case) Conclude() { c.Result = c.result(true) }
+
+// SoFar returns the case as it stands, sharing nothing that can change. A known
+// entry that has matched nothing yet may still do so, and is no failure here.
+func (c *Case) SoFar() report.Case { return c.result(false) }
+
+func (c *Case) result(final bool) report.Case {
+	out := c.Result
+	out.Verdict, out.Seconds, out.Phases = report.Skip, time.Since(c.started).Round(time.Millisecond).Seconds(), slices.Clone(out.Phases)
+	checked, rate := false, report.WriteRate{}
+	for i, p := range c.withKnown(final) {
+		shown := &out.Phases[i]
+		rate.StatusWrites, rate.Objects = rate.StatusWrites+shown.StatusWrites, rate.Objects+shown.Objects
+		shown.Results, shown.Changes, shown.Log = nil, slices.Clone(shown.Changes), slices.Clone(shown.Log)
+		for _, o := range p.outcomes {
+			o.Steps = slices.Clone(o.Steps)
+			for j := range o.Steps {
+				o.Steps[j].Values = slices.Clone(o.Steps[j].Values)
+			}
+			shown.Results = append(shown.Results, o.Result)
+			out.Verdict, checked = report.Worst(out.Verdict, o.Verdict), checked || len(o.Steps) > 0
+			if o.Verdict == report.Error && o.Check == "" && out.Reason == "" {
+				out.Reason = o.Message
+			}
+		}
+	}
+	if rate.Objects > 0 {
+		rate.PerObject = float64(rate.StatusWrites) / float64(rate.Objects)
+		out.WriteRate = &rate
+	}
+	if !checked && report.Worst(out.Verdict, report.Pass) == report.Pass {
+		out.Verdict, out.Reason = report.Skip, "no check applies to this case"
+	}
+	return out
+}
+
+// With returns a case's results that have a verdict.
+func With(c report.Case, verdict report.Verdict) (results []report.Result) {
+	for _, p := range c.Phases {
+		for _, result := range p.Results {
+			if result.Verdict == verdict {
+				results = append(results, result)
+			}
+		}
+	}
+	return results
+}
+
+// NotRun returns the result of a case that has not begun.
+func NotRun(j *plan.Job, c matrix.Case, verdict report.Verdict, reason string) report.Case {
+	result := NewCase(j, c).Result
+	result.Verdict, result.Reason = verdict, reason
+	result.Phases[0].Results = []report.Result{{Verdict: verdict, Message: reason}}
+	return result
+}

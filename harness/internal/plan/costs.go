@@ -1,0 +1,59 @@
+package plan
+
+import (
+	"context"
+	"runtime"
+	"slices"
+
+	"github.com/KimMachineGun/automemlimit/memlimit"
+
+	"github.com/gatematrix/gatematrix/clusters"
+)
+
+// costs are rough seconds on a small machine. They shape plans and estimates, never verdicts.
+type costs struct {
+	boot, bootCPU, phase, phaseCPU float64
+	clustersPerCore                int
+	memory                         uint64
+}
+
+func costsOf(provider clusters.Provider) costs {
+	if provider != nil && provider.Name() == "kind" {
+		return costs{boot: 45, bootCPU: 45, phase: 32, phaseCPU: 14, clustersPerCore: 2, memory: 2 << 30}
+	}
+	return costs{boot: 6, bootCPU: 5, phase: 26, phaseCPU: 7, clustersPerCore: 5, memory: 1 << 30}
+}
+
+func (c costs) walk(phases float64) float64 { return c.boot + phases*c.phase }
+
+// finish estimates when walks of these lengths are all done. As in a run, the longest
+// start first, and one walk more than there are places costs a whole second round.
+func (c costs) finish(lengths []float64, parallel int) float64 {
+	places := make([]float64, max(1, min(parallel, len(lengths))))
+	var cpu float64
+	for _, phases := range slices.Backward(slices.Sorted(slices.Values(lengths))) {
+		places[slices.Index(places, slices.Min(places))] += c.walk(phases)
+		cpu += c.bootCPU + phases*c.phaseCPU
+	}
+	return max(slices.Max(places), cpu/float64(Cores()))
+}
+
+// Cores follows the process's cgroup quota and CPU affinity, as the Go runtime does.
+func Cores() int { return runtime.GOMAXPROCS(0) }
+
+// defaultParallel runs several clusters to a core, since most of a phase is
+// waiting. If a limit of the provider's own binds, it says which.
+func (c costs) defaultParallel(ctx context.Context, provider clusters.Provider) (parallel int, limit string) {
+	parallel = c.clustersPerCore * Cores()
+	for _, memory := range []memlimit.Provider{memlimit.FromCgroup, memlimit.FromSystem} {
+		if bytes, err := memory(); err == nil {
+			parallel = int(min(uint64(parallel), bytes/c.memory))
+		}
+	}
+	if sizer, ok := provider.(clusters.Sizer); ok {
+		if most, why := sizer.MaxClusters(ctx); most > 0 && most < parallel {
+			return most, why
+		}
+	}
+	return max(parallel, 1), ""
+}

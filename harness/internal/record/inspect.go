@@ -1,0 +1,219 @@
+package record
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/gatematrix/gatematrix/clusters"
+	"github.com/gatematrix/gatematrix/harness/internal/kube"
+)
+
+const labelPatch = `{"metadata":{"labels":{"gatematrix.test/update":"dry-run"}}}`
+
+var dryRun = metav1.PatchOptions{DryRun: []string{metav1.DryRunAll}}
+
+// AfterFlip records the stored objects before a step can change or delete them.
+func (s *Scope) AfterFlip(ctx context.Context) error {
+	objects, err := s.examine(ctx)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.phase.AfterFlip = objects
+	return err
+}
+
+// Inspect returns the record with all of it asked afresh: the objects, their
+// answers to the Trials, and the containers that run.
+func (s *Scope) Inspect(ctx context.Context) (*Phase, error) {
+	objects, err := s.examine(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if err := s.noteContainers(ctx, objects); err != nil {
+		return nil, fmt.Errorf("listing containers: %w", err)
+	}
+	return s.Glance(ctx, 0)
+}
+
+func (s *Scope) noteContainers(ctx context.Context, objects Snapshot) error {
+	s.mu.Lock()
+	before := s.phase.Before()
+	s.mu.Unlock()
+	ours := map[types.UID]bool{}
+	for _, object := range slices.Concat(before, objects) {
+		if object.Pod != nil {
+			ours[object.Pod.UID] = true
+		}
+	}
+	var running []clusters.Container
+	if len(ours) > 0 {
+		all, err := s.recorder.running(ctx)
+		if err != nil {
+			return err
+		}
+		running = after(all, func(c clusters.Container) bool { return ours[types.UID(c.PodUID)] })
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.phase.Containers = running; s.phase.Previous == nil {
+		return nil
+	}
+	if s.phase.Missed == nil {
+		s.phase.Missed = map[string]time.Time{}
+	}
+	for _, c := range s.phase.Previous.Containers {
+		if s.phase.Missed[c.ID].IsZero() && !slices.Contains(running, c) {
+			s.phase.Missed[c.ID] = time.Now()
+		}
+	}
+	return nil
+}
+
+// examine lists the objects, and puts each to the Trials unless it is as it was at the last.
+func (s *Scope) examine(ctx context.Context) (Snapshot, error) {
+	for _, collection := range s.collections() {
+		if err := s.list(ctx, collection); err != nil {
+			return nil, err
+		}
+	}
+	s.mu.Lock()
+	objects, _ := s.snapshot()
+	changed := after(objects, func(o Object) bool { return s.tried[o.GetUID()] != o.GetResourceVersion() })
+	for _, object := range changed {
+		s.tried[object.GetUID()] = object.GetResourceVersion()
+	}
+	s.mu.Unlock()
+
+	printed := map[kube.Ref]bool{}
+	for _, object := range changed {
+		if err := s.try(ctx, object); err != nil {
+			return nil, err
+		}
+		if collection := s.collectionOf(object.Ref); !printed[collection] {
+			printed[collection] = true
+			if err := s.note(Trial{Request: List, Object: Object{Ref: collection}}, s.recorder.client.ListAsTable(ctx, collection)); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return objects, nil
+}
+
+// collectionOf returns what is listed to find an object: its resource in a namespace of the scope's, or else itself alone.
+func (s *Scope) collectionOf(ref kube.Ref) kube.Ref {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if slices.Contains(s.namespaces, ref.Namespace) {
+		ref.Name = ""
+	}
+	ref.Resource = s.learn(ref.Resource)
+	return ref
+}
+
+func (s *Scope) collections() []kube.Ref {
+	var refs []kube.Ref
+	s.mu.Lock()
+	for _, root := range s.roots {
+		refs = append(refs, root.Ref)
+	}
+	for _, object := range s.latest {
+		refs = append(refs, object.Ref)
+	}
+	for _, w := range s.phase.Writes {
+		if version := s.resources[resourceOf(w).GroupResource()]; version != "" {
+			refs = append(refs, kube.Ref{Resource: resourceOf(w), Namespace: w.Namespace, Name: w.Name})
+		}
+	}
+	s.mu.Unlock()
+	var collections []kube.Ref
+	seen := map[kube.Ref]bool{}
+	for _, ref := range refs {
+		if collection := s.collectionOf(ref); !seen[collection] {
+			seen[collection], collections = true, append(collections, collection)
+		}
+	}
+	return collections
+}
+
+// list reads a collection. Where its version is no longer served, the scope goes on in one that is.
+func (s *Scope) list(ctx context.Context, collection kube.Ref) error {
+	client, resource := s.recorder.client, collection.Resource.GroupResource()
+	list, err := client.List(ctx, collection, "")
+	if kube.Unserved(err) {
+		versions, lookup := client.Versions(ctx, resource.Group)
+		if lookup != nil {
+			return lookup
+		}
+		for i := 0; i < len(versions) && kube.Unserved(err); i++ {
+			collection.Resource.Version = versions[i]
+			list, err = client.List(ctx, collection, "")
+		}
+	}
+	s.mu.Lock()
+	if s.unserved[resource] = kube.Unserved(err); !kube.Unserved(err) {
+		s.resources[resource] = collection.Resource.Version
+	}
+	s.mu.Unlock()
+	if err != nil {
+		return s.note(Trial{Request: List, Object: Object{Ref: collection}}, err)
+	}
+	items := make([]*unstructured.Unstructured, len(list.Items))
+	for i := range list.Items {
+		items[i] = &list.Items[i]
+	}
+	s.listed(collection, wrap(collection, items), list.GetResourceVersion())
+	s.recorder.watch(collection.Resource)
+	return nil
+}
+
+// try reads an object, and sends it the two updates.
+func (s *Scope) try(ctx context.Context, object Object) error {
+	const attempts = 3
+	client, ref := s.recorder.client, object.Ref
+	ref.Resource = s.collectionOf(ref).Resource
+	update := Trial{Request: UpdateLabel, Object: object}
+	var refusal error
+	for i := 0; i < attempts && update.Answer == nil && (refusal == nil || apierrors.IsConflict(refusal)); i++ {
+		if len(object.Lineage) == 1 || i > 0 { // for what a root owns, the list was the first read
+			read, err := client.Get(ctx, ref)
+			if err != nil || read.GetUID() != object.GetUID() {
+				return s.note(Trial{Request: Read, Object: object}, err)
+			}
+			update.Object.Unstructured = NewObject(ref, read, object.Seen).Unstructured
+		}
+		var answer *unstructured.Unstructured
+		answer, refusal = client.At(ref).Patch(ctx, ref.Name, types.MergePatchType, []byte(labelPatch), dryRun)
+		// The answer has the resource version that it started from, which tells whether someone wrote in between.
+		if refusal == nil && answer.GetResourceVersion() == update.Object.GetResourceVersion() {
+			answer.SetManagedFields(nil)
+			update.Answer = answer
+		}
+	}
+	if err := s.note(update, refusal); err != nil || object.Object["status"] == nil {
+		return err
+	}
+	_, err := client.At(ref).Patch(ctx, ref.Name, types.MergePatchType, []byte("{}"), dryRun, "status")
+	return s.note(Trial{Request: UpdateStatus, Object: object}, err)
+}
+
+// note records a trial, unless it lost a race or the request does not exist for the kind. It returns an error that is no answer.
+func (s *Scope) note(trial Trial, err error) error {
+	switch {
+	case kube.Unserved(err), apierrors.IsConflict(err):
+		return nil
+	case kube.Refused(err):
+		trial.Refusal = err.Error()
+	case err != nil:
+		return fmt.Errorf("asking about %s %s: %w", trial.Object.Ref.Resource.Resource, trial.Object.Ref.Name, err)
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.phase.Trials = appendBounded(s.phase.Trials, trial)
+	return nil
+}

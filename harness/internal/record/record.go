@@ -1,0 +1,153 @@
+// Package record holds what a phase left behind, as plain data, and the code that
+// gathers it from a cluster. It judges nothing: package invariants does.
+package record
+
+import (
+	"time"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/gatematrix/gatematrix/clusters"
+	"github.com/gatematrix/gatematrix/harness/internal/fields"
+	"github.com/gatematrix/gatematrix/harness/internal/kube"
+	"github.com/gatematrix/gatematrix/scenarios"
+)
+
+// MaxObjects is the most objects that the components may make in one check's namespace.
+const MaxObjects = 200
+
+// Phase is the record of one scope in one phase. Each begins where the one before
+// ended, so that nothing falls between two. It is read-only once it has been handed out.
+type Phase struct {
+	// Check is empty in the record of the cluster itself, whose objects are the Nodes and the fixtures.
+	Check, Namespace string
+	// Previous is nil in the scope's first phase.
+	Previous *Phase
+
+	// Flipped is when the old processes were gone, and Resumed when the new ones had
+	// all started. StepsEnded follows. Now is how far the record reaches.
+	Flipped, Resumed, StepsEnded, Now time.Time
+
+	// AfterFlip holds the objects before any step of the phase; Objects, as they are now.
+	AfterFlip, Objects Snapshot
+	// Unserved holds the last copies of objects whose API is not served now.
+	Unserved Snapshot
+	// Versions holds every copy that was seen, in the order of seeing.
+	Versions []Object
+	Actions  []Action
+	// Writes are the components' requests, with their answers.
+	Writes []clusters.Write
+	Events []Event
+	Trials []Trial
+	// Nodes names the cluster's nodes.
+	Nodes []string
+
+	// Containers run in the scope's pods, as the runtime last said.
+	Containers []clusters.Container
+	// Missed holds, for each container of Previous that no longer runs, when that was first noticed.
+	Missed map[string]time.Time
+	// Restarts are tried in a case's last phase, after all else has been recorded.
+	Restarts []Restart
+	// Overflow is the number of objects at which the scope passed MaxObjects and was emptied, or 0.
+	Overflow int
+
+	// Cluster is set only in the record of the cluster itself.
+	Cluster *Cluster
+}
+
+// Before returns the last copies of the objects that existed when the phase began.
+func (p *Phase) Before() Snapshot {
+	if p.Previous == nil {
+		return nil
+	}
+	return append(append(Snapshot{}, p.Previous.Objects...), p.Previous.Unserved...)
+}
+
+// Action is something that a step did to an object, and that was accepted.
+type Action struct {
+	// Time is from before the request was sent.
+	Time time.Time
+	Verb scenarios.Verb
+	Ref  kube.Ref
+	UID  types.UID
+	// Container is that of an exec or a kill. It is empty for a kill of the sandbox.
+	Container string
+	// ReadOnly says that an exec's program changes nothing.
+	ReadOnly bool
+	// Changes are what a patch made of the object.
+	Changes []fields.Difference
+	// Running holds the ids of the containers that still ran.
+	Running []string
+}
+
+// Event is one occurrence of a Kubernetes Event.
+type Event struct {
+	Seen time.Time
+	// UID is that of its object; Container is set if it is about one.
+	UID       types.UID
+	Container string
+	Warning   bool
+	Reason    string
+	Message   string
+}
+
+// Request is a kind of request that changes nothing, and that every stored object must take.
+type Request int
+
+// The requests. The updates are dry runs.
+const (
+	Read Request = iota
+	List
+	UpdateLabel
+	UpdateStatus
+)
+
+// Trial is one Request with its answer.
+type Trial struct {
+	Request Request
+	// Object is as it was read just before. For a List, only its Ref is set.
+	Object  Object
+	Refusal string
+	// Answer is what an UpdateLabel made of Object. It is nil if others kept writing in between.
+	Answer *unstructured.Unstructured
+}
+
+// Restart is what came of killing a pod's sandbox.
+type Restart struct {
+	// Pod is the scope's own. Tried is the one that was killed: Pod, or an equal of it.
+	Pod, Tried Object
+	Started    bool
+	Waited     time.Duration
+	// After is the last copy of Tried, and Events are its own since the kill.
+	After  Object
+	Events []Event
+}
+
+// Cluster is what was seen of the components themselves.
+type Cluster struct {
+	Exits  []clusters.Exit
+	Panics []Panic
+	// Complaints holds each component's last error line of the phase.
+	Complaints map[clusters.Component]string
+	Canary     *Canary
+	// Refusal is set if a component would not run. That ends the phase, so that nothing else is known.
+	Refusal *clusters.StartError
+}
+
+// Panic is one that a component logged.
+type Panic struct {
+	Component clusters.Component
+	// Text is its first line, and Frame the innermost function of Kubernetes on its stack.
+	Text, Frame string
+}
+
+// Canary is what became of a plain new Deployment.
+type Canary struct {
+	// Refusal is the API server's answer, if it refused the Deployment or the deletion of its pod.
+	Refusal        string
+	Ready, Removed bool
+	Waited         time.Duration
+	// Record holds its objects as they were when the wait ended.
+	Record *Phase
+}

@@ -1,0 +1,103 @@
+package schedule
+
+import (
+	"slices"
+
+	"github.com/gatematrix/gatematrix/harness/internal/judge"
+	"github.com/gatematrix/gatematrix/harness/report"
+	"github.com/gatematrix/gatematrix/matrix"
+)
+
+// All of this file runs under the run's lock.
+
+const neverConfirmed = " (on a shared cluster; the run ended before it could be confirmed alone)"
+
+// finish takes a case's verdict, unless sharing a cluster could have decided it.
+func (r *Run) finish(t task, cluster int, c attempt) {
+	j := t.job
+	switch {
+	case c.Stopped && t.doubted != nil:
+		r.dropped(t)
+	case c.Stopped && r.halted: // it is reported as not run
+	case c.Stopped && c.Result.Shared:
+		c.Doubt(neverConfirmed)
+		r.publish(j, cluster, c)
+	case t.doubted != nil && judge.Agrees(t.doubted.Case, c.Case):
+		c.Case = judge.Confirm(t.doubted.Case, c.Case, nil)
+		r.publish(j, cluster, c)
+	case t.doubted != nil:
+		j.disputed = append(j.disputed, [2]attempt{*t.doubted, c})
+	case c.Doubtful() && !r.Unconfirmed:
+		if !c.Crowded {
+			r.announceFailure(j, cluster, c.SoFar())
+		}
+		again, at := task{job: j, walk: matrix.Isolate([]matrix.Case{c.Case.Case})[0], doubted: &c}, len(r.queue)
+		if r.FailFast {
+			at = 0
+		}
+		r.queue = slices.Insert(r.queue, at, again)
+		r.wake.Broadcast()
+	default:
+		r.publish(j, cluster, c)
+	}
+}
+
+// dropped keeps what the shared run saw of a case that will not be run alone after all.
+func (r *Run) dropped(t task) {
+	if c := t.doubted; c != nil && !r.halted {
+		c.Doubt(neverConfirmed)
+		r.publish(t.job, 0, *c)
+	}
+}
+
+// settleDisputes decides the cases that failed only when shared, now that all others are known.
+func (r *Run) settleDisputes() {
+	for _, j := range r.jobs {
+		var found []report.Result
+		for _, c := range j.finished {
+			found = slices.Concat(found, judge.With(c.Result, report.Fail), judge.With(c.Result, report.Known))
+		}
+		for _, pair := range j.disputed {
+			shared, alone := pair[0], pair[1]
+			if judge.Confirm(shared.Case, alone.Case, found) == alone.Case {
+				r.publish(j, 0, alone)
+			} else {
+				r.publish(j, 0, shared)
+			}
+		}
+	}
+}
+
+// announceFailure shows a failure when it is first seen, once for each case.
+func (r *Run) announceFailure(j *job, cluster int, c report.Case) {
+	if !j.announced[c.ID] && len(judge.With(c, report.Fail)) > 0 {
+		j.announced[c.ID] = true
+		r.dress(j, &c)
+		r.emit(j, Event{Cluster: cluster, Unconfirmed: &c})
+	}
+}
+
+// dress makes a result fit to leave the engine.
+func (r *Run) dress(j *job, c *report.Case) {
+	r.Site.Secrets.Case(c)
+	if r.Again != nil && j.Skipped[c.ID] == "" {
+		c.Again = r.Again(j.Job, c.ID)
+	}
+}
+
+func (r *Run) publish(j *job, cluster int, c attempt) {
+	r.dress(j, &c.Result)
+	j.finished[c.ID] = c
+	r.done++
+	r.emit(j, Event{Cluster: cluster, Case: &c.Result})
+	r.events.send(func() {
+		if r.Finished != nil && r.Finished(c.Case) {
+			j.stop()
+		}
+		c.Records = nil // they are large, and have served
+	})
+	if r.FailFast && len(judge.With(c.Result, report.Fail)) > 0 {
+		r.halted = true
+		r.halt()
+	}
+}

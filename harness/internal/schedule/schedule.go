@@ -1,0 +1,283 @@
+// Package schedule decides which walk runs when, and runs a case again alone
+// where sharing a cluster may have decided its verdict.
+package schedule
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/gatematrix/gatematrix/harness/internal/findings"
+	"github.com/gatematrix/gatematrix/harness/internal/judge"
+	"github.com/gatematrix/gatematrix/harness/internal/plan"
+	"github.com/gatematrix/gatematrix/harness/internal/walk"
+	"github.com/gatematrix/gatematrix/harness/report"
+	"github.com/gatematrix/gatematrix/matrix"
+)
+
+// maxBootFailures in a row end a job: its other cases would only wait for the same error.
+const maxBootFailures = 3
+
+// Options says how to run a plan. The functions are optional, are called one at a time, and hold up no cluster.
+type Options struct {
+	Site *walk.Site
+	// FailFast ends the run at the first confirmed failure.
+	FailFast bool
+	// Unconfirmed takes each case as it comes, without running it again alone.
+	Unconfirmed bool
+	// Keep holds back the last clusters, at most as many as run at once, until Close.
+	Keep bool
+	// Folders counts each scenario's log folders so far. Runs that share an output folder share it.
+	Folders map[string]int
+
+	Progress func(Event)
+	// Again returns the command that runs a case alone.
+	Again func(j *plan.Job, caseID string) string
+	// Finished gets each case that has its verdict. If it returns true, the rest of that job is dropped.
+	Finished func(*judge.Case) (enough bool)
+}
+
+// Event is harness.Event.
+type Event struct {
+	Scenario, Release string
+	File              string
+	Cluster           int
+	Activity          string
+	Case              *report.Case
+	Unconfirmed       *report.Case
+	Done, Total       int
+}
+
+// Run is one execution of a plan.
+type Run struct {
+	Options
+	plan   *plan.Plan
+	events feed
+	// halt ends every job.
+	halt context.CancelFunc
+
+	mu      sync.Mutex
+	wake    *sync.Cond
+	jobs    []*job
+	queue   []task
+	working int
+
+	stats       report.Stats
+	done, total int
+	halted      bool
+	kept        []walk.Outcome
+	// errs are what went wrong beside the verdicts, such as a cluster that could not be removed.
+	errs []error
+}
+
+// job is a plan's job with what has become of it. The run's lock guards it.
+type job struct {
+	*plan.Job
+	ctx  context.Context //nolint:containedctx // it ends this job's walks, wherever they are queued
+	stop context.CancelFunc
+
+	finished map[string]attempt
+	// disputed are cases that failed when shared and not alone. The other cases may yet explain that.
+	disputed        [][2]attempt
+	announced       map[string]bool
+	leftovers       findings.Leftovers
+	defaults        map[string]map[string]bool
+	notes, warnings []string
+	bootFailures    int
+}
+
+// attempt is a concluded case, with its objects that may have leftovers.
+type attempt struct {
+	*judge.Case
+	suspects [][]findings.Suspect
+}
+
+// task is a walk that waits for a cluster.
+type task struct {
+	job  *job
+	walk matrix.Walk
+	// doubted is the attempt on a shared cluster that this walk repeats alone.
+	doubted *attempt
+}
+
+// Execute runs a plan until it is done or ctx ends. The caller must Close the run.
+func Execute(ctx context.Context, p *plan.Plan, options Options) *Run {
+	r := &Run{Options: options, plan: p}
+	if r.Folders == nil {
+		r.Folders = map[string]int{}
+	}
+	r.wake = sync.NewCond(&r.mu)
+	running, halt := context.WithCancel(ctx)
+	r.halt = halt
+	defer halt()
+	for _, planned := range p.Jobs {
+		j := &job{Job: planned, finished: map[string]attempt{}, announced: map[string]bool{}}
+		j.ctx, j.stop = context.WithCancel(running)
+		j.leftovers.Gates = planned.Scenario.Gates
+		r.jobs = append(r.jobs, j)
+		for _, w := range planned.Walks {
+			r.queue = append(r.queue, task{job: j, walk: w})
+			r.total += len(w.Visits)
+		}
+	}
+	slices.SortStableFunc(r.queue, func(a, b task) int { return len(b.walk.Phases) - len(a.walk.Phases) })
+	var workers sync.WaitGroup
+	for range min(p.Options.Parallel, r.total) {
+		workers.Go(func() { r.work(ctx) })
+	}
+	workers.Wait()
+	r.locked(r.settleDisputes)
+	r.events.flush()
+	return r
+}
+
+func (r *Run) locked(f func()) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	f()
+}
+
+// work takes tasks until none is left and none can come: a walk may queue more.
+func (r *Run) work(ctx context.Context) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for len(r.queue) > 0 || r.working > 0 {
+		if len(r.queue) == 0 {
+			r.wake.Wait()
+			continue
+		}
+		next := r.queue[0]
+		if r.queue = r.queue[1:]; next.job.ctx.Err() != nil {
+			r.dropped(next)
+			continue
+		}
+		r.working++
+		r.stats.Clusters++
+		number, logs := r.stats.Clusters, r.logFolder(next.job)
+		r.mu.Unlock()
+		r.take(ctx, next, number, logs)
+		r.mu.Lock()
+		r.working--
+		r.wake.Broadcast()
+	}
+}
+
+func (r *Run) logFolder(j *job) string {
+	name := j.Scenario.Name
+	r.Folders[name]++
+	folder := fmt.Sprint(r.Folders[name])
+	if shard := r.plan.Shard; shard != nil {
+		folder = fmt.Sprintf("shard%d-%s", shard.Index, folder)
+	}
+	return path.Join("logs", name, folder)
+}
+
+// take runs one walk, and deals with what it leaves.
+func (r *Run) take(ctx context.Context, t task, number int, logs string) {
+	j, accounted, prefix := t.job, map[string]bool{}, ""
+	if t.doubted != nil {
+		prefix = "confirming a failure alone, "
+		if t.doubted.Crowded {
+			prefix = "running a crowded case alone, "
+		}
+	}
+	outcome := r.Site.Run(j.ctx, walk.Task{
+		Job: j.Job, Walk: t.walk, Logs: logs, Leftovers: &j.leftovers, Hasty: r.FailFast,
+		Announce: func(activity string) {
+			r.locked(func() { r.emit(j, Event{Cluster: number, Activity: prefix + activity}) })
+		},
+		Failing: func(c report.Case) { r.locked(func() { r.announceFailure(j, number, c) }) },
+		Finish: func(c *judge.Case, suspects [][]findings.Suspect) {
+			accounted[c.ID] = true
+			r.locked(func() { r.finish(t, number, attempt{c, suspects}) })
+		},
+	})
+	started := time.Now()
+	r.retire(outcome, ctx.Err() != nil)
+	outcome.Profile.Cleanup += time.Since(started).Round(time.Millisecond).Seconds()
+	r.locked(func() {
+		r.account(t, number, outcome, accounted)
+		r.emit(j, Event{Cluster: number})
+	})
+}
+
+// account takes in a walk's outcome, and finds a place for each case that it did not finish.
+func (r *Run) account(t task, number int, outcome walk.Outcome, accounted map[string]bool) {
+	j := t.job
+	r.stats.Transitions += outcome.Transitions
+	r.stats.Profile.Add(outcome.Profile)
+	j.notes, j.warnings = append(j.notes, outcome.Notes...), append(j.warnings, outcome.Warnings...)
+	if len(j.defaults) == 0 {
+		j.defaults = outcome.Defaults
+	}
+	if outcome.Phases > 0 {
+		j.bootFailures = 0
+	} else if outcome.Fault != nil {
+		j.bootFailures++
+	}
+	if j.ctx.Err() != nil {
+		return
+	}
+	if j.bootFailures < maxBootFailures || outcome.Fault == nil {
+		for _, c := range outcome.Rest {
+			accounted[c.ID] = true
+		}
+		for _, w := range r.plan.Walks(j.Job, outcome.Rest, 1) {
+			r.queue = append(r.queue, task{job: j, walk: w})
+		}
+	}
+	for _, visit := range t.walk.Visits {
+		if !accounted[visit.Case.ID] {
+			c := judge.NewCase(j.Job, visit.Case)
+			c.CutShort(0, outcome.Fault.Error())
+			c.Conclude()
+			r.finish(t, number, attempt{Case: c})
+		}
+	}
+}
+
+// emit needs the lock.
+func (r *Run) emit(j *job, event Event) {
+	if r.Progress != nil {
+		event.Scenario, event.File, event.Release, event.Done, event.Total = j.Scenario.Name, j.Scenario.Pos.File, j.Release, r.done, r.total
+		r.events.send(func() { r.Progress(event) })
+	}
+}
+
+// retire removes a cluster now, or holds it back: after an interruption the reports come first.
+func (r *Run) retire(outcome walk.Outcome, interrupted bool) {
+	if outcome.Cluster != nil && (interrupted || r.Keep) {
+		r.locked(func() {
+			r.kept, outcome = append(r.kept, outcome), walk.Outcome{}
+			if !interrupted && len(r.kept) > r.plan.Options.Parallel {
+				outcome, r.kept = r.kept[0], r.kept[1:]
+			}
+		})
+	}
+	if outcome.Cluster != nil {
+		r.remove(outcome)
+	}
+}
+
+func (r *Run) remove(outcome walk.Outcome) {
+	if err := outcome.Cluster.Close(); err != nil {
+		r.locked(func() { r.errs = append(r.errs, fmt.Errorf("removing a cluster: %w; try `gatematrix clean`", err)) })
+	}
+}
+
+// Kept returns the walks whose clusters still run.
+func (r *Run) Kept() []walk.Outcome { return r.kept }
+
+// Close removes the last clusters, and returns what went wrong beside the verdicts.
+func (r *Run) Close() error {
+	var closing sync.WaitGroup
+	for _, outcome := range r.kept {
+		closing.Go(func() { r.remove(outcome) })
+	}
+	closing.Wait()
+	return errors.Join(r.errs...)
+}

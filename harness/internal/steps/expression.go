@@ -1,0 +1,78 @@
+package steps
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/gatematrix/gatematrix/harness/report"
+	"github.com/gatematrix/gatematrix/scenarios"
+)
+
+var errFalse = failure{errors.New("false"), "false"}
+
+// readsSelf reports whether an expression reads a self that can still change.
+func (r *Runner) readsSelf(expr *scenarios.Expr) bool {
+	return r.self != nil && !r.self.gone && expr.Reads("self")
+}
+
+// readsOutput reports whether an expression reads an output that can be read again.
+func (r *Runner) readsOutput(expr *scenarios.Expr) bool {
+	return r.output.canReread() && expr.Reads("output")
+}
+
+// test evaluates an expression on a fresh self. A nil one comes to otherwise.
+func (r *Runner) test(ctx context.Context, expr *scenarios.Expr, otherwise bool) (bool, error) {
+	if expr == nil {
+		return otherwise, nil
+	}
+	if r.readsSelf(expr) {
+		if err := r.refresh(ctx); err != nil {
+			return false, err
+		}
+	}
+	return expr.Eval(r.vars)
+}
+
+// judge evaluates an expect or a hold once, on a fresh self and a fresh output. It returns nil for true.
+func (r *Runner) judge(ctx context.Context, step *scenarios.Step) error {
+	if step.Save != "" && !r.readsSelf(step.Expr) {
+		if err := r.refresh(ctx); err != nil {
+			return err
+		}
+	}
+	if r.readsOutput(step.Expr) && !r.output.fresh {
+		if err := r.reread(ctx); err != nil {
+			return err
+		}
+	}
+	return truth(r.test(ctx, step.Expr, false))
+}
+
+func truth(ok bool, err error) error {
+	if err == nil && !ok {
+		return errFalse
+	}
+	return err
+}
+
+func (r *Runner) explain(expr *scenarios.Expr) []report.Value {
+	var values []report.Value
+	for _, v := range expr.Explain(r.vars) {
+		values = append(values, report.Value(v))
+	}
+	return values
+}
+
+// say renders a step's sentence, with `elapsed` rounded as a reader wants it.
+func (r *Runner) say(step *scenarios.Step) (string, error) {
+	vars := r.vars
+	vars.Elapsed = vars.Elapsed.Truncate(100 * time.Millisecond)
+	sentence, err := step.Says.Render(vars)
+	if err != nil {
+		// The step held, so a field that its sentence misses is the scenario's fault, not a failure.
+		return "", fmt.Errorf("says: %s", err.Error())
+	}
+	return r.env.Secrets.Cut(fmt.Sprint(sentence), maxRefusal), nil
+}

@@ -1,0 +1,32 @@
+package steps
+
+import (
+	"context"
+	"fmt"
+	"io"
+
+	v1 "k8s.io/api/core/v1"
+
+	"github.com/gatematrix/gatematrix/clusters"
+	"github.com/gatematrix/gatematrix/harness/internal/kube"
+	"github.com/gatematrix/gatematrix/scenarios"
+)
+
+func (r *Runner) logs(_ context.Context, step *scenarios.Step, arg any) (action, error) {
+	if step.Component != "" {
+		return r.reading(source{harmless: true, read: func(ctx context.Context) (string, error) { return r.env.Log(ctx, clusters.Component(step.Component)) }}), nil
+	}
+	t, err := r.pod()
+	return r.reading(source{pod: t, harmless: true, read: func(ctx context.Context) (string, error) {
+		stream, err := r.env.Client.Core.Pods(t.ref.Namespace).GetLogs(t.ref.Name, &v1.PodLogOptions{Container: fmt.Sprint(arg)}).Stream(ctx)
+		if err != nil {
+			return "", err
+		}
+		defer stream.Close()
+		var out kube.Output
+		if _, err := io.Copy(&out, stream); err != nil {
+			return "", err
+		}
+		return out.Text()
+	}}), err
+}

@@ -1,0 +1,70 @@
+package steps
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/gatematrix/gatematrix/harness/internal/fields"
+	"github.com/gatematrix/gatematrix/scenarios"
+)
+
+var patchTypes = map[string]types.PatchType{"merge": types.MergePatchType, "json": types.JSONPatchType}
+
+func (r *Runner) patch(ctx context.Context, step *scenarios.Step, arg any) (action, error) {
+	t, err := r.writable("self")
+	if err != nil {
+		return nil, err
+	}
+	r.inspectPatch(t, step, arg)
+	body, err := json.Marshal(arg)
+	if err != nil {
+		return nil, err
+	}
+	var subresource []string
+	if step.Subresource != "" {
+		subresource = []string{step.Subresource}
+	}
+	// What the patch changes is told by a copy from just before it.
+	if err := r.read(ctx, t); err != nil {
+		return nil, err
+	}
+	did, err := r.begin(ctx, step.Verb, t)
+	return func(ctx context.Context) error {
+		before := t.seen
+		after, err := r.env.Client.At(t.ref).Patch(ctx, t.ref.Name, cmp.Or(patchTypes[step.Type], types.StrategicMergePatchType),
+			body, metav1.PatchOptions{FieldValidation: metav1.FieldValidationStrict}, subresource...)
+		if err != nil {
+			return err
+		}
+		if after.GetKind() == before.GetKind() {
+			t.seen = after
+			r.become(t)
+		} else { // such as a Scale
+			err = r.refresh(ctx)
+		}
+		did.Changes = fields.Diff(fields.Quiet(before.Object), fields.Quiet(t.seen.Object))
+		r.scope.Did(did)
+		return cmp.Or(err, r.env.awaitServed(ctx, t.seen))
+	}, err
+}
+
+// inspectPatch learns the values that a patch gives a Secret, and gives new ephemeral containers an image.
+func (r *Runner) inspectPatch(t *target, step *scenarios.Step, patch any) {
+	content, _ := patch.(map[string]any)
+	if t.seen.GetKind() == "Secret" {
+		r.env.Secrets.LearnValues(content["data"])
+		r.env.Secrets.LearnValues(content["stringData"])
+		operations, _ := patch.([]any)
+		for _, item := range operations {
+			operation, _ := item.(map[string]any)
+			r.env.Secrets.LearnValues(operation["value"])
+		}
+	}
+	if spec, ok := content["spec"].(map[string]any); ok && step.Subresource == "ephemeralcontainers" {
+		giveImages(spec)
+	}
+}

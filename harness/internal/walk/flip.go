@@ -1,0 +1,189 @@
+package walk
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/gatematrix/gatematrix/clusters"
+	"github.com/gatematrix/gatematrix/harness/internal/kube"
+	"github.com/gatematrix/gatematrix/harness/internal/record"
+	"github.com/gatematrix/gatematrix/harness/internal/steps"
+	"github.com/gatematrix/gatematrix/harness/report"
+	"github.com/gatematrix/gatematrix/matrix"
+)
+
+// The namespaces of the cluster's own objects.
+const (
+	fixturesNamespace = "fixtures"
+	canaryNamespace   = "gatematrix-canary"
+)
+
+// enter brings the cluster to the state of the current position, creating it at the first.
+func (w *walker) enter(ctx context.Context) error {
+	// A walk whose case names releases has no other case.
+	releases, err := w.Job.Releases(w.Walk.Visits[0].Case)
+	if err != nil {
+		return err
+	}
+	w.states = append(w.states, w.Job.State(w.Walk.Phases[w.position], releases[min(w.position, len(releases)-1)]))
+	transition, err := w.flip(ctx)
+	if err != nil {
+		return err
+	}
+	w.note(transition)
+	if w.position == 0 {
+		return w.furnish(ctx)
+	}
+	// Stopping is the first thing that a restart does, and takes far less than half of it.
+	w.recorder.Resume(time.Now().Add(-transition.Barrier - transition.Restart/2))
+	return nil
+}
+
+func (w *walker) flip(ctx context.Context) (transition clusters.Transition, err error) {
+	queued := time.Now()
+	select {
+	case w.site.flips <- struct{}{}:
+		defer func() { <-w.site.flips }()
+	case <-ctx.Done():
+		return transition, ctx.Err()
+	}
+	started, state := time.Now(), w.states[w.position]
+	w.timing.Queued = seconds(started.Sub(queued))
+	var previous matrix.Phase
+	if w.position == 0 {
+		if w.cluster, err = w.site.provider.Create(ctx, w.Job.Spec(state)); err != nil {
+			w.cluster = nil
+			return transition, fmt.Errorf("creating a cluster: %w", err)
+		}
+	} else {
+		previous = w.Walk.Phases[w.position-1]
+		if err := w.health(ctx); err != nil { // a restart would hide a fault
+			return transition, err
+		}
+	}
+	if err := w.markLogs(ctx); err != nil {
+		return transition, err
+	}
+	transition, err = w.cluster.Apply(ctx, state, w.Job.Restarts(previous, w.Walk.Phases[w.position]))
+	if w.position == 0 {
+		w.timing.Boot = seconds(time.Since(started))
+	} else {
+		w.timing.Flip, w.timing.Barrier = seconds(transition.Restart), seconds(transition.Barrier)
+		w.out.Transitions++
+	}
+	for _, component := range transition.Restarted {
+		w.logs.process[component] = w.logs.phase[component]
+		if component == clusters.APIServer && w.env != nil {
+			w.env.Client.Reset()
+		}
+	}
+	return transition, err
+}
+
+// furnish gets a cluster that has just booted ready for cases.
+func (w *walker) furnish(ctx context.Context) error {
+	client, err := kube.New(w.cluster.RESTConfig())
+	if err != nil {
+		return err
+	}
+	s := w.Job.Scenario
+	w.env = &steps.Env{Scenario: s, Cluster: w.cluster, Client: client, Secrets: &w.site.Secrets, Starts: w.site.starts, Log: w.currentLog, Exec: client.Exec}
+	var nodes []string
+	for _, component := range w.Job.Components() {
+		if component.IsKubelet() {
+			nodes = append(nodes, w.cluster.Node(component))
+		}
+	}
+	if err := labelNodes(ctx, client, nodes, s.NodeLabels); err != nil {
+		return err
+	}
+	w.recorder = record.NewRecorder(w.cluster, client, nodes)
+	if w.own, err = w.recorder.OpenCluster(ctx, fixturesNamespace, w.reportsOften()); err != nil {
+		return err
+	}
+	if w.canary, err = w.recorder.Open(ctx, "", canaryNamespace); err != nil {
+		return err
+	}
+	return w.env.MakeFixtures(ctx, w.own, w.vars(w.active[0]))
+}
+
+func labelNodes(ctx context.Context, client *kube.Client, nodes []string, labels map[string]string) error {
+	if len(labels) == 0 {
+		return nil
+	}
+	patch, err := json.Marshal(metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{Labels: labels}})
+	for i := 0; i < len(nodes) && err == nil; i++ {
+		_, err = client.Core.Nodes().Patch(ctx, nodes[i], types.MergePatchType, patch, metav1.PatchOptions{})
+	}
+	if err != nil {
+		return fmt.Errorf("labelling the nodes: %w", err)
+	}
+	return nil
+}
+
+// reportsOften reports whether the scenario sets how often a kubelet writes its Node, which is then no loop.
+func (w *walker) reportsOften() bool {
+	s := w.Job.Scenario
+	keys := slices.Concat(slices.Collect(maps.Keys(s.Cluster.KubeletConfig)), slices.Collect(maps.Keys(s.WhileOn.KubeletConfig)),
+		slices.Collect(maps.Keys(s.Cluster.Flags[matrix.Kubelet])), slices.Collect(maps.Keys(s.WhileOn.Flags[matrix.Kubelet])))
+	return slices.ContainsFunc(keys, func(key string) bool {
+		return key == "nodeStatusReportFrequency" || key == "nodeStatusUpdateFrequency" || key == "node-status-update-frequency"
+	})
+}
+
+// health records the components' exits, and fails if the cluster is not whole.
+func (w *walker) health(ctx context.Context) error {
+	exits, err := w.cluster.Health(ctx)
+	w.logs.exits = append(w.logs.exits, exits...)
+	for _, c := range w.active {
+		out := &c.Result.Phases[w.phaseOf(c)]
+		for _, exit := range exits {
+			out.Exits = append(out.Exits, report.Exit{Component: string(exit.Component), Code: exit.Code})
+		}
+	}
+	if err != nil {
+		return fmt.Errorf("the cluster broke, so nothing that it showed in this phase counts: %w", err)
+	}
+	return nil
+}
+
+// note records what a transition confirmed.
+func (w *walker) note(transition clusters.Transition) {
+	releases, confirmed, defaults := map[string]string{}, map[string]string{}, map[string]map[string]bool{}
+	for component, says := range transition.Confirmed {
+		name := string(component)
+		releases[name] = says.Release
+		if w.Job.HasAxis(matrix.Component(component)) {
+			confirmed[name] = says.Source
+			continue
+		}
+		for _, gate := range w.Job.Scenario.Gates {
+			if state, ok := says.Gates[gate]; ok {
+				if defaults[name] == nil {
+					defaults[name] = map[string]bool{}
+				}
+				defaults[name][gate] = state.Enabled
+			}
+		}
+	}
+	for _, c := range w.active {
+		out := &c.Result.Phases[w.phaseOf(c)]
+		out.Releases, out.Confirmed = releases, confirmed
+		for _, component := range w.Job.Components() {
+			if w.phaseOf(c) > 0 && slices.Contains(transition.Restarted, component) {
+				out.Restarted = append(out.Restarted, string(component))
+			}
+		}
+	}
+	w.out.State = w.Walk.Phases[w.position].String()
+	if releases[string(clusters.APIServer)] == w.Job.Release || w.out.Defaults == nil {
+		w.out.Defaults = defaults
+	}
+}

@@ -1,0 +1,93 @@
+package walk
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/gatematrix/gatematrix/clusters"
+	"github.com/gatematrix/gatematrix/harness/internal/kube"
+	"github.com/gatematrix/gatematrix/harness/internal/record"
+)
+
+// logTimeout keeps a dead cluster, or an interrupted run, from waiting on logs.
+const logTimeout = 20 * time.Second
+
+// logMarks are places in the components' logs, with the exits that no phase has been judged on yet.
+type logMarks struct {
+	// scanned is how far panics have been looked for. phase is where the current phase began, and process where the component last started.
+	scanned, phase, process map[clusters.Component]int64
+	exits                   []clusters.Exit
+}
+
+func newLogMarks() logMarks {
+	return logMarks{scanned: map[clusters.Component]int64{}, phase: map[clusters.Component]int64{}, process: map[clusters.Component]int64{}}
+}
+
+// markLogs notes where each log ends as a phase begins.
+func (w *walker) markLogs(ctx context.Context) (err error) {
+	for _, component := range w.Job.Components() {
+		if w.position > 0 && err == nil {
+			w.logs.phase[component], err = record.Lines(ctx, w.cluster, component, w.logs.scanned[component], func(string) error { return nil })
+		}
+	}
+	return err
+}
+
+// scanLogs adds what the components have logged since the last scan.
+func (w *walker) scanLogs(ctx context.Context, seen *record.Cluster) error {
+	var errs []error
+	for _, component := range w.Job.Components() {
+		offset, err := seen.ScanLog(ctx, w.cluster, component, w.logs.scanned[component])
+		w.logs.scanned[component], errs = offset, append(errs, err)
+	}
+	return errors.Join(errs...)
+}
+
+// currentLog leaves out earlier processes, which on a shared cluster served other cases.
+func (w *walker) currentLog(ctx context.Context, component clusters.Component) (string, error) {
+	var out kube.Output
+	_, err := record.Lines(ctx, w.cluster, component, w.logs.process[component], func(line string) error {
+		_, err := io.WriteString(&out, line)
+		return err
+	})
+	if err != nil {
+		return "", err
+	}
+	return out.Text()
+}
+
+// saveLogs copies the logs into the report's folder, without secrets.
+func (w *walker) saveLogs(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, logTimeout)
+	defer cancel()
+	dir := filepath.Join(w.site.out, filepath.FromSlash(w.Logs))
+	errs := []error{os.MkdirAll(dir, 0o755)}
+	for _, component := range w.Job.Components() {
+		errs = append(errs, w.saveLog(ctx, component, filepath.Join(dir, string(component)+".log")))
+	}
+	return errors.Join(errs...)
+}
+
+func (w *walker) saveLog(ctx context.Context, component clusters.Component, name string) error {
+	file, err := os.Create(name)
+	if err != nil {
+		return err
+	}
+	out := bufio.NewWriter(file)
+	_, err = record.Lines(ctx, w.cluster, component, 0, func(line string) error {
+		_, err := out.WriteString(w.site.Secrets.Text(line))
+		return err
+	})
+	return errors.Join(err, out.Flush(), file.Close())
+}
+
+func firstLine(text string) string {
+	first, _, _ := strings.Cut(text, "\n")
+	return first
+}

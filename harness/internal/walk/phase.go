@@ -1,0 +1,216 @@
+package walk
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	"k8s.io/apimachinery/pkg/util/wait"
+
+	"github.com/gatematrix/gatematrix/clusters"
+	"github.com/gatematrix/gatematrix/harness/internal/fields"
+	"github.com/gatematrix/gatematrix/harness/internal/invariants"
+	"github.com/gatematrix/gatematrix/harness/internal/judge"
+	"github.com/gatematrix/gatematrix/harness/internal/kube"
+	"github.com/gatematrix/gatematrix/harness/internal/record"
+	"github.com/gatematrix/gatematrix/harness/internal/steps"
+	"github.com/gatematrix/gatematrix/harness/report"
+)
+
+const (
+	// tick is how often a record is looked at while it settles.
+	tick = 500 * time.Millisecond
+	// inspectEvery bounds how long a phase trusts the watches alone.
+	inspectEvery = 20 * time.Second
+
+	emptied = "not run: the check's objects ran away, and were removed"
+)
+
+// phase runs every active case's checks at once. Nothing that they saw counts
+// unless the cluster was whole from the start to the end.
+func (w *walker) phase(ctx context.Context) error {
+	started := time.Now()
+	own, err := w.guarded(ctx)
+	w.timing.Settle = seconds(time.Since(started)) - w.timing.Steps
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	// A fault explains any other error, so it comes first.
+	if err = cmp.Or(w.health(ctx), err); err != nil {
+		return err
+	}
+	own.Cluster.Exits, w.logs.exits = w.logs.exits, nil
+	if err := w.scanLogs(ctx, own.Cluster); err != nil {
+		return err
+	}
+	found := invariants.Judge(own)
+	for _, c := range w.active {
+		w.conclude(ctx, c, found)
+	}
+	return nil
+}
+
+// guarded observes a phase, but stops as soon as the cluster breaks.
+func (w *walker) guarded(ctx context.Context) (*record.Phase, error) {
+	var guard sync.WaitGroup
+	defer guard.Wait()
+	ctx, abort := context.WithCancelCause(ctx)
+	defer abort(nil)
+	guard.Go(func() {
+		abort(recovered(func() error {
+			return wait.PollUntilContextCancel(ctx, time.Second, false, func(ctx context.Context) (bool, error) {
+				select {
+				case <-w.cluster.Broken():
+					return false, errors.New("the cluster broke")
+				default:
+				}
+				// This is how a scope learns of new kinds while steps run. Settling reports an error that lasts.
+				_, _ = w.recorder.Sync(ctx, time.Second)
+				return false, nil
+			})
+		}))
+	})
+	own, err := w.observe(ctx)
+	return own, cmp.Or(context.Cause(ctx), err)
+}
+
+// observe runs the checks and the canary, and returns the record of the cluster itself.
+func (w *walker) observe(ctx context.Context) (*record.Phase, error) {
+	started := time.Now()
+	for _, c := range w.active {
+		if w.phaseOf(c) == 0 {
+			if err := w.open(ctx, c); err != nil {
+				return nil, err
+			}
+		}
+	}
+	if err := w.own.AfterFlip(ctx); err != nil {
+		return nil, err
+	}
+	seen := &record.Cluster{}
+	var all errgroup.Group
+	all.Go(func() error { return recovered(func() (err error) { seen.Canary, err = w.fly(ctx); return err }) })
+	if w.Job.Scenario.Exclusive { // its steps may look at the whole cluster, or close it to other pods
+		if err := all.Wait(); err != nil {
+			return nil, err
+		}
+	}
+	var mu sync.Mutex
+	stepsEnded := func() {
+		mu.Lock()
+		defer mu.Unlock()
+		w.timing.Steps = seconds(time.Since(started))
+	}
+	for _, c := range w.active {
+		for _, k := range c.checks {
+			if k.done = (judge.Check{Check: k.check}); !k.emptied {
+				all.Go(func() error {
+					k.done.Err = recovered(func() error { return w.runCheck(ctx, c, k, stepsEnded) })
+					return nil
+				})
+			}
+		}
+	}
+	if err := all.Wait(); err != nil {
+		return nil, err
+	}
+	w.own.StepsEnded()
+	own, err := settle(ctx, w.own)
+	if err != nil {
+		return nil, err
+	}
+	w.own.End(own)
+	own.Cluster = seen
+	return own, nil
+}
+
+func (w *walker) fly(ctx context.Context) (*record.Canary, error) {
+	last, err := w.own.Glance(ctx, time.Minute)
+	if err != nil {
+		return nil, err
+	}
+	tainted := false
+	for p := last; p != nil; p = p.Previous {
+		tainted = tainted || slices.ContainsFunc(p.Actions, func(a record.Action) bool { return a.Ref.Resource == kube.Nodes })
+	}
+	return w.canary.Canary(ctx, fmt.Sprint("canary-", w.position+1), tainted)
+}
+
+// runCheck runs a check's steps, and watches its objects until the invariants have seen enough.
+func (w *walker) runCheck(ctx context.Context, c *visit, k *checkRun, stepsEnded func()) (err error) {
+	if err := k.scope.AfterFlip(ctx); err != nil {
+		return err
+	}
+	vars := w.vars(c)
+	k.done.Steps = runSteps(ctx, k, func(ctx context.Context) []steps.Result { return k.runner.Phase(ctx, vars) })
+	k.scope.StepsEnded()
+	stepsEnded()
+	p, err := settle(ctx, k.scope)
+	if err != nil {
+		return err
+	}
+	k.scope.End(p)
+	if k.done.Record = p; p.Overflow > 0 {
+		return k.scope.Clear(ctx)
+	}
+	k.runner.Settled(ctx, k.done.Steps)
+	if vars.Last {
+		p.Restarts, err = w.restart(ctx, c, k, p.Survivors())
+	}
+	return err
+}
+
+// runSteps cuts the steps short if the check's objects run away, since they would swamp the cluster that other checks need.
+func runSteps(ctx context.Context, k *checkRun, run func(context.Context) []steps.Result) []steps.Result {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	go func() {
+		select {
+		case <-k.scope.Overflow():
+			cancel()
+		case <-ctx.Done():
+		}
+	}()
+	results := run(ctx)
+	if n := len(results); n > 0 && results[n-1].Verdict == report.Error && ctx.Err() != nil {
+		last := &results[n-1]
+		last.Verdict, last.Message, last.Detail = report.Skip, emptied, ""
+		last.Steps[len(last.Steps)-1].Verdict = report.Skip
+	}
+	return results
+}
+
+// settle returns a scope's record once no invariant awaits anything.
+func settle(ctx context.Context, scope *record.Scope) (p *record.Phase, err error) {
+	inspected := time.Now()
+	err = wait.PollUntilContextCancel(ctx, tick, true, func(ctx context.Context) (done bool, err error) {
+		if p, err = scope.Glance(ctx, tick); err != nil || p.Overflow > 0 {
+			return true, err
+		} else if !invariants.Decided(p) && time.Since(inspected) < inspectEvery {
+			return false, nil
+		}
+		inspected = time.Now()
+		p, err = scope.Inspect(ctx)
+		return err == nil && invariants.Decided(p), err
+	})
+	return p, err
+}
+
+// restart tries whether pods that have lived through a flip can start again.
+func (w *walker) restart(ctx context.Context, c *visit, k *checkRun, pods []record.Object) ([]record.Restart, error) {
+	restarts := make([]record.Restart, len(pods))
+	var all errgroup.Group
+	all.SetLimit(cap(w.site.starts))
+	for i, pod := range pods {
+		origin := fields.JSON(w.states[c.start+k.birth(pod, w.phaseOf(c))][clusters.Kubelet])
+		all.Go(func() error {
+			return recovered(func() (err error) { restarts[i], err = k.scope.Restart(ctx, pod, origin); return err })
+		})
+	}
+	return restarts, all.Wait()
+}

@@ -1,0 +1,238 @@
+// Package walk takes one cluster along one walk: it boots and flips it, runs each
+// phase's checks on it, and keeps its logs.
+package walk
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime/debug"
+	"slices"
+	"time"
+
+	"github.com/gatematrix/gatematrix/clusters"
+	"github.com/gatematrix/gatematrix/harness/internal/findings"
+	"github.com/gatematrix/gatematrix/harness/internal/invariants"
+	"github.com/gatematrix/gatematrix/harness/internal/judge"
+	"github.com/gatematrix/gatematrix/harness/internal/plan"
+	"github.com/gatematrix/gatematrix/harness/internal/record"
+	"github.com/gatematrix/gatematrix/harness/internal/redact"
+	"github.com/gatematrix/gatematrix/harness/internal/steps"
+	"github.com/gatematrix/gatematrix/harness/report"
+	"github.com/gatematrix/gatematrix/matrix"
+)
+
+// Interrupted is the message of a case that the run did not let finish.
+const Interrupted = "the run was interrupted before this case finished"
+
+// Site is what all walks of a run share.
+type Site struct {
+	Secrets  redact.Secrets
+	provider clusters.Provider
+	out      string
+	// flips and starts limit what is in flight, so that load does not turn into time-outs.
+	flips, starts chan struct{}
+}
+
+// NewSite returns a site whose walks keep their logs below out.
+func NewSite(provider clusters.Provider, out string) *Site {
+	return &Site{provider: provider, out: out, flips: make(chan struct{}, plan.Cores()+1), starts: make(chan struct{}, 3*plan.Cores())}
+}
+
+// Task is a walk to take. Its functions are called one at a time.
+type Task struct {
+	Job  *plan.Job
+	Walk matrix.Walk
+	// Logs is its folder, relative to the report.
+	Logs      string
+	Leftovers *findings.Leftovers
+	// Hasty ends a case with the first phase in which it fails.
+	Hasty bool
+
+	// Announce says what the cluster does now.
+	Announce func(activity string)
+	// Failing gets a case as soon as it has a failure, if that is not the end of it.
+	Failing func(report.Case)
+	// Finish gets each case that has been concluded, and for each phase the objects that may have leftovers.
+	Finish func(*judge.Case, [][]findings.Suspect)
+}
+
+// Outcome is what a walk leaves, apart from its cases.
+type Outcome struct {
+	// Cluster is still running, unless it is nil. State and Namespaces say what is in it.
+	Cluster    clusters.Cluster
+	State      string
+	Namespaces []Namespace
+
+	// Rest are the cases that it did not begin. Fault says why, unless a component's refusal to run does.
+	Rest  []matrix.Case
+	Fault error
+	// Phases counts those that were whole.
+	Phases, Transitions int
+	Profile             report.Timing
+	// Defaults holds the gates' states in the components that are off the axes.
+	Defaults        map[string]map[string]bool
+	Notes, Warnings []string
+}
+
+// Namespace says whose objects are in a namespace.
+type Namespace struct{ Name, Case, Check string }
+
+// walker is the state of one walk.
+type walker struct {
+	Task
+	site *Site
+	out  Outcome
+
+	cluster  clusters.Cluster
+	env      *steps.Env
+	recorder *record.Recorder
+	// own is the scope of the cluster itself, and canary that of its plain Deployments.
+	own, canary *record.Scope
+	logs        logMarks
+	namespaces  int
+
+	position int
+	// states holds the settings at each position so far.
+	states  []clusters.State
+	waiting []matrix.Visit
+	active  []*visit
+	timing  report.Timing
+}
+
+// Run takes a walk. Each of its cases is finished or in the outcome's Rest, unless gatematrix itself has crashed.
+func (s *Site) Run(ctx context.Context, task Task) Outcome {
+	w := &walker{Task: task, site: s, logs: newLogMarks()}
+	w.waiting = slices.SortedStableFunc(slices.Values(task.Walk.Visits), func(a, b matrix.Visit) int { return a.Start - b.Start })
+	for w.position = range task.Walk.Phases {
+		w.timing = report.Timing{}
+		err := recovered(func() error { return w.advance(ctx) })
+		if w.out.Profile.Add(w.timing); err != nil {
+			if crash := recovered(func() error { w.abandon(ctx, err); return nil }); crash != nil {
+				w.out.Fault = crash
+			}
+			break
+		} else if len(w.active)+len(w.waiting) == 0 {
+			break
+		}
+	}
+	if w.recorder != nil {
+		w.recorder.Close()
+	}
+	if w.out.Cluster = w.cluster; w.cluster != nil {
+		started := time.Now()
+		w.Announce("cleaning up")
+		if err := recovered(func() error { return w.saveLogs(context.WithoutCancel(ctx)) }); err != nil {
+			w.out.Notes = append(w.out.Notes, fmt.Sprintf("The logs in %s are incomplete: %s.", w.Logs, firstLine(err.Error())))
+		}
+		w.out.Profile.Cleanup += seconds(time.Since(started))
+	}
+	return w.out
+}
+
+// recovered turns a panic into an error, so that a bug of ours costs some cases and not the report.
+func recovered(f func() error) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("gatematrix crashed, please report this: %v\n%s", cause, debug.Stack())
+		}
+	}()
+	return f()
+}
+
+func seconds(d time.Duration) float64 { return d.Round(time.Millisecond).Seconds() }
+
+// advance enters the next position, runs it, and finishes the cases that end there.
+func (w *walker) advance(ctx context.Context) error {
+	for len(w.waiting) > 0 && w.waiting[0].Start == w.position {
+		c := judge.NewCase(w.Job, w.waiting[0].Case)
+		c.Late, c.Result.Logs, c.Result.Shared = w.position > 0, w.Logs, len(w.Walk.Visits) > 1
+		w.active, w.waiting = append(w.active, &visit{Case: c, start: w.position}), w.waiting[1:]
+	}
+	activity := fmt.Sprintf("phase %d of %d: %s", w.position+1, len(w.Walk.Phases), w.Walk.Phases[w.position])
+	w.Announce(activity)
+	if err := w.enter(ctx); err != nil {
+		return err
+	}
+	w.Announce(activity + ": running checks")
+	if err := w.phase(ctx); err != nil {
+		return err
+	}
+	w.out.Phases++
+
+	started := time.Now()
+	defer func() { w.timing.Cleanup = seconds(time.Since(started)) }()
+	var errs []error
+	for _, c := range slices.Clone(w.active) {
+		phase := w.phaseOf(c)
+		c.Result.Phases[phase].Timing = w.timing
+		if failing := w.noteFailing(c); phase == len(c.Phases)-1 || failing && w.Hasty {
+			c.EndAfter(phase)
+			errs = append(errs, w.leave(ctx, c))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+// noteFailing reports whether a case has a failure, and says so the first time if the case goes on.
+func (w *walker) noteFailing(c *visit) bool {
+	if phase := w.phaseOf(c); !c.failing && len(c.Troubles(phase)) > 0 {
+		soFar := c.SoFar()
+		if c.failing = len(judge.With(soFar, report.Fail)) > 0; c.failing && phase < len(c.Phases)-1 && !w.Hasty {
+			w.Failing(soFar)
+		}
+	}
+	return c.failing
+}
+
+// leave finishes a case. What the last phase leaves goes with the cluster, or stays for --keep.
+func (w *walker) leave(ctx context.Context, c *visit) error {
+	w.finish(c)
+	var errs []error
+	for _, k := range c.checks {
+		if k.scope.Close(); w.position < len(w.Walk.Phases)-1 && len(w.active)+len(w.waiting) > 0 {
+			errs = append(errs, k.scope.Clear(ctx))
+		} else {
+			w.out.Namespaces = append(w.out.Namespaces, Namespace{k.scope.Namespace, c.ID, k.check.Name})
+		}
+	}
+	return errors.Join(errs...)
+}
+
+func (w *walker) finish(c *visit) {
+	w.active = slices.DeleteFunc(w.active, func(other *visit) bool { return other == c })
+	c.Conclude()
+	w.Finish(c.Case, c.suspects)
+}
+
+// abandon ends the walk early. The cases that have not begun are left for a fresh cluster.
+func (w *walker) abandon(ctx context.Context, cause error) {
+	for _, waiting := range w.waiting {
+		w.out.Rest = append(w.out.Rest, waiting.Case)
+	}
+	refusal, refused := errors.AsType[*clusters.StartError](cause)
+	var found []invariants.Finding
+	if refused = refused && ctx.Err() == nil; refused {
+		seen := &record.Cluster{Refusal: refusal, Exits: w.logs.exits}
+		// The refusal stands even if the logs cannot be read.
+		_ = w.scanLogs(ctx, seen)
+		found = invariants.Judge(&record.Phase{Cluster: seen})
+	} else {
+		w.out.Fault = cause
+	}
+	for _, c := range slices.Clone(w.active) {
+		phase := w.phaseOf(c)
+		switch c.Stopped = ctx.Err() != nil; {
+		case c.Stopped:
+			c.CutShort(phase, Interrupted)
+		case refused:
+			c.Refuse(phase, found)
+		default:
+			c.CutShort(phase, cause.Error())
+		}
+		if w.cluster != nil && !c.Stopped {
+			w.attachLog(ctx, c)
+		}
+		w.finish(c)
+	}
+}
