@@ -5,6 +5,7 @@ package main
 import (
 	"bytes"
 	"fmt"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -127,6 +128,21 @@ func (p *process) report() *report.Report {
 	r, err := report.Read(filepath.Join(p.out, "report.json"))
 	require.NoError(p, err)
 	return r
+}
+
+// written returns all that it has printed, and all its reports and logs.
+func (p *process) written() string {
+	p.Helper()
+	all := p.printed()
+	require.NoError(p, fs.WalkDir(os.DirFS(p.out), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		data, err := os.ReadFile(filepath.Join(p.out, name))
+		all += string(data)
+		return err
+	}))
+	return all
 }
 
 func verdicts(r *report.Report) map[string]report.Verdict {

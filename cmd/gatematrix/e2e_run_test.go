@@ -41,15 +41,7 @@ func TestEveryVerbWorksAndNoSecretIsWritten(t *testing.T) {
 
 	assert.NoFileExists(t, "injected")
 	assert.FileExists(t, filepath.Join(p.out, "logs", "verbs", "1", "kubelet.log"))
-	all := p.printed()
-	require.NoError(t, fs.WalkDir(os.DirFS(p.out), ".", func(name string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.IsDir() {
-			return err
-		}
-		data, err := os.ReadFile(filepath.Join(p.out, name))
-		all += string(data)
-		return err
-	}))
+	all := p.written()
 	assert.True(t, strings.Contains(all, "redacted"))
 	for _, secret := range []string{"correct-horse-battery", "Y29ycmVjdC1ob3JzZS1iYXR0ZXJ5", "PRIVATE KEY"} {
 		assert.False(t, strings.Contains(all, secret), secret)
@@ -64,6 +56,19 @@ func TestAWrongExpectationFailsTheRightCases(t *testing.T) {
 	assert.True(t, r.Scenarios[0].Cases[2].Rerun, "a failure on a shared cluster is confirmed alone")
 	assert.Contains(t, p.printed(), "FAIL  hook  apiserver=disable  phase 2 of 2 (apiserver off)")
 	assert.Contains(t, p.printed(), "first.apiserver = true")
+}
+
+func TestSharingAClusterChangesNoVerdict(t *testing.T) {
+	needCluster(t)
+	// A pod that lives through the flip, a known failure, and a pass.
+	mixed := edited(t, "testdata/real/leftover.yaml", "[disable]", "[on, disable]", `== "True"`, `== "True" && phase == 0
+        within: 20s
+known: [{check: pods run, if: phase == 1, message: not true, reason: It is false by design.}]`)
+	shared, isolated := start(t, "run", mixed, "--parallel", "1"), start(t, "run", mixed, "--isolate")
+	together, apart := shared.exits(0).report(), isolated.exits(0).report()
+	assert.Equal(t, []int{1, 2}, []int{together.Stats.Clusters, apart.Stats.Clusters})
+	assert.Equal(t, map[string]report.Verdict{"kubelet=on": report.Pass, "kubelet=disable": report.Known}, verdicts(together))
+	assert.Equal(t, verdicts(together), verdicts(apart))
 }
 
 func TestAnEarlyPassIsJudgedAgain(t *testing.T) {

@@ -32,7 +32,8 @@ func workloadsUndisturbed(v *view, f *Finding) {
 		}
 	}
 	for _, o := range v.Objects {
-		if neverStarted(o) && !runs(v.Containers, o) && !f.has(o) {
+		ran := func(c record.Object) bool { return c.Pod.Status.Phase == v1.PodRunning || c.Pod.Status.Phase == v1.PodSucceeded }
+		if neverStarted(o) && !runs(v.Containers, o) && !slices.ContainsFunc(v.copies[o.Lineage[0]], ran) && !f.has(o) {
 			why, _ := v.Obstacle(o.Lineage[0])
 			f.add(about(o, v.kubeletOf(o.Pod), "never started").quoting(why).unjudged(), "%s never started: %s", o, cmp.Or(why, "nothing says why"))
 		}
@@ -69,6 +70,11 @@ func (v *view) judgeContainer(f *Finding, before record.Object, c clusters.Conta
 	successor := slices.IndexFunc(v.Containers, func(other clusters.Container) bool { return other.PodUID == c.PodUID && other.Name == c.Name })
 	var what string
 	switch {
+	case slices.Contains(v.Containers, c) && !pod.Leaving() && pod.Pod.Status.Phase != v1.PodFailed:
+		if f.Judged = true; killed && v.Now.Sub(killing.Seen) < gracePeriod(pod.Pod)+statusLag && !v.stopWasAsked(pod, c) && !outlived(pod.Pod, c.Name) {
+			f.await("container %s of %s, which the kubelet is stopping", c.Name, before)
+		}
+		return
 	case v.stopWasAsked(pod, c), pod.Leaving() && v.endWasAsked(before, c.ID), pastDeadline(pod.Pod):
 		return
 	case !killed && end != nil && mayFinish(pod.Pod, c.Name) && end.ExitCode == 0, outlived(pod.Pod, c.Name):
@@ -80,11 +86,6 @@ func (v *view) judgeContainer(f *Finding, before record.Object, c clusters.Conta
 		what = "was stopped: its pod was deleted or replaced"
 	case pod.Pod.Status.Phase == v1.PodFailed:
 		what = fmt.Sprintf("was stopped: its pod failed (%s %s)", pod.Pod.Status.Reason, pod.Pod.Status.Message)
-	case slices.Contains(v.Containers, c):
-		if f.Judged = true; killed && v.Now.Sub(killing.Seen) < gracePeriod(pod.Pod)+statusLag {
-			f.await("container %s of %s, which the kubelet is stopping", c.Name, before)
-		}
-		return
 	case end == nil && v.Now.Sub(v.Missed[c.ID]) < statusLag:
 		f.await("the status of %s to say why container %s ended", before, c.Name)
 		return

@@ -1,0 +1,246 @@
+package invariants
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	jsonpatch "gopkg.in/evanphx/json-patch.v4"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/yaml"
+
+	"github.com/gatematrix/gatematrix/clusters"
+	"github.com/gatematrix/gatematrix/harness/internal/fields"
+	"github.com/gatematrix/gatematrix/harness/internal/record"
+	"github.com/gatematrix/gatematrix/scenarios"
+)
+
+var epoch = time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
+
+// story writes the records of a check by hand. An object's name is its uid, and times are seconds after the last flip.
+type story struct {
+	*testing.T
+	record.Phase
+	objects  map[string]record.Object
+	revision int
+	later    []happening
+}
+
+type happening struct {
+	when time.Time
+	what func()
+}
+
+func newStory(t *testing.T) *story {
+	return &story{T: t, objects: map[string]record.Object{}, Phase: record.Phase{Check: "c", Nodes: []string{"node"}, Flipped: epoch, Resumed: epoch, StepsEnded: epoch, Now: epoch}}
+}
+
+func (s *story) time(second float64) time.Time {
+	return s.Resumed.Add(time.Duration(second * float64(time.Second)))
+}
+
+func (s *story) at(second float64, what func()) {
+	s.later = append(s.later, happening{s.time(second), what})
+}
+
+func (s *story) every(period, until float64, what func()) {
+	for second := 0.0; second <= until; second += period {
+		s.at(second, what)
+	}
+}
+
+// add makes a root or, given "Kind/name/owner", something that an owner has.
+func (s *story) add(id, content string) {
+	parts := strings.Split(id, "/")
+	object := &unstructured.Unstructured{Object: map[string]any{"apiVersion": "v1", "kind": parts[0]}}
+	object.SetName(parts[1])
+	object.SetUID(types.UID(parts[1]))
+	o := record.Object{Unstructured: object, Root: &record.Root{}, Lineage: []types.UID{object.GetUID()}, Born: s.Now}
+	o.Ref.Resource.Version, o.Ref.Resource.Resource = "v1", strings.ToLower(parts[0])+"s"
+	if len(parts) > 2 {
+		owner := s.objects[parts[2]]
+		o.Root, o.Lineage = owner.Root, append(o.Lineage, owner.Lineage...)
+		object.SetOwnerReferences([]metav1.OwnerReference{{Kind: owner.GetKind(), Name: parts[2], UID: owner.GetUID()}})
+	}
+	s.objects[parts[1]] = o
+	s.set(parts[1], content)
+}
+
+// set applies a merge patch.
+func (s *story) set(name, patch string) {
+	old := s.objects[name]
+	change, err := yaml.YAMLToJSON([]byte("{" + patch + "}"))
+	require.NoError(s, err, patch)
+	original, _ := json.Marshal(old.Object)
+	merged, err := jsonpatch.MergePatch(original, change)
+	require.NoError(s, err)
+	content := &unstructured.Unstructured{}
+	require.NoError(s, content.UnmarshalJSON(merged))
+	s.revision++
+	content.SetResourceVersion(strconv.Itoa(s.revision))
+	o := record.NewObject(old.Ref, content, s.Now)
+	o.Root, o.Lineage, o.Born = old.Root, old.Lineage, old.Born
+	s.objects[name], s.Versions = o, append(s.Versions, o)
+}
+
+func (s *story) remove(name string) {
+	s.set(name, "")
+	s.Versions[len(s.Versions)-1].Gone = true
+	delete(s.objects, name)
+	s.stop(name)
+}
+
+const (
+	running = `status: {phase: Running, qosClass: BestEffort, podIP: a, conditions: [{type: Ready, status: "True"}], containerStatuses: [{name: main, ready: true, state: {running: {}}}]}`
+	unready = `status: {conditions: [{type: Ready, status: "False"}]}`
+	// batch is the spec of a pod that is meant to end.
+	batch = `restartPolicy: Never, containers: [{name: main, command: [work]}]`
+)
+
+// pod adds one that runs, with more in its spec.
+func (s *story) pod(id, spec string) {
+	s.add("Pod/"+id, `spec: {nodeName: node, restartPolicy: Always, containers: [{name: main, image: "`+clusters.WorkloadImage+`"}]}, `+running)
+	name, _, _ := strings.Cut(id, "/")
+	s.set(name, "spec: {"+spec+"}")
+	s.start(name, "main", name+"-1")
+}
+
+func (s *story) start(pod, container, id string) {
+	s.Containers = append(slices.Clone(s.Containers), clusters.Container{ID: id, Name: container, PodUID: pod})
+}
+
+func (s *story) stop(pod string) {
+	s.Containers = slices.DeleteFunc(slices.Clone(s.Containers), func(c clusters.Container) bool {
+		if c.PodUID == pod && s.Missed != nil {
+			s.Missed[c.ID] = s.Now
+		}
+		return c.PodUID == pod
+	})
+}
+
+func (s *story) restart(pod string) {
+	s.stop(pod)
+	s.start(pod, "main", pod+"-2")
+	s.set(pod, `status: {containerStatuses: [{name: main, restartCount: 1, state: {running: {}}, lastState: {terminated: {exitCode: 137}}}]}`)
+}
+
+// exit ends a pod's main container, and with it the pod.
+func (s *story) exit(pod string, code int) {
+	s.stop(pod)
+	phase := map[bool]string{true: "Succeeded", false: "Failed"}[code == 0]
+	s.set(pod, fmt.Sprintf(`status: {phase: %s, conditions: [], containerStatuses: [{name: main, state: {terminated: {exitCode: %d}}}]}`, phase, code))
+}
+
+// step acts on an object. For a patch, detail is the patch; for an exec or a kill, the container.
+func (s *story) step(verb scenarios.Verb, name, detail string) *record.Action {
+	before := s.objects[name]
+	a := record.Action{Time: s.Now.Add(-time.Millisecond), Verb: verb, UID: before.GetUID(), Ref: before.Ref, Container: detail}
+	for _, c := range s.Containers {
+		a.Running = append(a.Running, c.ID)
+	}
+	if verb == scenarios.Patch {
+		s.set(name, detail)
+		a.Container, a.Changes = "", fields.Diff(fields.Quiet(before.Object), fields.Quiet(s.objects[name].Object))
+	}
+	s.Actions, s.StepsEnded = append(s.Actions, a), s.Now
+	return &s.Actions[len(s.Actions)-1]
+}
+
+// write takes "kubelet patch pods/status p", and for a refusal its code and words.
+func (s *story) write(request string, refusal ...any) {
+	parts := append(strings.Fields(request), "")
+	w := clusters.Write{Time: s.Now, Component: clusters.Component(parts[0]), Verb: parts[1], Name: parts[3], Code: 200, User: "its-user"}
+	w.Resource, w.Subresource, _ = strings.Cut(parts[2], "/")
+	if len(refusal) > 0 {
+		w.Code, w.Message = refusal[0].(int), refusal[1].(string)
+	}
+	s.Writes = append(s.Writes, w)
+}
+
+func (s *story) event(pod, reason, message string) {
+	s.Events = append(s.Events, record.Event{Seen: s.Now, UID: types.UID(pod), Container: "main", Warning: reason != "Killing", Reason: reason, Message: message})
+}
+
+func (s *story) snapshot() (objects record.Snapshot) {
+	for _, o := range s.objects {
+		objects = append(objects, o)
+	}
+	slices.SortFunc(objects, func(a, b record.Object) int { return strings.Compare(a.String(), b.String()) })
+	return objects
+}
+
+// settle lets time pass until the invariants have decided.
+func (s *story) settle() *record.Phase {
+	slices.SortStableFunc(s.later, func(a, b happening) int { return a.when.Compare(b.when) })
+	for ; ; s.Now = s.Now.Add(time.Second) {
+		for len(s.later) > 0 && !s.later[0].when.After(s.Now) {
+			s.later[0].what()
+			s.later = s.later[1:]
+		}
+		p := s.Phase
+		if p.Objects = s.snapshot(); !s.Now.Before(s.StepsEnded) && Decided(&p) {
+			return &p
+		}
+	}
+}
+
+// flip begins the next phase, 100 s after this one has.
+func (s *story) flip() {
+	previous, now := s.Phase, s.time(100)
+	previous.Objects = s.snapshot()
+	s.Phase = record.Phase{
+		Check: "c", Nodes: s.Nodes, Previous: &previous, AfterFlip: previous.Objects, Containers: s.Containers, Missed: map[string]time.Time{},
+		Flipped: now, Resumed: now, StepsEnded: now, Now: now,
+	}
+}
+
+// tale is a story with how one invariant must judge it.
+type tale struct {
+	name string
+	tell func(*story)
+	// want is "pass", "" for nothing to judge, or a pattern for the results, each "VERDICT OBJECT: MESSAGE\n".
+	want string
+}
+
+func judgeTales(t *testing.T, invariant string, tales []tale) {
+	t.Helper()
+	var failed, quiet bool
+	for _, tale := range tales {
+		failed, quiet = failed || strings.HasPrefix(tale.want, "fail"), quiet || tale.want == "pass"
+		t.Run(tale.name, func(t *testing.T) {
+			s := newStory(t)
+			tale.tell(s)
+			var got string
+			for _, f := range Judge(s.settle()) {
+				if f.Invariant != invariant {
+					continue
+				} else if len(f.Breaches) == 0 {
+					got = "pass"
+				}
+				for _, b := range f.Breaches {
+					got += fmt.Sprintf("%s %s: %s\n", b.Verdict, b.Object, b.Message)
+					assert.Contains(t, b.Message, b.Words)
+					assert.True(t, b.Verdict != "fail" || b.Cause != "" && strings.Contains(b.Message, b.Cause), "the cause %q is part of the message", b.Cause)
+				}
+			}
+			assert.Regexp(t, "^"+tale.want+`[^\n]*\n?$`, got)
+			assert.Equal(t, tale.want == "", got == "")
+		})
+	}
+	assert.True(t, failed && quiet, "an invariant needs a tale in which it fails and one in which it keeps quiet")
+}
+
+func TestEveryInvariantHasARule(t *testing.T) {
+	assert.Len(t, rules, len(scenarios.Invariants()))
+	for _, invariant := range scenarios.Invariants() {
+		assert.Contains(t, rules, invariant.Name)
+	}
+}

@@ -1,0 +1,135 @@
+package invariants
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/gatematrix/gatematrix/clusters"
+	"github.com/gatematrix/gatematrix/harness/internal/record"
+	"github.com/gatematrix/gatematrix/scenarios"
+)
+
+// given tells of objects that stay as they are: pairs of an id and its content.
+func given(pairs ...string) func(*story) {
+	return func(s *story) {
+		for i := 0; i < len(pairs); i += 2 {
+			s.add(pairs[i], pairs[i+1])
+		}
+	}
+}
+
+func TestWorkFinishes(t *testing.T) {
+	const behind, job = "metadata: {generation: 2}, status: {observedGeneration: 1}", "spec: {completions: 1, parallelism: 1, backoffLimit: 1}"
+	const gone, succeeded, failed = `metadata: {deletionTimestamp: "2030-01-01T00:00:00Z"`, "status: {phase: Succeeded}", "status: {phase: Failed}"
+	const placed, unplaced = "spec: {nodeName: node}", "spec: {schedulerName: default-scheduler}"
+	const ended = "containerStatuses: [{name: main, state: {terminated: {exitCode: 0}}}]"
+	judgeTales(t, scenarios.WorkFinishes, []tale{
+		{"an owner that catches up in time", func(s *story) {
+			s.add("ReplicaSet/r", behind)
+			s.at(50, func() { s.set("r", "status: {observedGeneration: 2}") })
+		}, "pass"},
+		{"one that does not", given("DaemonSet/d", behind), `fail DaemonSet/d: DaemonSet/d has not caught up with its generation \(1 of 2\), and controllerManager has done nothing about it for 60 s`},
+		{"one that a refusal blocks", func(s *story) {
+			s.add("ReplicaSet/r", behind)
+			s.write("controllerManager create pods", 403, "exceeded quota")
+		}, "pass"},
+		{"a kind that no controller owns", given("Widget/w", behind), ""},
+		{"missing pods", given("ReplicaSet/r", "spec: {replicas: 2}"), `fail ReplicaSet/r: .*pods that it asks for \(0 of 2\)`},
+		{"a StatefulSet that waits for its first pod", func(s *story) { s.add("StatefulSet/s", "spec: {replicas: 2}"); s.pod("p/s", ""); s.set("p", unready) }, "pass"},
+		{"and one that need not", func(s *story) { s.add("StatefulSet/s", "spec: {replicas: 2}"); s.pod("p/s", "") }, "fail StatefulSet/s: "},
+		{"a rollout that has stopped", given("Deployment/d", "spec: {replicas: 2}, status: {updatedReplicas: 1}"), `fail Deployment/d: .*\(1 of 2 pods are up to date\)`},
+		{"or is paused", given("Deployment/d", "spec: {replicas: 2, paused: true}"), "pass"},
+		{"or partitioned", given("StatefulSet/s", "spec: {replicas: 1, updateStrategy: {type: RollingUpdate, rollingUpdate: {partition: 1}}}, status: {replicas: 1}"), "pass"},
+
+		{"a Job whose pod has succeeded", given("Job/j", job, "Pod/p/j", succeeded), `fail Job/j: Job/j has not ended, though its pods have \(1 succeeded, 0 failed\)`},
+		{"whose pods have failed too often", given("Job/j", job, "Pod/p/j", failed, "Pod/q/j", failed), "fail Job/j: Job/j has not ended"},
+		{"that never begins", given("Job/j", job), "fail Job/j: Job/j starts no pod"},
+		{"that backs off", given("Job/j", job, "Pod/p/j", failed), "pass"},
+		{"that is at work", func(s *story) { s.add("Job/j", job); s.pod("p/j", batch) }, "pass"},
+		{"that another controller manages", given("Job/j", "spec: {parallelism: 1, managedBy: other}"), "pass"},
+		{"past its time to live", given("Job/j", `spec: {ttlSecondsAfterFinished: 5}, status: {completionTime: "2029-12-31T23:59:00Z", conditions: [{type: Complete, status: "True"}]}`), "fail Job/j: .*time to live"},
+
+		{"a deleted pod stays", given("Pod/p", gone+"}, "+placed), "fail Pod/p: Pod/p was deleted, but is still there, and kubelet"},
+		{"within its grace period", given("Pod/p", `metadata: {deletionTimestamp: "2030-01-01T01:00:00Z"}, `+placed), "pass"},
+		{"for someone's finalizer", given("ConfigMap/c", gone+", finalizers: [example.com/keep]}"), "pass"},
+		{"for Kubernetes' own", given("Job/j", "spec: {suspend: true}", "Pod/p/j", gone+", finalizers: [batch.kubernetes.io/job-tracking]}"), `fail Pod/p: .*finalizers \[batch`},
+		{"for a dependent that someone keeps", given("ConfigMap/c", gone+", finalizers: [foregroundDeletion]}", "Secret/s/c", gone+", finalizers: [keep]}"), "pass"},
+		{"a claim in use", given("PersistentVolumeClaim/c", gone+", finalizers: [kubernetes.io/pvc-protection]}", "Pod/p", "spec: {volumes: [{name: v}]}"), "pass"},
+		{"a dependent outlives its owner", func(s *story) { given("ConfigMap/c", "", "Secret/s/c", "")(s); s.remove("c") }, "fail Secret/s: .*deleted owner ConfigMap/c"},
+
+		{"a Service without a slice", given("Service/s", "spec: {selector: {a: b}}"), "fail Service/s: "},
+		{"a claim that does not bind", given("PersistentVolume/v", "", "PersistentVolumeClaim/c", "spec: {volumeName: v}, status: {phase: Pending}", "Service/s", ""), "pass"},
+		{"a pod that the scheduler ignores", given("Pod/p", unplaced), "fail Pod/p: .*and scheduler has done nothing"},
+		{"or calls unschedulable", given("Pod/p", unplaced+`, status: {conditions: [{type: PodScheduled, status: "False"}]}`), "pass"},
+		{"a pod that the kubelet ignores", given("Pod/p", placed), "fail Pod/p: .*neither starts nor says why"},
+		{"or complains about", func(s *story) { s.add("Pod/p", placed); s.event("p", "FailedMount", "") }, "pass"},
+		{"a pod whose containers have ended", given("Pod/p", "spec: {restartPolicy: Never}, status: {phase: Running, "+ended+"}"), "fail Pod/p: .*though its containers have"},
+		{"and will start again", given("Pod/p", "spec: {restartPolicy: Always}, status: {phase: Running, "+ended+"}"), "pass"},
+	})
+}
+
+func seen(cluster record.Cluster) func(*story) { return func(s *story) { s.Cluster = &cluster } }
+
+func TestClusterWorks(t *testing.T) {
+	stuck := func(canary record.Canary, tell func(*story)) func(*story) {
+		return func(s *story) {
+			own := newStory(s.T)
+			own.add("Deployment/canary", "")
+			tell(own)
+			own.Objects, canary.Record = own.snapshot(), &own.Phase
+			s.Cluster = &record.Cluster{Canary: &canary, Complaints: map[clusters.Component]string{clusters.Scheduler: "failed to list"}}
+		}
+	}
+	const pod = "Pod/p/canary"
+	tales := []tale{
+		{"it comes and goes", stuck(record.Canary{Ready: true, Removed: true}, nothing), "pass"},
+		{"refused", stuck(record.Canary{Refusal: "no"}, nothing), `fail is refused \(apiserver\): no`},
+		{"no pod", stuck(record.Canary{}, func(s *story) { s.write("controllerManager create pods", 500, "broken") }), `fail gets no pod \(controllerManager\): broken`},
+		{"not scheduled", stuck(record.Canary{}, given(pod, "")), `fail not scheduled \(scheduler\): failed to list`},
+		{"not Ready", stuck(record.Canary{}, given(pod, "spec: {nodeName: node}")), `fail does not become Ready \(kubelet\)`},
+		{"not removed", stuck(record.Canary{Ready: true}, given(pod, `metadata: {deletionTimestamp: "2030-01-01T00:00:00Z"}`)), `fail cannot be deleted \(kubelet\)`},
+		{"the scenario's own policy", stuck(record.Canary{Refusal: "admission webhook denied"}, nothing), "skip admission webhook"},
+		{"a node that the scenario has filled", stuck(record.Canary{}, given(pod, `status: {conditions: [{type: PodScheduled, status: "False", message: Too many pods}]}`)), "skip Too many pods"},
+	}
+	for i := range tales {
+		tales[i].want = strings.Replace(tales[i].want, " ", " Deployment/canary: .*", 1)
+	}
+	judgeTales(t, scenarios.ClusterWorks, tales)
+}
+
+func TestComponentsStart(t *testing.T) {
+	refuses := func(refusal clusters.StartError) func(*story) {
+		refusal.Component, refusal.Reason = clusters.Kubelet, "why"
+		return seen(record.Cluster{Refusal: &refusal})
+	}
+	judgeTales(t, scenarios.ComponentsStart, []tale{
+		{"all start", seen(record.Cluster{}), "pass"},
+		{"one exits", refuses(clusters.StartError{}), "fail kubelet: kubelet exits: why"},
+		{"one is never ready", refuses(clusters.StartError{Unready: true}), "fail kubelet: kubelet never becomes ready: why"},
+		{"a flag that it lacks is not its fault", refuses(clusters.StartError{UnknownFlag: "x"}), "error kubelet: "},
+	})
+}
+
+func TestNoPanics(t *testing.T) {
+	panics := []record.Panic{{Component: clusters.Kubelet, Text: "nil map", Frame: "k8s.io/x.F"}}
+	exit := func(code int) []clusters.Exit {
+		return []clusters.Exit{{Component: clusters.Kubelet, Code: code, Reason: "why"}}
+	}
+	configured := func(code int) func(*story) {
+		return func(s *story) {
+			s.add("Node/node", "spec: {}")
+			s.step(scenarios.Patch, "node", "spec: {configSource: {}}")
+			s.Cluster = &record.Cluster{Exits: exit(code)}
+		}
+	}
+	judgeTales(t, scenarios.NoPanics, []tale{
+		{"none", seen(record.Cluster{}), "pass"},
+		{"one that is recovered", seen(record.Cluster{Panics: panics}), "fail kubelet: kubelet panics: nil map, in k8s.io/x.F"},
+		{"one without a stack", seen(record.Cluster{Panics: []record.Panic{{Component: clusters.APIServer, Text: "x"}}}), "fail apiserver: apiserver panics: x"},
+		{"its exit is no second result", seen(record.Cluster{Panics: panics, Exits: exit(2)}), "fail kubelet: kubelet panics"},
+		{"one that ends the phase", seen(record.Cluster{Panics: panics, Refusal: &clusters.StartError{Component: clusters.Kubelet}}), "fail kubelet: kubelet panics"},
+		{"a clean exit that nobody asked for", seen(record.Cluster{Exits: exit(0)}), "fail kubelet: kubelet exits unasked, with code 0: why"},
+		{"one that a step asked for", configured(0), "pass"},
+		{"but not an unclean one", configured(1), "fail kubelet: "},
+	})
+}
