@@ -142,6 +142,19 @@ type Vars struct {
 	Output  string
 	// Last says that this is the case's last phase.
 	Last bool
+	// Warnings are the API server's to the last action.
+	Warnings []string
+	// Outputs holds Output as it was after each step with `save`.
+	Outputs map[string]string
+	// Metrics are those that the last metrics step read.
+	Metrics []Sample
+}
+
+// Sample is one value of a metric.
+type Sample struct {
+	Name   string
+	Labels map[string]string
+	Value  float64
 }
 
 // Value is a part of an expression with what it came to.
