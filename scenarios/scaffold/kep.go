@@ -2,13 +2,14 @@ package scaffold
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 
 	"gopkg.in/yaml.v3"
+
+	"github.com/gatematrix/gatematrix/internal/yamlfile"
 )
 
 // kepFile is the part of kep.yaml that matters here. Dates stay unread, since
@@ -26,9 +27,9 @@ type kepFile struct {
 // under test reads. What it had to guess, mend or leave out is said in comments.
 // The file's name is used only in errors.
 func FromKEP(file string, data []byte) ([]byte, error) {
-	kep, err := parseKEP(data)
+	kep, err := parseKEP(file, data)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", file, err)
+		return nil, err
 	}
 	gates, rejected := readGates(&kep.Gates)
 	if len(gates) == 0 {
@@ -41,17 +42,34 @@ func FromKEP(file string, data []byte) ([]byte, error) {
 	return kep.draft(gates, rejected).render()
 }
 
-func parseKEP(data []byte) (*kepFile, error) {
-	var document yaml.Node
-	if err := yaml.Unmarshal(data, &document); err != nil {
-		return nil, fmt.Errorf("not a kep.yaml: %w", err)
+// parseKEP reads the first document. Every error is a *yamlfile.Error.
+func parseKEP(file string, data []byte) (*kepFile, error) {
+	root := &yaml.Node{Line: 1, Column: 1}
+	for document, err := range yamlfile.Documents(file, data) {
+		if err != nil {
+			return nil, err
+		}
+		root = document
+		break
 	}
-	if len(document.Content) == 0 || document.Content[0].Kind != yaml.MappingNode {
-		return nil, errors.New("not a kep.yaml: want keys such as title, kep-number and feature-gates")
+	at := func(node *yaml.Node, format string, args ...any) error {
+		return &yamlfile.Error{File: file, Line: node.Line, Column: node.Column, Message: fmt.Sprintf(format, args...)}
 	}
+	if root.Kind != yaml.MappingNode {
+		return nil, at(root, "not a kep.yaml: want keys such as title, kep-number and feature-gates")
+	}
+	// One key at a time, since the decoder gives the place of an error only in its text.
 	var kep kepFile
-	if err := document.Decode(&kep); err != nil {
-		return nil, fmt.Errorf("not a kep.yaml: %w", err)
+	lines := map[string]int{}
+	for pair := range slices.Chunk(root.Content, 2) {
+		key := pair[0]
+		if first, ok := lines[key.Value]; ok {
+			return nil, at(key, "the key %q is repeated: it is first on line %d", key.Value, first)
+		}
+		lines[key.Value] = key.Line
+		if (&yaml.Node{Kind: yaml.MappingNode, Content: pair}).Decode(&kep) != nil {
+			return nil, at(pair[1], "not a kep.yaml: want a single value for %q", key.Value)
+		}
 	}
 	return &kep, nil
 }

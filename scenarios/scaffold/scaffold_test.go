@@ -98,10 +98,12 @@ func TestMilestones(t *testing.T) {
 
 func TestFromKEPNamesTheCause(t *testing.T) {
 	for kep, want := range map[string]string{
-		"":                      "kep.yaml: not a kep.yaml: want keys",
-		"just some prose":       "kep.yaml: not a kep.yaml: want keys",
-		"title: [":              "kep.yaml: not a kep.yaml: yaml: line 1",
-		"title: [a]":            "kep.yaml: not a kep.yaml: yaml: unmarshal errors",
+		"":                      "kep.yaml:1:1: not a kep.yaml: want keys",
+		"just some prose":       "kep.yaml:1:1: not a kep.yaml: want keys",
+		"title: [":              "kep.yaml:1:",
+		"title: a\ntitle: b":    "kep.yaml:2:1: the key \"title\" is repeated",
+		"a: b\ntitle: \xff":     "kep.yaml:2:",
+		"title: [a]":            "kep.yaml:1:8: not a kep.yaml: want a single value",
 		"title: Process":        "kep.yaml: the KEP lists no feature-gates",
 		"feature-gates: []":     "kep.yaml: the KEP lists no feature-gates",
 		"feature-gates: n/a":    `kep.yaml:1:16: no gate to flip: "n/a" is a placeholder`,

@@ -1,0 +1,114 @@
+package sweep
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/gatematrix/gatematrix/harness/report"
+	"github.com/gatematrix/gatematrix/harness/sweep/internal/script"
+	"github.com/gatematrix/gatematrix/matrix"
+)
+
+// sighting is a failure in one phase, with the manifest that it is about.
+type sighting struct {
+	result report.Result
+	in     report.Case
+	phase  int
+	object string
+}
+
+// findings returns one for each way in which a gate's cases failed, with the smallest object that failed so.
+func findings(s *report.Scenario, p *script.Part) []report.Finding {
+	var order []string
+	smallest := map[string]sighting{}
+	for _, c := range s.Cases {
+		for i, phase := range c.Phases {
+			for _, result := range failures(report.Case{Phases: []report.Phase{phase}}) {
+				seen := sighting{result: result, in: c, phase: i}
+				if subject := p.Subject(result); subject != nil {
+					text, _ := script.YAML(subject) // It was written once already, in the scenario.
+					seen.object = string(text)
+				}
+				cause := result.Invariant + " " + cmp.Or(result.Cause, result.Message)
+				if result.Invariant == "" { // A step's cause is a word or two, and its check says the rest.
+					cause = result.Check
+				}
+				before, ok := smallest[cause]
+				if !ok {
+					order = append(order, cause)
+				}
+				if !ok || seen.object != "" && (before.object == "" || len(seen.object) < len(before.object)) {
+					smallest[cause] = seen
+				}
+			}
+		}
+	}
+	var all []report.Finding
+	for _, cause := range order {
+		seen := smallest[cause]
+		all = append(all, report.Finding{Cause: cmp.Or(seen.result.Cause, seen.result.Message), Case: seen.in.ID, Object: seen.object, BugReport: seen.bugReport(s, p)})
+	}
+	return all
+}
+
+// bugReport answers the questions of Kubernetes' issue form.
+func (seen sighting) bugReport(s *report.Scenario, p *script.Part) string {
+	var b strings.Builder
+	fmt.Fprintf(&b, "### What happened?\n\nWith the feature gate `%s` %s:\n\n```\n%s\n```\n\n", p.Gate, states(seen.in.Phases[seen.phase]), seen.result.Message)
+	expected := strings.TrimPrefix(seen.result.Check, p.Gate+": ")
+	if seen.result.Invariant != "" {
+		expected = "the invariant " + seen.result.Invariant + " holds"
+	}
+	fmt.Fprintf(&b, "### What did you expect to happen?\n\nThat %s.\n\n### How can we reproduce it?\n\n", expected)
+	b.WriteString("The API server has `--runtime-config=api/all=true`.")
+	if len(p.Enables) > 0 {
+		fmt.Fprintf(&b, " These gates are on throughout: %s.", strings.Join(p.Enables, ", "))
+	}
+	if len(p.Followers) > 0 {
+		fmt.Fprintf(&b, " These go off with it: %s.", strings.Join(p.Followers, ", "))
+	}
+	b.WriteString("\n\n")
+	for i, phase := range seen.in.Phases[:seen.phase+1] {
+		fmt.Fprintf(&b, "%d. %s the gate %s.\n", i+1, [2]string{"Start a cluster with", "Restart the components that change, with"}[min(i, 1)], states(phase))
+		for _, line := range seen.steps(phase) {
+			fmt.Fprintf(&b, "   - `%s`\n", line)
+		}
+	}
+	if seen.object != "" {
+		fmt.Fprintf(&b, "\nThe object, in which any image that idles will do:\n\n```yaml\n%s```\n", seen.object)
+	}
+	fmt.Fprintf(&b, "\nWith gatematrix: `gatematrix sweep %s --kubernetes %s --case %s`\n\n### Kubernetes version\n\nv%[2]s\n", p.Gate, s.Kubernetes, seen.in.ID)
+	return b.String()
+}
+
+// steps lists what the failing check did in a phase, without the creation of its other objects.
+func (seen sighting) steps(phase report.Phase) []string {
+	var lines []string
+	for _, result := range phase.Results {
+		for _, step := range result.Steps {
+			ours := step.Verb != "create" || strings.Contains(seen.object, step.Object) || seen.object == ""
+			if result.Check == seen.result.Check && ours {
+				lines = append(lines, step.Text)
+			}
+		}
+	}
+	return lines
+}
+
+// states reads "on in kubelet, and off in apiserver".
+func states(phase report.Phase) string {
+	groups := map[bool][]string{}
+	for _, component := range slices.Sorted(maps.Keys(phase.Gates)) {
+		groups[phase.Gates[component]] = append(groups[phase.Gates[component]], matrix.Component(component).Info().Program)
+	}
+	switch {
+	case groups[false] == nil:
+		return "on in every component"
+	case groups[true] == nil:
+		return "off in every component"
+	}
+	return fmt.Sprintf("on in %s, and off in %s", strings.Join(groups[true], ", "), strings.Join(groups[false], ", "))
+}

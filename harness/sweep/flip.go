@@ -1,0 +1,179 @@
+package sweep
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/gatematrix/gatematrix/harness/report"
+	"github.com/gatematrix/gatematrix/harness/sweep/internal/script"
+)
+
+// trial is one case, for gates that flip together.
+type trial struct {
+	parts  []*script.Part
+	caseID string
+}
+
+// mostWitnessed keeps a pool's pods and its scenario's size well within the limits of a node and of the loader.
+const mostWitnessed = 32
+
+// divide puts gates into few pools. Two gates share none if one needs the other to stay on, since
+// they would mask each other's faults. Nor do gates of different sorts, whose failures are traced differently.
+func divide(parts []*script.Part, alone func(*script.Part) bool) [][]*script.Part {
+	var pools, singles [][]*script.Part
+	for _, p := range parts {
+		fits := func(pool []*script.Part) bool {
+			return (!p.Witnessed || len(pool) < mostWitnessed) && !slices.ContainsFunc(pool, func(other *script.Part) bool {
+				return other.Witnessed != p.Witnessed || other.Pervasive != p.Pervasive || slices.Contains(p.Needs, other.Gate) || slices.Contains(other.Needs, p.Gate)
+			})
+		}
+		if alone(p) {
+			singles = append(singles, []*script.Part{p})
+		} else if i := slices.IndexFunc(pools, fits); i >= 0 {
+			pools[i] = append(pools[i], p)
+		} else {
+			pools = append(pools, []*script.Part{p})
+		}
+	}
+	return append(pools, singles...)
+}
+
+// flipper runs trials until each gate has a result that can be believed: a pass in a pool, or anything alone.
+type flipper struct {
+	try    func(context.Context, trial) report.Case
+	settle func(*script.Part, report.Case)
+	note   func(*script.Part, string)
+}
+
+func (f flipper) run(ctx context.Context, trials []trial) {
+	var all sync.WaitGroup
+	for _, t := range trials {
+		all.Go(func() { f.resolve(ctx, t) })
+	}
+	all.Wait()
+}
+
+func (f flipper) resolve(ctx context.Context, t trial) {
+	c := f.try(ctx, t)
+	if ctx.Err() != nil {
+		return
+	} else if len(t.parts) == 1 {
+		f.settle(t.parts[0], c)
+		return
+	}
+	var suspects, rest []*script.Part
+	for _, p := range t.parts {
+		if slices.ContainsFunc(troubles(c), func(r report.Result) bool { return p.Owns(r.Check) }) {
+			suspects = append(suspects, p)
+		} else {
+			rest = append(rest, p)
+		}
+	}
+	unowned := slices.DeleteFunc(troubles(c), func(r report.Result) bool {
+		return slices.ContainsFunc(suspects, func(p *script.Part) bool { return p.Owns(r.Check) })
+	})
+	var next []trial
+	for _, p := range suspects {
+		next = append(next, trial{[]*script.Part{p}, t.caseID})
+	}
+	switch whole := len(unowned) == 0 && ranToEnd(c); {
+	case whole:
+		for _, p := range rest {
+			f.settle(p, share(c, p, t.parts))
+		}
+	case len(suspects) == 0:
+		f.split(ctx, t, unowned)
+	case len(rest) > 0:
+		next = append(next, trial{rest, t.caseID})
+	}
+	f.run(ctx, next)
+}
+
+// split looks in two halves for the gate behind a failure that no gate's own check has had.
+// If the failure names some of the gates, they are one half.
+func (f flipper) split(ctx context.Context, t trial, unowned []report.Result) {
+	var named, others []*script.Part
+	for _, p := range t.parts {
+		if slices.ContainsFunc(unowned, func(r report.Result) bool { return strings.Contains(r.Message, p.Gate) }) {
+			named = append(named, p)
+		} else {
+			others = append(others, p)
+		}
+	}
+	if len(named) == 0 || len(others) == 0 {
+		named, others = t.parts[:len(t.parts)/2], t.parts[len(t.parts)/2:]
+	}
+	var mu sync.Mutex
+	explained := false
+	halves := f
+	halves.settle = func(p *script.Part, c report.Case) {
+		mu.Lock()
+		explained = explained || len(troubles(c)) > 0
+		mu.Unlock()
+		f.settle(p, c)
+	}
+	halves.note = func(p *script.Part, text string) {
+		mu.Lock()
+		explained = true
+		mu.Unlock()
+		f.note(p, text)
+	}
+	halves.run(ctx, []trial{{named, t.caseID}, {others, t.caseID}})
+	if !explained && ctx.Err() == nil && len(unowned) > 0 {
+		for _, p := range t.parts {
+			f.note(p, fmt.Sprintf("In %s, a pool of %d gates with this one had trouble that neither of its halves had: %.300s", t.caseID, len(t.parts), unowned[0].Message))
+		}
+	}
+}
+
+// troubles returns the results that are neither a pass nor a skip.
+func troubles(cases ...report.Case) []report.Result {
+	var results []report.Result
+	for _, c := range cases {
+		for _, phase := range c.Phases {
+			results = append(results, phase.Results...)
+		}
+	}
+	return slices.DeleteFunc(results, func(r report.Result) bool { return r.Verdict == report.Pass || r.Verdict == report.Skip })
+}
+
+// failures returns the troubles that are Kubernetes' doing.
+func failures(cases ...report.Case) []report.Result {
+	return slices.DeleteFunc(troubles(cases...), func(r report.Result) bool { return r.Verdict == report.Error || r.Stale })
+}
+
+// ranToEnd reports whether every phase was judged. One that was not has no invariant that held.
+func ranToEnd(c report.Case) bool {
+	return len(c.Phases) > 0 && !slices.ContainsFunc(c.Phases, func(phase report.Phase) bool {
+		return !slices.ContainsFunc(phase.Results, func(r report.Result) bool { return r.Invariant != "" && r.Verdict == report.Pass })
+	})
+}
+
+// share returns a pool's case as it was for one gate that had no trouble in it.
+func share(c report.Case, p *script.Part, pool []*script.Part) report.Case {
+	foreign := func(check string) bool {
+		return slices.ContainsFunc(pool, func(other *script.Part) bool { return other != p && other.Owns(check) })
+	}
+	c.Verdict, c.Reason, c.Shared, c.WriteRate, c.Phases = report.Pass, "", true, nil, slices.Clone(c.Phases)
+	checked := false
+	for i := range c.Phases {
+		phase := &c.Phases[i]
+		phase.Log, phase.Changes, phase.Leftovers = nil, nil, nil
+		phase.Results = slices.DeleteFunc(slices.Clone(phase.Results), func(r report.Result) bool { return foreign(r.Check) })
+		// Lines are those of the pool's scenario, which is not saved.
+		for j := range phase.Results {
+			result := &phase.Results[j]
+			result.Line, result.Steps = 0, slices.Clone(result.Steps)
+			for k := range result.Steps {
+				result.Steps[k].Line, checked = 0, true
+			}
+		}
+	}
+	if !checked {
+		c.Verdict, c.Reason = report.Skip, "no check applies to this case"
+	}
+	return c
+}

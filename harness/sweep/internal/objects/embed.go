@@ -1,0 +1,64 @@
+package objects
+
+import (
+	"context"
+	"reflect"
+
+	"golang.org/x/sync/errgroup"
+)
+
+// Embed carries candidates into every kind that embeds their spec, however deeply: from a
+// Pod into a Job, and from there into a CronJob. Parents must come before their children.
+func (g *Generator) Embed(ctx context.Context, candidates []*Candidate) ([]*Candidate, error) {
+	type place struct{ candidate, host *Candidate }
+	copies := map[place]*Candidate{}
+	var made []*Candidate
+	group, groupCtx := errgroup.WithContext(ctx)
+	group.SetLimit(workers)
+	for _, c := range candidates {
+		if !c.Path.Within(Path{"spec"}) {
+			continue
+		}
+		for _, host := range g.hosts[c.Kind.Root.Fields["spec"].Type] {
+			moved := g.transplant(c, host)
+			for parent := c.Parent; parent != nil; parent = parent.Parent {
+				if near := copies[place{parent, host}]; near != nil {
+					moved.Parent = near
+					break
+				}
+			}
+			copies[place{c, host}], made = moved, append(made, moved)
+			budget := valueBudget
+			if !c.Answer.Accepted() {
+				budget = 0
+			}
+			group.Go(func() error { return g.repair(groupCtx, moved, budget) })
+		}
+	}
+	if err := group.Wait(); err != nil || len(made) == 0 {
+		return nil, err
+	}
+	deeper, err := g.Embed(ctx, made)
+	return append(made, deeper...), err
+}
+
+// transplant makes in the host's copy of a spec the changes that a candidate made to its base.
+func (g *Generator) transplant(c, host *Candidate) *Candidate {
+	object := Clone(host.Object)
+	target, _ := host.Path.Get(object).(Manifest)
+	before, _ := c.Base().Object["spec"].(Manifest)
+	after, _ := Clone(c.Object)["spec"].(Manifest)
+	for name := range before {
+		if after[name] == nil {
+			delete(target, name)
+		}
+	}
+	for name, value := range after {
+		if !reflect.DeepEqual(value, before[name]) {
+			target[name] = value
+		}
+	}
+	return &Candidate{
+		Kind: host.Kind, Object: object, Aim: c.Aim, Path: host.Path.With(c.Path[1:]...), Value: c.Value, Member: c.Member, Parent: host.Parent,
+	}
+}

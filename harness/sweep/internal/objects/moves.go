@@ -1,0 +1,194 @@
+package objects
+
+import (
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/gatematrix/gatematrix/harness/sweep/internal/schema"
+)
+
+// mender thinks of answers to one cause of a refusal.
+type mender struct {
+	*Generator
+	root   *schema.Node
+	object Manifest
+	cause  metav1.StatusCause
+	// at is the field that the cause is about, and aim the one that the candidate tries.
+	at, aim Path
+}
+
+// moves lists what might answer the first cause of a refusal, the likeliest first.
+func (g *Generator) moves(c *Candidate, object Manifest, refusal Answer) []move {
+	m := mender{Generator: g, root: c.Kind.Root, object: object, cause: refusal.Causes[0], aim: c.Path}
+	if m.at = Locate(m.root, m.cause.Field); len(m.at) == 0 {
+		m.at = c.Path
+	}
+	own := m.own()
+	first := min(len(own), 2)
+	moves := slices.Concat(own[:first], m.discriminators(), m.mentioned(), own[first:])
+	if len(m.at) > 0 {
+		moves = append(moves, move{at: m.at})
+	}
+	return slices.Concat(moves, m.around(m.at), m.around(parentOf(m.at)))
+}
+
+// set returns moves that give a field its likeliest values.
+func (m mender) set(at Path, most int) []move {
+	var moves []move
+	for _, value := range m.choices(m.root.At(at), at.field(), complaint(m.cause)) {
+		if len(moves) < most && JSON(value) != JSON(at.Get(m.object)) {
+			moves = append(moves, move{at, value})
+		}
+	}
+	return moves
+}
+
+// own changes the refused value. Validation often names only something around it, but repeats the value.
+func (m mender) own() []move {
+	const most = 24
+	if m.cause.Type == metav1.CauseTypeForbidden || len(m.at) == 0 {
+		return nil
+	}
+	if echo := echoed.FindStringSubmatch(m.cause.Message); echo != nil {
+		if refused, err := strconv.Unquote(echo[2]); err == nil && refused != "" && m.at.Get(m.object) != refused {
+			return m.holding(refused, most)
+		}
+	}
+	if m.at.Get(m.object) != nil && m.root.At(m.at).Shape == schema.Object {
+		return nil
+	}
+	return m.set(m.at, most)
+}
+
+// holding changes the fields near the cause that hold a refused word.
+func (m mender) holding(refused string, most int) []move {
+	near := m.at
+	for near.Get(m.object) == nil {
+		near = near[:len(near)-1]
+	}
+	var named, others [][]move
+	Walk(near.Get(m.object), func(below Path, value any) bool {
+		if at := near.With(below...); value == refused && m.root.At(at) != nil {
+			if strings.HasSuffix(strings.ToLower(m.cause.Field), strings.ToLower(at.field())) {
+				named = append(named, m.set(at, most))
+			} else {
+				others = append(others, m.set(at, 3))
+			}
+		}
+		return true
+	})
+	return slices.Concat(slices.Concat(named, others)...)
+}
+
+// discriminators make a union's "type" name the member that the cause is about.
+func (m mender) discriminators() []move {
+	member := m.at.field()
+	if member == "" {
+		return nil
+	}
+	var moves []move
+	for _, sibling := range fieldsOf(m.root, parentOf(m.at)) {
+		enum := m.root.At(sibling).Enum
+		if i := slices.IndexFunc(enum, func(value string) bool { return strings.EqualFold(value, member) }); i >= 0 {
+			moves = append(moves, move{sibling, enum[i]})
+		} else if sibling.field() == "type" && m.root.At(sibling).Shape == schema.String && m.cause.Type == metav1.CauseTypeForbidden && enum == nil {
+			moves = append(moves, move{sibling, strings.ToUpper(member[:1]) + member[1:]})
+		}
+	}
+	return moves
+}
+
+var (
+	dottedName = regexp.MustCompile(`[A-Za-z]\w*(\.[A-Za-z]\w*)*`)
+	firstWord  = regexp.MustCompile(`^[a-z]+`)
+)
+
+// mentioned sets or removes the fields that the message names. A dangling reference
+// names none, so there the field's own name is the hint: volumeName leads to volumes.
+func (m mender) mentioned() []move {
+	names := dottedName.FindAllString(complaint(m.cause), -1)
+	if last := m.cause.Field[strings.LastIndex(m.cause.Field, ".")+1:]; !strings.HasPrefix(last, m.at.field()) {
+		names = slices.Insert(names, 0, last) // The cause's path has left out a step.
+	}
+	if m.cause.Type == metav1.CauseTypeFieldValueNotFound {
+		for _, step := range m.at {
+			names = append(names, firstWord.FindString(step)+"s")
+		}
+	}
+	var moves []move
+	scopes := m.scopes()
+	for _, name := range names {
+		for _, scope := range scopes {
+			below := Locate(m.root.At(scope), name)
+			at := scope.With(below...)
+			steps := strings.Split(name, ".")
+			if len(below) < min(len(steps), 2) || !strings.EqualFold(below.field(), steps[len(steps)-1]) || len(at) == 1 && envelope[at[0]] {
+				continue
+			}
+			if n := m.root.At(at); at.Get(m.object) == nil || n.Shape != schema.Object && n.Item == nil {
+				moves = append(moves, m.set(at, max(2, min(len(n.Enum), 4)))...)
+			}
+			moves = append(moves, move{at: at})
+			break
+		}
+	}
+	return moves
+}
+
+// scopes lists the objects in which a name in the message may be a field, the nearest first.
+func (m mender) scopes() []Path {
+	scopes := []Path{m.at}
+	Walk(m.at.Get(m.object), func(below Path, _ any) bool {
+		scopes = append(scopes, m.at.With(below...))
+		return len(below) < 3
+	})
+	for _, from := range []Path{m.at, m.aim} {
+		for depth := len(from); depth >= 0; depth-- {
+			scopes = append(scopes, from[:depth])
+		}
+	}
+	scopes = append(scopes, fieldsOf(m.root, m.aim)...)
+	return slices.DeleteFunc(scopes, func(at Path) bool { return m.root.At(at) == nil || m.root.At(at).Shape != schema.Object })
+}
+
+// around tries each field of an object: another constant, without it, or with it.
+func (m mender) around(at Path) []move {
+	var present, absent []move
+	for _, field := range fieldsOf(m.root, at) {
+		switch {
+		case field.Get(m.object) == nil:
+			absent = append(absent, m.set(field, 1)...)
+		case len(m.root.At(field).Enum) > 0:
+			present = slices.Concat(m.set(field, 5), present)
+		default:
+			present = append(present, move{at: field})
+		}
+	}
+	return slices.Concat(present, absent)
+}
+
+func parentOf(at Path) Path {
+	for len(at) > 0 && indexStep.MatchString(at[len(at)-1]) {
+		at = at[:len(at)-1]
+	}
+	return at[:max(len(at)-1, 0)]
+}
+
+// fieldsOf lists the fields of the object at a path, or of the first in a list of objects.
+func fieldsOf(root *schema.Node, at Path) []Path {
+	n := root.At(at)
+	if n.Shape == schema.List {
+		at, n = at.With("0"), n.Item
+	}
+	var paths []Path
+	for _, name := range n.Names() {
+		if !n.IsKind || !envelope[name] {
+			paths = append(paths, at.With(name))
+		}
+	}
+	return paths
+}

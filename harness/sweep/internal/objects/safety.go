@@ -1,0 +1,96 @@
+package objects
+
+import (
+	"regexp"
+	"slices"
+
+	"github.com/gatematrix/gatematrix/clusters"
+)
+
+// harmless holds a test for each kind that could act on the rest of the cluster, or on the host, once stored.
+var harmless = map[string]func(Manifest) bool{
+	// A node without a kubelet draws DaemonSets' pods and upsets the node controller.
+	"Node": func(Manifest) bool { return false },
+	// A flow schema can put the components' own requests in a queue that admits none.
+	"FlowSchema": lacks("spec", "rules"),
+	// An API that does not answer breaks discovery, and with it garbage collection.
+	"APIService":               lacks("spec", "service"),
+	"CustomResourceDefinition": lacks("spec", "conversion", "webhook"),
+	"PriorityClass":            lacks("globalDefault"),
+	// A released volume may be deleted or recycled, which for a host path acts on the host.
+	"PersistentVolume":               lacks("spec", "claimRef"),
+	"MutatingWebhookConfiguration":   matchesNothing,
+	"ValidatingWebhookConfiguration": matchesNothing,
+}
+
+func lacks(at ...string) func(Manifest) bool {
+	return func(object Manifest) bool { return Path(at).Get(object) == nil }
+}
+
+func matchesNothing(object Manifest) bool {
+	webhooks, _ := object["webhooks"].([]any)
+	return !slices.ContainsFunc(webhooks, func(webhook any) bool {
+		return Path{"objectSelector", "matchLabels", "gatematrix.test/never"}.Get(webhook) == nil
+	})
+}
+
+// Storable reports whether an object can be stored without effect on anything else.
+// Its pods, if it has any, wait for a scheduling gate that nothing lifts.
+func Storable(object Manifest) bool {
+	kind, _ := object["kind"].(string)
+	if test := harmless[kind]; test != nil && !test(object) {
+		return false
+	}
+	return !slices.ContainsFunc(PodSpecs(object), func(at Path) bool {
+		return at.With("schedulingGates", "0").Get(object) == nil || at.With("nodeName").Get(object) != nil
+	})
+}
+
+// Solitary reports whether an object restricts the others in its namespace, and so needs one to itself.
+func Solitary(object Manifest) bool {
+	return object["kind"] == "ResourceQuota" || object["kind"] == "LimitRange"
+}
+
+// PodSpecs returns the paths of the pod specs in an object.
+func PodSpecs(object Manifest) []Path {
+	var specs []Path
+	Walk(object, func(at Path, value any) bool {
+		if at.field() == "spec" && (Path{"containers"}).Get(value) != nil {
+			specs = append(specs, at)
+		}
+		return true
+	})
+	return specs
+}
+
+var (
+	// reachesOut matches the fields by which a pod could touch the host or the network, or run more than its idle command.
+	reachesOut = regexp.MustCompile(`^(host|host(Path|Network|PID|IPC|Port|IP|Process)|privileged|capabilities|sysctls|mountPropagation|` +
+		`localhostProfile|command|args|nodeName|activeDeadlineSeconds)$`)
+	// ownVolumes are the keys of a volume that keep it inside the pod. A source that a later release adds is not among them.
+	ownVolumes = []string{"name", "emptyDir", "projected", "downwardAPI", "configMap", "secret", "image"}
+)
+
+// Runs reports whether an object is a Pod that would be scheduled, and is safe to run.
+func Runs(object Manifest) bool {
+	return Path{"spec", "schedulingGates"}.Get(object) == nil && Running(Path{"status"}.Without(object)) != nil
+}
+
+// Running returns a Pod without its scheduling gate, or nil if it is not safe to run.
+func Running(pod Manifest) Manifest {
+	safe := pod["kind"] == "Pod" && pod["status"] == nil
+	Walk(pod["spec"], func(at Path, value any) bool {
+		name := at[len(at)-1]
+		_, isText := value.(string)
+		foreignImage := isText && (name == "image" || name == "reference") && value != clusters.WorkloadImage
+		foreignVolume := len(at) == 3 && at[0] == "volumes" && !slices.Contains(ownVolumes, name)
+		// The image never exits, so only an init container that is a sidecar lets the pod start.
+		blocks := len(at) == 2 && at[0] == "initContainers" && Path{"restartPolicy"}.Get(value) != "Always"
+		safe = safe && !reachesOut.MatchString(name) && !foreignImage && !foreignVolume && !blocks
+		return safe
+	})
+	if !safe {
+		return nil
+	}
+	return Path{"spec", "schedulingGates"}.Without(pod)
+}

@@ -1,0 +1,206 @@
+package script
+
+import (
+	"fmt"
+	"net/http"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/gatematrix/gatematrix/harness/sweep/internal/objects"
+	"github.com/gatematrix/gatematrix/harness/sweep/internal/survey"
+)
+
+// Conditions of checks and steps.
+const (
+	inRollback = "first.apiserver"
+	whileOn    = "apiserver"
+	whileOff   = "!apiserver"
+	justOff    = "previous.apiserver && !apiserver"
+	justOn     = "!previous.apiserver && apiserver"
+)
+
+// The most objects that a gate gets for each purpose.
+const (
+	mostStored   = 36
+	mostStatuses = 4
+	mostRunning  = 2
+	mostAnswers  = 2
+)
+
+// pick returns the witnesses that are wanted, at most one of each sort, in their order.
+func pick(all []survey.Witness, most int, wanted func(survey.Witness) bool, sort func(survey.Witness) string) []survey.Witness {
+	var picked []survey.Witness
+	seen := map[string]bool{}
+	for _, w := range all {
+		if len(picked) < most && wanted(w) && !seen[sort(w)] {
+			picked, seen[sort(w)] = append(picked, w), true
+		}
+	}
+	return picked
+}
+
+func isNew(w survey.Witness) bool { return !w.Ordinary && !w.InStatus() }
+
+func byKind(w survey.Witness) string { return w.Kind.Kind }
+
+func byField(w survey.Witness) string { return w.Kind.Kind + w.Kind.Version + w.Path.String() }
+
+func byOutcome(w survey.Witness) string { return fmt.Sprint(w.Answer.Code, w.Off.Code) }
+
+// store stores a witness of each field in each kind, and then further values while there is room.
+func (p *Part) store(all []survey.Witness) {
+	storable := func(w survey.Witness) bool { return isNew(w) && (w.Answer.Accepted() || w.Off.Accepted()) }
+	fields := pick(all, mostStored, storable, func(w survey.Witness) string { return byField(w) + byOutcome(w) })
+	for i, w := range pick(slices.Concat(fields, all), mostStored, storable, func(w survey.Witness) string { return objects.JSON(w.Object) }) {
+		says := "stored objects outlive the flips"
+		if objects.Solitary(w.Object) {
+			says = fmt.Sprintf("a stored %s outlives the flips", w)
+		}
+		c := p.open(says, "")
+		// Two that have the same fixed name cannot both be stored.
+		create := step{Create: p.add(c, w, w.Object, ""), Optional: true}
+		if !w.Answer.Accepted() {
+			create.If = whileOff
+		} else if !w.Off.Accepted() || w.Dropped() != nil && i > 0 { // Without the field they are all alike.
+			create.If = whileOn
+		}
+		c.Setup = append(c.Setup, create)
+	}
+}
+
+// storeStatuses writes each status in the case that starts in a state which accepts it.
+func (p *Part) storeStatuses(all []survey.Witness) {
+	wanted := func(w survey.Witness) bool { return w.InStatus() && w.Innermost && w.Kind.Preferred }
+	for _, w := range pick(all, mostStatuses, wanted, byField) {
+		says, when := "statuses written while it was on outlive the flips", inRollback
+		if !w.Answer.Accepted() {
+			says, when = "statuses written while it was off outlive the flips", "!"+inRollback
+		}
+		c := p.open(says, when)
+		key := p.add(c, w, objects.Path{"status"}.Without(w.Object), "")
+		if c.Setup = append(c.Setup, step{Create: key}); objects.Runs(w.Object) {
+			c.Setup = append(c.Setup, step{Expect: "has(self.spec.nodeName)", Within: "2m"})
+		}
+		c.Setup = append(c.Setup, step{Patch: objects.Manifest{"status": w.Object["status"]}, Type: "merge", Subresource: "status"})
+	}
+}
+
+// runPods starts the pods that can run, and ordinary objects in each new state of the gate.
+func (p *Part) runPods(all []survey.Witness) {
+	const says = "workloads outlive the flips"
+	for i, w := range pick(all, mostRunning, func(w survey.Witness) bool { return w.Runs && !w.Ordinary }, byField) {
+		c := p.open(says, "")
+		create := step{Create: p.add(c, w, objects.Running(w.Object), ""), If: "phase == 0 && " + whileOn}
+		if i == 0 {
+			create.If += " || !" + inRollback + " && " + justOn
+		}
+		c.Each = append(c.Each, create)
+	}
+	for _, w := range all {
+		if w.Ordinary {
+			p.Pervasive = true
+			p.createOrdinary(p.open(says, ""), w)
+		}
+	}
+}
+
+func (p *Part) createOrdinary(c *check, w survey.Witness) {
+	object := objects.Running(w.Object)
+	if object == nil {
+		object = w.Object
+	}
+	// The first two phases of the two cases hold all four states.
+	c.Each = append(c.Each, step{Create: p.add(c, w, object, everyPhase), If: "phase < 2"})
+}
+
+// runOrdinary is for a gate without a witness.
+func (p *Part) runOrdinary() {
+	c := &check{Name: "ordinary workloads outlive the flips", objects: map[string]objects.Manifest{}}
+	for _, base := range p.release.Ordinary {
+		p.createOrdinary(c, survey.Witness{Candidate: base})
+	}
+	p.checks = append(p.checks, c)
+}
+
+// repeatAnswers holds each phase to the answer that the survey got in that state, after other states.
+func (p *Part) repeatAnswers(all []survey.Witness) {
+	wanted := func(w survey.Witness) bool {
+		ownName := w.Kind.Namespaced || (objects.Path{"metadata", "name"}).Get(w.Object) == objects.Name
+		differs := w.Answer.Accepted() != w.Off.Accepted() || w.Dropped() != nil
+		return isNew(w) && w.Innermost && ownName && differs && !refusedForDropping(w) && !breaks(w)
+	}
+	for _, w := range pick(all, mostAnswers, wanted, byOutcome) {
+		c := p.open(fmt.Sprintf("a new %s gets the same answer whatever came before", w), "")
+		create := step{Create: p.add(c, w, w.Object, everyPhase)}
+		switch {
+		case !w.Answer.Accepted():
+			create.Rejected, create.Message = whileOn, "."
+		case !w.Off.Accepted():
+			create.Rejected, create.Message = whileOff, "."
+		}
+		c.Each = append(c.Each, create)
+		if dropped := w.Dropped(); dropped != nil {
+			c.Each = append(c.Each, step{Expect: dropped.CEL() + ".hasValue() == apiserver", Within: "1s", Once: true})
+		}
+		c.Each = append(c.Each, step{Delete: "self"})
+	}
+}
+
+// compareKinds requires a field that the gate drops from one kind to be dropped from the others that embed it.
+func (p *Part) compareKinds(all []survey.Witness) {
+	seen := map[string]bool{}
+	for _, w := range all {
+		for _, keeper := range w.Keepers {
+			if seen[keeper.Kind.Kind+keeper.Member] || !objects.Storable(keeper.Object) {
+				continue
+			}
+			seen[keeper.Kind.Kind+keeper.Member], p.Disruptive = true, true
+			c := p.open(fmt.Sprintf("%s is dropped while the gate is off, as %s is", keeper, w), inRollback)
+			key := p.add(c, survey.Witness{Candidate: keeper, With: w.With}, keeper.Object, "")
+			c.Each = []step{{Create: key, If: justOff}, {Expect: "!" + keeper.Path.CEL() + ".hasValue()", If: justOff, Within: "1s", Once: true}}
+		}
+	}
+}
+
+// refusedForDropping reports whether the server drops a gated field, as it should, and then refuses what is left.
+// A refusal that names the field itself, or forbids another, is deliberate.
+func refusedForDropping(w survey.Witness) bool {
+	if w.Aim != objects.Field || !w.Innermost || !isNew(w) || !w.Answer.Accepted() || w.Off.Code != http.StatusUnprocessableEntity {
+		return false
+	}
+	return !slices.ContainsFunc(w.Off.Causes, func(cause metav1.StatusCause) bool {
+		at := objects.Locate(w.Kind.Root, cause.Field)
+		return at.Within(w.Path) || !w.Path.Within(at) && cause.Type != metav1.CauseTypeFieldValueRequired
+	})
+}
+
+// expectDropping holds a gate to the convention that an object which uses a disabled field is accepted without it.
+func (p *Part) expectDropping(all []survey.Witness) {
+	for _, w := range pick(all, 1, refusedForDropping, byField) {
+		p.Disruptive = true
+		c := p.open(fmt.Sprintf("%s is dropped while the gate is off, not refused", w), inRollback)
+		key := p.add(c, w, w.Object, "")
+		c.Each = []step{{Create: key, If: justOff}}
+	}
+}
+
+// breaks reports whether the witness makes the server fail, rather than answer, in one state of the gate.
+func breaks(w survey.Witness) bool {
+	return (w.Answer.Code >= http.StatusInternalServerError) != (w.Off.Code >= http.StatusInternalServerError)
+}
+
+const provoked = "the API server answers every object"
+
+// provoke sends again an object that made the server fail, for the invariants to see.
+func (p *Part) provoke(all []survey.Witness) {
+	for _, w := range pick(all, 1, func(w survey.Witness) bool { return isNew(w) && breaks(w) }, byField) {
+		p.Disruptive = true
+		c := p.open(provoked, inRollback)
+		create := step{Create: p.add(c, w, w.Object, ""), If: justOn, Optional: true}
+		if w.Off.Code >= http.StatusInternalServerError {
+			create.If = justOff
+		}
+		c.Each = []step{create}
+	}
+}

@@ -1,0 +1,55 @@
+package script
+
+import (
+	"fmt"
+
+	"github.com/gatematrix/gatematrix/harness/sweep/internal/objects"
+	"github.com/gatematrix/gatematrix/harness/sweep/internal/survey"
+)
+
+var template = objects.Path{"spec", "template"}
+
+// wakeControllers stores owners whose template has a gated field, and once the gate is off
+// has their controllers make children, which lose that field. The children's pods never run.
+func (p *Part) wakeControllers(all []survey.Witness) {
+	wanted := func(w survey.Witness) bool {
+		return w.Aim == objects.Field && w.Innermost && w.Kind.HasStatus && w.Path.Within(template) && (w.Dropped() != nil || refusedForDropping(w))
+	}
+	for _, w := range pick(all, len(all), wanted, byKind) {
+		p.Disruptive = true
+		c := p.open(fmt.Sprintf("a stored %s can make children that lose the field", w), inRollback)
+		key := p.add(c, w, w.Object, "")
+		c.Setup = append(c.Setup, step{Create: key})
+		c.Each = []step{{Patch: wake(w.Object), Type: "merge"}}
+		if w.Kind.Root.At([]string{"status", "collisionCount"}) != nil {
+			c.Each = append(c.Each, countCollisions()...)
+		}
+		for i := range c.Each {
+			c.Each[i].If = justOff
+		}
+	}
+}
+
+// wake returns the patch that makes an idle owner create a child.
+func wake(owner objects.Manifest) objects.Manifest {
+	if (objects.Path{"spec", "suspend"}).Get(owner) != nil {
+		return objects.Manifest{"spec": objects.Manifest{"suspend": false}}
+	}
+	spec := objects.Manifest{"template": objects.Manifest{"metadata": objects.Manifest{"annotations": objects.Manifest{"gatematrix.test/changed": "true"}}}}
+	if (objects.Path{"spec", "replicas"}).Get(owner) != nil {
+		spec["replicas"] = 1
+	}
+	return objects.Manifest{"spec": spec}
+}
+
+// countCollisions catches a controller that never recognises the child that it has just made, and so makes
+// another. The owner is deleted before the verdict, or its children would swamp the cluster and end the case.
+func countCollisions() []step {
+	const few = ".?status.?collisionCount.orValue(0) < 3"
+	return []step{
+		{Hold: "true", For: "6s"},
+		{Expect: "true", Save: "owner"},
+		{Delete: "self"},
+		{Expect: "saved.owner" + few, Within: "1s", Once: true},
+	}
+}

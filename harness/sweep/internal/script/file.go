@@ -1,0 +1,188 @@
+// Package script writes ordinary scenarios that store and run a survey's witnesses
+// while their gates flip: one for a gate alone, or one for a pool of gates.
+package script
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+
+	"gopkg.in/yaml.v3"
+
+	"github.com/gatematrix/gatematrix/harness/report"
+	"github.com/gatematrix/gatematrix/harness/sweep/internal/objects"
+	"github.com/gatematrix/gatematrix/harness/sweep/internal/survey"
+	"github.com/gatematrix/gatematrix/matrix"
+)
+
+// The API server's sequences, which name the two cases. The other components follow it one phase later:
+//
+//	Rollback  API server  on   off  off  on     Rollout  API server  off  on   on
+//	          the others  on   on   off  off             the others  off  off  on
+//
+// Rollback holds both skewed states with stored objects, and ends with the kubelet's
+// gate off, because whether a pod can start again is tried in a case's last phase.
+const (
+	Rollback = "rollback"
+	Rollout  = "enable"
+)
+
+// file is a scenario, with its keys in the order in which people write them.
+type file struct {
+	APIVersion string   `yaml:"apiVersion"`
+	Kind       string   `yaml:"kind"`
+	Name       string   `yaml:"name"`
+	Title      string   `yaml:"title"`
+	Gate       []string `yaml:"gate,flow"`
+	// Exclusive lets a witness be cluster-scoped.
+	Exclusive bool                        `yaml:"exclusive"`
+	Sequences map[string]words            `yaml:"sequences"`
+	Matrix    axes                        `yaml:"matrix"`
+	Cluster   settings                    `yaml:"cluster"`
+	Objects   map[string]objects.Manifest `yaml:"objects"`
+	Checks    []*check                    `yaml:"checks"`
+	Known     []known                     `yaml:"known,omitempty"`
+}
+
+type axes struct {
+	Sequences map[string]words              `yaml:",inline"`
+	Exclude   []map[matrix.Component]string `yaml:"exclude,flow"`
+}
+
+// words is a list that is written on one line.
+type words []string
+
+// MarshalYAML implements yaml.Marshaler.
+func (w words) MarshalYAML() (any, error) {
+	list := &yaml.Node{Kind: yaml.SequenceNode, Style: yaml.FlowStyle}
+	for _, word := range w {
+		list.Content = append(list.Content, &yaml.Node{Kind: yaml.ScalarNode, Value: word})
+	}
+	return list, nil
+}
+
+type settings struct {
+	Gates         map[string]bool   `yaml:"gates,omitempty"`
+	RuntimeConfig map[string]bool   `yaml:"runtimeConfig,omitempty"`
+	NodeLabels    map[string]string `yaml:"nodeLabels,omitempty"`
+	WhileOn       *settings         `yaml:"whileOn,omitempty"`
+}
+
+type check struct {
+	Name    string `yaml:"name"`
+	If      string `yaml:"if,omitempty"`
+	Setup   []step `yaml:"setup,omitempty"`
+	Each    []step `yaml:"each,omitempty"`
+	Finally []step `yaml:"finally,omitempty"`
+	// objects holds the manifests that it creates, by key.
+	objects map[string]objects.Manifest
+}
+
+type step struct {
+	Create      string           `yaml:"create,omitempty"`
+	Use         string           `yaml:"use,omitempty"`
+	Get         objects.Manifest `yaml:"get,omitempty,flow"`
+	Patch       objects.Manifest `yaml:"patch,omitempty,flow"`
+	Delete      string           `yaml:"delete,omitempty"`
+	Expect      string           `yaml:"expect,omitempty"`
+	Hold        string           `yaml:"hold,omitempty"`
+	If          string           `yaml:"if,omitempty"`
+	Optional    bool             `yaml:"optional,omitempty"`
+	Rejected    string           `yaml:"rejected,omitempty"`
+	Message     string           `yaml:"message,omitempty"`
+	Type        string           `yaml:"type,omitempty"`
+	Subresource string           `yaml:"subresource,omitempty"`
+	Save        string           `yaml:"save,omitempty"`
+	For         string           `yaml:"for,omitempty"`
+	Within      string           `yaml:"within,omitempty"`
+	Once        bool             `yaml:"once,omitempty"`
+}
+
+type known struct {
+	Check     string `yaml:"check,omitempty"`
+	Invariant string `yaml:"invariant,omitempty"`
+	Message   string `yaml:"message"`
+	Reason    string `yaml:"reason"`
+	Sometimes bool   `yaml:"sometimes"`
+}
+
+// Write returns the scenario that flips the parts' gates together. Its known entries are
+// the failures of an earlier sweep. None of them has to recur, so a mended fault passes.
+func Write(name, release string, parts []*Part, earlier []report.Result) ([]byte, error) {
+	f := outline(name)
+	f.Title = fmt.Sprintf("A sweep of %d gates together", len(parts))
+	if len(parts) == 1 {
+		f.Title = "A sweep of " + parts[0].Gate
+	}
+	whileOn := map[string]bool{}
+	for _, p := range parts {
+		f.Gate = append(f.Gate, p.Gate)
+		for _, gate := range p.Enables {
+			f.Cluster.Gates[gate] = true
+		}
+		for _, gate := range p.Followers {
+			f.Cluster.Gates[gate], whileOn[gate] = false, true
+		}
+		for _, c := range p.checks {
+			if !slices.ContainsFunc(f.Checks, func(other *check) bool { return other.Name == c.Name }) {
+				f.Checks = append(f.Checks, c)
+				maps.Copy(f.Objects, c.objects)
+			}
+		}
+	}
+	if len(whileOn) > 0 {
+		f.Cluster.WhileOn = &settings{Gates: whileOn}
+	}
+	for _, failure := range earlier {
+		entry := known{Invariant: failure.Invariant, Message: regexp.QuoteMeta(failure.Cause), Reason: "An earlier sweep found it.", Sometimes: true}
+		if entry.Invariant == "" {
+			entry.Check, entry.Message = failure.Check, cmp.Or(entry.Message, ".")
+		}
+		exists := entry.Check == "" || slices.ContainsFunc(f.Checks, func(c *check) bool { return c.Name == entry.Check })
+		if exists && entry.Check+entry.Invariant != "" && entry.Message != "" && !slices.Contains(f.Known, entry) {
+			f.Known = append(f.Known, entry)
+		}
+	}
+	text, err := YAML(f)
+	header := fmt.Sprintf("# Written by gatematrix from the API of Kubernetes %s. The invariants judge every object below.\n", release)
+	return append([]byte(header), text...), err
+}
+
+// Outline returns a scenario that has a sweep's cases and does nothing.
+func Outline() ([]byte, error) {
+	f := outline("sweep")
+	f.Title, f.Gate, f.Checks = "A sweep", []string{"AnyGate"}, []*check{{Name: "nothing", Each: []step{{Expect: "true"}}}}
+	return YAML(f)
+}
+
+func outline(name string) *file {
+	const lateBack, lateOut = "late-rollback", "late-enable"
+	f := &file{
+		APIVersion: "gatematrix/v1", Kind: "Scenario", Name: name, Exclusive: true, Objects: map[string]objects.Manifest{},
+		Sequences: map[string]words{Rollback: {"on", "off", "off", "on"}, lateBack: {"on", "on", "off"}, lateOut: {"off", "off", "on"}},
+		Matrix:    axes{Sequences: map[string]words{string(matrix.APIServer): {Rollback, Rollout}}},
+		Cluster:   settings{Gates: map[string]bool{}, RuntimeConfig: map[string]bool{"api/all": true}},
+	}
+	f.Cluster.NodeLabels = survey.NodeLabels
+	for _, component := range []matrix.Component{matrix.ControllerManager, matrix.Scheduler, matrix.Kubelet} {
+		f.Matrix.Sequences[string(component)] = words{lateBack, lateOut}
+		f.Matrix.Exclude = append(f.Matrix.Exclude,
+			map[matrix.Component]string{matrix.APIServer: Rollback, component: lateOut},
+			map[matrix.Component]string{matrix.APIServer: Rollout, component: lateBack})
+	}
+	return f
+}
+
+// YAML writes a scenario or a manifest.
+func YAML(value any) ([]byte, error) {
+	var text bytes.Buffer
+	encoder := yaml.NewEncoder(&text)
+	encoder.SetIndent(2)
+	if err := encoder.Encode(value); err != nil {
+		return nil, fmt.Errorf("writing YAML: %w", err)
+	}
+	return text.Bytes(), encoder.Close()
+}

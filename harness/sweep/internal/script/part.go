@@ -1,0 +1,126 @@
+package script
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/gatematrix/gatematrix/harness/report"
+	"github.com/gatematrix/gatematrix/harness/sweep/internal/objects"
+	"github.com/gatematrix/gatematrix/harness/sweep/internal/survey"
+	"github.com/gatematrix/gatematrix/scenarios"
+)
+
+// Part is one gate's share of a scenario.
+type Part struct {
+	Gate string
+	// Needs are all the other gates that must stay on, and Enables those of them that are off by default.
+	Needs, Enables []string
+	// Followers are on by default and depend on the gate, so they go off with it.
+	Followers []string
+	// Witnessed says that the checks are the gate's own. Otherwise it has the one that all such gates share.
+	Witnessed bool
+	// Pervasive says that the gate acts on ordinary objects, and so on other gates' witnesses too.
+	Pervasive bool
+	// Disruptive says that its Rollback may fail in a way that would spoil a pool's.
+	Disruptive bool
+
+	release *survey.Release
+	checks  []*check
+}
+
+// NewPart writes the checks for a gate that a survey has seen.
+func NewPart(release *survey.Release, g *survey.Gate) *Part {
+	p := &Part{Gate: g.Name, release: release}
+	witnesses := slices.DeleteFunc(slices.Clone(g.Witnesses), func(w survey.Witness) bool {
+		// What lies within another gate's field is left to that gate, unless it is on anyway.
+		foreign := !w.Innermost && slices.ContainsFunc(w.With, func(other string) bool { return !release.Defaults[other] })
+		return foreign || !objects.Storable(w.Object) && !(w.InStatus() && objects.Runs(w.Object))
+	})
+	for _, add := range []func([]survey.Witness){p.store, p.storeStatuses, p.runPods, p.repeatAnswers, p.compareKinds, p.expectDropping, p.wakeControllers, p.provoke} {
+		add(witnesses)
+	}
+	if p.Witnessed = len(p.checks) > 0; !p.Witnessed {
+		p.runOrdinary()
+	}
+	for _, gate := range release.Needs.Required(append(p.Needs, g.Name)...).Sorted() {
+		if gate != g.Name && !slices.Contains(p.Needs, gate) {
+			p.Needs = append(p.Needs, gate)
+		}
+	}
+	p.Needs = slices.Compact(slices.Sorted(slices.Values(p.Needs)))
+	p.Enables = slices.DeleteFunc(slices.Clone(p.Needs), func(gate string) bool { return release.Defaults[gate] || release.Gate(gate) == nil })
+	p.Followers = slices.DeleteFunc(release.Needs.Dependents(g.Name).Sorted(), func(gate string) bool { return gate == g.Name || !release.Defaults[gate] })
+	return p
+}
+
+// Narrow keeps the checks whose names match, and reports whether there are any.
+func (p *Part) Narrow(names *regexp.Regexp) bool {
+	p.checks = slices.DeleteFunc(p.checks, func(c *check) bool { return !names.MatchString(c.Name) })
+	return len(p.checks) > 0
+}
+
+// Owns reports whether a check is this gate's alone.
+func (p *Part) Owns(name string) bool { return p.Witnessed && p.check(name) != nil }
+
+func (p *Part) check(name string) *check {
+	if i := slices.IndexFunc(p.checks, func(c *check) bool { return c.Name == name }); i >= 0 {
+		return p.checks[i]
+	}
+	return nil
+}
+
+// open returns the check that says something of the gate, and makes it if need be.
+func (p *Part) open(says, when string) *check {
+	name := p.Gate + ": " + says
+	if p.check(name) == nil {
+		p.checks = append(p.checks, &check{Name: name, If: when, objects: map[string]objects.Manifest{}})
+	}
+	return p.check(name)
+}
+
+// everyPhase is the end of the name of an object that a check creates more than once.
+const everyPhase = "-${phase}"
+
+// add gives a check an object for a witness, and returns its key. The key starts the object's name too.
+func (p *Part) add(c *check, w survey.Witness, object objects.Manifest, suffix string) string {
+	digest := sha256.Sum256([]byte(c.Name + objects.JSON(w.Object)))
+	key := fmt.Sprintf("%.24s-%x", strings.ToLower(w.Kind.Kind), digest[:3])
+	c.objects[key] = objects.Named(object, key+suffix)
+	p.Needs = append(p.Needs, w.With...)
+	if labels := p.release.NamespaceLabels[w.Kind.Group]; labels != nil && w.Kind.Namespaced && (len(c.Setup) == 0 || c.Setup[0].Get == nil) {
+		c.Setup = slices.Insert(c.Setup, 0,
+			step{Get: objects.Manifest{"apiVersion": "v1", "kind": "Namespace", "name": "${ns}"}},
+			step{Patch: objects.Manifest{"metadata": objects.Manifest{"labels": labels}}})
+	}
+	return key
+}
+
+// Subject returns the manifest that a result is about, or the one that owns its object. It may be nil.
+func (p *Part) Subject(result report.Result) objects.Manifest {
+	c := p.check(result.Check)
+	if result.Invariant == scenarios.NoPanics { // It belongs to no check, but one may have provoked it.
+		c = p.check(p.Gate + ": " + provoked)
+	}
+	if c == nil {
+		return nil
+	}
+	kind, name, _ := strings.Cut(result.Object, "/")
+	keys := slices.Sorted(maps.Keys(c.objects))
+	found := slices.IndexFunc(keys, func(key string) bool {
+		return strings.HasPrefix(name, key) || c.objects[key]["kind"] == kind && (objects.Path{"metadata", "name"}).Get(c.objects[key]) == name
+	})
+	for _, s := range slices.Backward(result.Steps) {
+		if found < 0 {
+			found = slices.Index(keys, s.Object)
+		}
+	}
+	if found < 0 && len(keys) > 1 {
+		return nil
+	}
+	key := keys[max(found, 0)]
+	return objects.Renamed(c.objects[key], key+everyPhase, key)
+}

@@ -1,0 +1,121 @@
+package script
+
+import (
+	"net/http"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/yaml"
+
+	"github.com/gatematrix/gatematrix/harness/report"
+	"github.com/gatematrix/gatematrix/harness/sweep/internal/objects"
+	"github.com/gatematrix/gatematrix/harness/sweep/internal/pools"
+	"github.com/gatematrix/gatematrix/harness/sweep/internal/schema"
+	"github.com/gatematrix/gatematrix/harness/sweep/internal/survey"
+	"github.com/gatematrix/gatematrix/scenarios"
+)
+
+const podSpec = `{schedulingGates: [{name: a}], containers: [{name: main, image: "gatematrix.test/workload:1"}], nap: {hours: 1}}`
+
+// dropped returns a witness whose field the gate drops. Its schema has whatever it has, and a collisionCount.
+func dropped(t *testing.T, kind, content string, at ...string) survey.Witness {
+	t.Helper()
+	var object objects.Manifest
+	require.NoError(t, yaml.Unmarshal([]byte("{apiVersion: v1, kind: "+kind+", metadata: {name: generated}, "+content+"}"), &object))
+	root := &schema.Node{Fields: map[string]*schema.Node{"status": {Fields: map[string]*schema.Node{"collisionCount": {}}}}}
+	objects.Walk(object, func(at objects.Path, _ any) bool {
+		if root.At(at) == nil {
+			root.At(at[:len(at)-1]).Fields[at[len(at)-1]] = &schema.Node{Fields: map[string]*schema.Node{}}
+		}
+		return true
+	})
+	c := &objects.Candidate{Kind: &schema.Kind{Namespaced: true, HasStatus: true, Preferred: true, Root: root}, Object: object, Aim: objects.Field, Path: at}
+	c.Kind.Kind, c.Answer = kind, objects.Answer{Code: http.StatusCreated, Body: objects.JSON(object)}
+	return survey.Witness{Candidate: c, Innermost: true, Off: objects.Answer{Code: http.StatusCreated, Body: objects.JSON(c.Path.Without(object))}}
+}
+
+func refused(w survey.Witness, code int, field string, reason metav1.CauseType) survey.Witness {
+	w.Off = objects.Answer{Code: code, Causes: []metav1.StatusCause{{Field: field, Type: reason}}}
+	return w
+}
+
+func load(t *testing.T, release *survey.Release, earlier []report.Result, witnesses ...survey.Witness) (*Part, *scenarios.Scenario) {
+	t.Helper()
+	part := NewPart(release, &survey.Gate{Name: "Naps", Witnesses: witnesses})
+	text, err := Write("Naps", "1.34.3", []*Part{part}, earlier)
+	require.NoError(t, err)
+	list, err := scenarios.Parse("naps.yaml", text)
+	require.NoError(t, err, "%s", text)
+	return part, list[0]
+}
+
+func checkNames(s *scenarios.Scenario) (names []string) {
+	for _, c := range s.Checks {
+		names = append(names, c.Name)
+	}
+	return names
+}
+
+func TestEverySortOfWitnessGetsItsCheck(t *testing.T) {
+	pod := dropped(t, "Pod", "spec: "+podSpec, "spec", "nap")
+	pod.Runs, pod.With = true, []string{"Dreams"}
+	pod.Keepers = []*objects.Candidate{dropped(t, "PodTemplate", "template: {spec: "+podSpec+"}", "template", "spec", "nap").Candidate}
+	ordinary := pod
+	ordinary.Ordinary, ordinary.Keepers = true, nil
+	release := &survey.Release{
+		Gates: []*survey.Gate{{Name: "Dreams"}}, Needs: pools.Needs{"Snores": {"Naps"}}, Defaults: map[string]bool{"Snores": true},
+		NamespaceLabels: map[string]map[string]string{"": {"quiet": "true"}},
+	}
+	part, s := load(t, release, nil, pod, ordinary,
+		dropped(t, "Deployment", "spec: {replicas: 0, template: {spec: "+podSpec+"}}", "spec", "template", "spec", "nap"),
+		dropped(t, "Service", "status: {asleep: true}", "status", "asleep"),
+		refused(dropped(t, "Bed", "spec: {soft: {}}", "spec", "soft"), http.StatusUnprocessableEntity, "spec", metav1.CauseTypeFieldValueRequired),
+		refused(dropped(t, "Cot", "spec: {legs: 0}", "spec", "legs"), http.StatusInternalServerError, "", ""),
+	)
+	assert.Equal(t, []string{
+		"Naps: stored objects outlive the flips",
+		"Naps: statuses written while it was on outlive the flips",
+		"Naps: workloads outlive the flips",
+		"Naps: a new Pod spec.nap gets the same answer whatever came before",
+		"Naps: PodTemplate template.spec.nap is dropped while the gate is off, as Pod spec.nap is",
+		"Naps: Bed spec.soft is dropped while the gate is off, not refused",
+		"Naps: a stored Deployment spec.template.spec.nap can make children that lose the field",
+		"Naps: the API server answers every object",
+	}, checkNames(s))
+	assert.Len(t, s.Cases, 2)
+	assert.Equal(t, map[string]bool{"Dreams": true, "Snores": false}, s.Cluster.Gates)
+	assert.Equal(t, map[string]bool{"Snores": true}, s.WhileOn.Gates)
+	assert.True(t, part.Pervasive && part.Disruptive)
+
+	key := s.Checks[0].Setup[3].Object
+	assert.Equal(t, "Deployment", part.Subject(report.Result{Check: s.Checks[0].Name, Object: "ReplicaSet/" + key + "-5d8f"})["kind"])
+	assert.Equal(t, "Cot", part.Subject(report.Result{Invariant: "no-panics"})["kind"])
+}
+
+func TestADeliberateRefusalIsNoFinding(t *testing.T) {
+	w := dropped(t, "Bed", "spec: {soft: {very: true}, wide: true}", "spec", "soft")
+	for field, want := range map[string]bool{"spec": true, "spec.soft": false, "spec.soft.very": false, "spec.wide": false} {
+		assert.Equal(t, want, refusedForDropping(refused(w, http.StatusUnprocessableEntity, field, metav1.CauseTypeForbidden)), field)
+	}
+}
+
+func TestWhatCouldBiteIsLeftOut(t *testing.T) {
+	part := NewPart(&survey.Release{}, &survey.Gate{Name: "Naps", Witnesses: []survey.Witness{dropped(t, "APIService", "spec: {service: {name: a}}", "spec", "service")}})
+	assert.False(t, part.Witnessed)
+}
+
+func TestEarlierFailuresBecomeKnown(t *testing.T) {
+	const stored = "Naps: stored objects outlive the flips"
+	_, s := load(t, &survey.Release{}, []report.Result{
+		{Check: stored, Invariant: scenarios.ObjectsStayValid, Cause: "refuses (all) updates"},
+		{Check: stored, Invariant: scenarios.ObjectsStayValid, Cause: "refuses (all) updates"},
+		{Check: stored, Cause: "refused"},
+		{Check: "Naps: a check that this release does not get", Cause: "refused"},
+	}, dropped(t, "Bed", "spec: {soft: {}}", "spec", "soft"))
+	require.Len(t, s.Known, 2)
+	assert.True(t, s.Known[0].Message.MatchString("Bed/a refuses (all) updates"))
+	assert.True(t, s.Known[0].Sometimes)
+	assert.Equal(t, stored, s.Known[1].Check)
+}

@@ -1,0 +1,152 @@
+package survey
+
+import (
+	"context"
+	"maps"
+	"math/bits"
+	"regexp"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	cliflag "k8s.io/component-base/cli/flag"
+
+	"github.com/gatematrix/gatematrix/clusters"
+	"github.com/gatematrix/gatematrix/harness/report"
+	"github.com/gatematrix/gatematrix/harness/sweep/internal/objects"
+	"github.com/gatematrix/gatematrix/harness/sweep/internal/pools"
+)
+
+// Gate is an alpha or beta gate, with what the survey has learned of it.
+type Gate struct {
+	Name string
+	// Stage is "ALPHA" or "BETA".
+	Stage   string
+	Default bool
+	// Unusable says why the gate cannot be swept. It is empty for one that can.
+	Unusable string
+	// Fragile says that some component did not start with the gate off, so it stayed on in every pool.
+	Fragile   bool
+	Evidence  []report.Evidence
+	Witnesses []Witness
+}
+
+// Release lists the gates of a release, and how they depend on each other.
+type Release struct {
+	Version string
+	// Gates are sorted by name.
+	Gates    []*Gate
+	Needs    pools.Needs
+	Defaults map[string]bool
+	// Ordinary are the plain objects that a kubelet or a controller acts on.
+	Ordinary []*objects.Candidate
+	// NamespaceLabels holds, by API group, the labels that some objects need on their namespace.
+	NamespaceLabels map[string]map[string]string
+}
+
+// Gate returns the gate of that name, or nil.
+func (r *Release) Gate(name string) *Gate {
+	if i := slices.IndexFunc(r.Gates, func(g *Gate) bool { return g.Name == name }); i >= 0 {
+		return r.Gates[i]
+	}
+	return nil
+}
+
+var (
+	// helpLine is how a binary lists a gate that it lets one switch.
+	helpLine   = regexp.MustCompile(`(\w+)=true\|false \((ALPHA|BETA) - default=(true|false)\)`)
+	lockedGate = regexp.MustCompile(`cannot set feature gate (\w+) to \w+, feature is locked to \w+`)
+	dependency = regexp.MustCompile(`(\w+) is enabled, but depends on features that are disabled: \[([^\]]*)\]`)
+)
+
+// Read asks a prepared release's kubelet, outside any cluster, for its gates. Every component accepts the same.
+func Read(ctx context.Context, provider clusters.Provider, version string) (*Release, error) {
+	help, err := provider.Ask(ctx, version, clusters.Kubelet, "--help")
+	if err != nil {
+		return nil, err
+	}
+	r := &Release{Version: version, Needs: pools.Needs{}, Defaults: map[string]bool{}, NamespaceLabels: map[string]map[string]string{}}
+	for _, m := range helpLine.FindAllStringSubmatch(help, -1) {
+		if r.Gate(m[1]) != nil {
+			continue
+		}
+		g := &Gate{Name: m[1], Stage: m[2], Default: m[3] == "true"}
+		if strings.EqualFold(g.Name, "all"+g.Stage) {
+			g.Unusable = "it is shorthand for all gates of its stage, each of which has its own row"
+		}
+		r.Gates, r.Defaults[g.Name] = append(r.Gates, g), g.Default
+	}
+	slices.SortFunc(r.Gates, func(a, b *Gate) int { return strings.Compare(a.Name, b.Name) })
+	return r, nil
+}
+
+// learnRules finds the locked gates and the declared dependencies. It offers the kubelet states
+// in which gates are on by one bit of their index, so that of any two, each is once on without the other.
+func (r *Release) learnRules(ctx context.Context, provider clusters.Provider) error {
+	for offer := 0; offer < 2*bits.Len(uint(len(r.Gates))); {
+		gates := map[string]bool{}
+		for i, g := range r.Gates {
+			if g.Unusable == "" {
+				gates[g.Name] = i>>(offer/2)&1 == offer%2
+			}
+		}
+		said, err := provider.Ask(ctx, r.Version, clusters.Kubelet, "--feature-gates="+cliflag.NewMapStringBool(&gates).String(), "--config=/dev/null/none")
+		if err != nil {
+			return err
+		}
+		offered := len(gates)
+		for _, m := range lockedGate.FindAllStringSubmatch(said, -1) {
+			if g := r.Gate(m[1]); g != nil {
+				g.Unusable = m[0]
+				delete(gates, g.Name)
+			}
+		}
+		for _, m := range dependency.FindAllStringSubmatch(said, -1) {
+			for _, needed := range strings.Fields(m[2]) {
+				r.Needs.Add(m[1], needed)
+			}
+		}
+		if len(gates) == offered {
+			offer++
+		}
+	}
+	return nil
+}
+
+// usable lists the gates that can be switched.
+func (r *Release) usable() []string {
+	var names []string
+	for _, g := range r.Gates {
+		if g.Unusable == "" {
+			names = append(names, g.Name)
+		}
+	}
+	return names
+}
+
+// settings gives every component the same gates: all on but for some, and those that depend on them.
+// It serves every API, since a gate's own is often one that is not served by default.
+func (r *Release) settings(off pools.Set) clusters.State {
+	off = r.Needs.Dependents(off.Sorted()...)
+	gates := map[string]bool{}
+	for name := range r.Needs.Required(r.usable()...) {
+		gates[name] = true
+	}
+	for name := range off {
+		gates[name] = false
+	}
+	maps.DeleteFunc(gates, func(name string, _ bool) bool { return r.Gate(name) != nil && r.Gate(name).Unusable != "" })
+	state := clusters.State{clusters.APIServer: {Gates: gates, RuntimeConfig: map[string]string{"api/all": "true"}}}
+	for _, component := range components[1:] {
+		state[component] = clusters.Settings{Gates: gates}
+	}
+	state[clusters.Kubelet] = clusters.Settings{Gates: gates, Flags: map[string]string{"node-labels": labels.Set(NodeLabels).String()}}
+	return state
+}
+
+// NodeLabels give the node a place in a topology, as a cloud would.
+var NodeLabels = map[string]string{corev1.LabelTopologyRegion: "a", corev1.LabelTopologyZone: "a"}
+
+// components are those that a sweep switches, the API server first.
+var components = []clusters.Component{clusters.APIServer, clusters.ControllerManager, clusters.Scheduler, clusters.Kubelet}

@@ -1,0 +1,52 @@
+package survey
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	kubeschema "k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/gatematrix/gatematrix/harness/sweep/internal/schema"
+)
+
+// kinds returns every kind that the server can store, in every version, with its schema.
+func (c *client) kinds(ctx context.Context) ([]*schema.Kind, error) {
+	lists, err := c.resources(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("discovering the API: %w", err)
+	}
+	var kinds []*schema.Kind
+	seen := map[kubeschema.GroupKind]bool{}
+	for _, list := range lists {
+		r, err := c.get(ctx, "/openapi/v3"+groupPath(list.GroupVersion))
+		if err != nil {
+			return nil, err
+		} else if r.code == http.StatusNotFound {
+			continue
+		}
+		roots, err := schema.Parse(r.body)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", list.GroupVersion, err)
+		}
+		slices.SortFunc(list.APIResources, func(a, b metav1.APIResource) int { return strings.Compare(a.Name, b.Name) })
+		for _, resource := range list.APIResources {
+			gvk := kubeschema.FromAPIVersionAndKind(list.GroupVersion, resource.Kind)
+			if roots[gvk] == nil || !slices.Contains(resource.Verbs, "create") || !slices.Contains(resource.Verbs, "list") {
+				continue
+			}
+			kinds = append(kinds, &schema.Kind{
+				GroupVersionKind: gvk, Resource: resource.Name, Namespaced: resource.Namespaced, Root: roots[gvk], Preferred: !seen[gvk.GroupKind()],
+				HasStatus: slices.ContainsFunc(list.APIResources, func(other metav1.APIResource) bool { return other.Name == resource.Name+"/status" }),
+			})
+			seen[gvk.GroupKind()] = true
+		}
+	}
+	if len(kinds) == 0 {
+		return nil, fmt.Errorf("the API server publishes no OpenAPI v3, from which a sweep makes its objects")
+	}
+	return kinds, nil
+}

@@ -1,0 +1,189 @@
+package survey
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+
+	"github.com/gatematrix/gatematrix/clusters"
+	"github.com/gatematrix/gatematrix/harness/sweep/internal/pools"
+)
+
+// stage takes a cluster through pooled states.
+type stage interface {
+	// apply returns the words of the component that would not start, or nothing if all did.
+	apply(ctx context.Context, off pools.Set) (refusal string, err error)
+}
+
+// enter brings about the state that is nearest to the one wanted and starts, and returns the gates that are off in it.
+// Each refusal teaches it something about the release, so that it does not meet the same one again.
+func (r *Release) enter(ctx context.Context, s stage, wanted pools.Set, first bool) (pools.Set, error) {
+	for range r.Gates {
+		off := r.feasible(wanted)
+		refusal, err := s.apply(ctx, off)
+		if err != nil || refusal == "" {
+			return off, err
+		}
+		if first {
+			err = r.learnUnusable(ctx, s, refusal)
+		} else {
+			err = r.learnNeed(ctx, s, off, refusal)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return nil, errors.New("the components refuse every state of the gates")
+}
+
+// feasible adds the dependents to some gates that are to be off, and leaves on those that must be.
+func (r *Release) feasible(wanted pools.Set) pools.Set {
+	var fixed []string
+	for _, g := range r.Gates {
+		if g.Fragile || g.Unusable != "" && g.Default {
+			fixed = append(fixed, g.Name)
+		}
+	}
+	on := r.Needs.Required(fixed...)
+	return r.Needs.Dependents(slices.DeleteFunc(wanted.Sorted(), func(gate string) bool { return on[gate] })...)
+}
+
+// learnUnusable finds the gate that keeps the state with all gates on from starting.
+func (r *Release) learnUnusable(ctx context.Context, s stage, refusal string) error {
+	gates := slices.DeleteFunc(r.usable(), func(name string) bool { return r.Defaults[name] })
+	with := func(on []string) (string, error) {
+		off := pools.SetOf(gates...)
+		maps.DeleteFunc(off, func(gate string, _ bool) bool { return r.Needs.Required(on...)[gate] })
+		return s.apply(ctx, off)
+	}
+	if refused, err := with(nil); err != nil {
+		return err
+	} else if refused != "" {
+		return fmt.Errorf("the cluster does not start with the default gates: %s", refused)
+	}
+	name, words, err := r.culprit(gates, refusal, with)
+	if err != nil {
+		return err
+	}
+	for dependent := range r.Needs.Dependents(name) {
+		if g := r.Gate(dependent); g != nil {
+			g.Unusable = fmt.Sprintf("this cluster does not start with %s on: %s", name, words)
+		}
+	}
+	return nil
+}
+
+// learnNeed finds the gate that a refused state lacks, and the gate that needs it. If none does, it is fragile.
+func (r *Release) learnNeed(ctx context.Context, s stage, off pools.Set, refusal string) error {
+	on := slices.DeleteFunc(r.usable(), func(name string) bool { return off[name] })
+	if lacked, needy := named(refusal, off.Sorted()), named(refusal, on); len(lacked) == 1 && len(needy) == 1 && r.Needs.Add(needy[0], lacked[0]) {
+		return nil
+	}
+	lacked, _, err := r.culprit(off.Sorted(), refusal, func(some []string) (string, error) { return s.apply(ctx, r.feasible(pools.SetOf(some...))) })
+	if err != nil {
+		return err
+	}
+	besides := func(some []string) (string, error) {
+		kept := r.Needs.Required(some...)
+		return s.apply(ctx, r.feasible(pools.SetOf(slices.DeleteFunc(r.usable(), func(name string) bool { return kept[name] })...)))
+	}
+	if refused, err := besides(nil); err != nil {
+		return err
+	} else if refused == "" && len(on) > 0 {
+		needy, _, err := r.culprit(on, refusal, besides)
+		if err != nil || r.Needs.Add(needy, lacked) {
+			return err
+		}
+	}
+	if g := r.Gate(lacked); g != nil && !g.Fragile {
+		g.Fragile = true
+		return nil
+	}
+	return fmt.Errorf("no single gate explains this: %s", refusal)
+}
+
+// culprit finds the gate whose switch turns a state that starts into one that does not. try switches
+// some of the gates, and is known to be refused for all of them. The gates that the refusal names go first.
+func (r *Release) culprit(gates []string, refusal string, try func(some []string) (string, error)) (gate, words string, err error) {
+	if len(gates) == 0 {
+		return "", "", errors.New(refusal)
+	}
+	hints := named(refusal, gates)
+	gates = slices.Concat(hints, slices.DeleteFunc(slices.Clone(gates), func(gate string) bool { return slices.Contains(hints, gate) }))
+	starts, fails := 0, len(gates)
+	for middle := len(hints); fails-starts > 1; middle = 0 {
+		if middle == 0 || middle >= fails {
+			middle = (starts + fails) / 2
+		}
+		if refused, err := try(gates[:middle]); err != nil {
+			return "", "", err
+		} else if refused == "" {
+			starts = middle
+		} else {
+			fails, refusal = middle, refused
+		}
+	}
+	return gates[fails-1], refusal, nil
+}
+
+var identifier = regexp.MustCompile(`\w+`)
+
+// named returns those of the gates that a text names.
+func named(text string, gates []string) []string {
+	words := identifier.FindAllString(text, -1)
+	return slices.DeleteFunc(slices.Clone(gates), func(gate string) bool { return !slices.Contains(words, gate) })
+}
+
+// site is the survey's cluster. It makes a new one when a state has broken the last.
+type site struct {
+	provider clusters.Provider
+	release  *Release
+	cluster  clusters.Cluster
+	client   *client
+	// clusters and transitions count what it has cost.
+	clusters, transitions int
+}
+
+func (s *site) apply(ctx context.Context, off pools.Set) (refusal string, err error) {
+	if s.cluster == nil {
+		if s.cluster, err = s.provider.Create(ctx, clusters.Spec{Release: s.release.Version}); err != nil {
+			return "", err
+		}
+		s.clusters++
+	}
+	s.transitions++
+	// All restart, even those whose gates stay, so that each state is seen by new processes.
+	_, err = s.cluster.Apply(ctx, s.release.settings(off), components)
+	if ctx.Err() != nil {
+		return "", context.Cause(ctx)
+	} else if _, restored := errors.AsType[*clusters.StartError](err); restored {
+		return err.Error(), nil
+	} else if err != nil {
+		const most = 12
+		if s.clusters >= most {
+			return "", fmt.Errorf("%d clusters have broken, the last with: %w", most, err)
+		}
+		return err.Error(), s.close()
+	}
+	if s.client == nil {
+		if s.client, err = newClient(s.cluster.RESTConfig()); err != nil {
+			return "", err
+		}
+		return "", s.client.furnish(ctx)
+	}
+	s.client.http.CloseIdleConnections()
+	// Unread, the record of the components' writes would grow from state to state.
+	_, err = s.cluster.Writes(ctx)
+	return "", err
+}
+
+func (s *site) close() (err error) {
+	if s.cluster != nil {
+		err = s.cluster.Close()
+	}
+	s.cluster, s.client = nil, nil
+	return err
+}

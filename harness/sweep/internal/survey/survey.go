@@ -1,0 +1,216 @@
+// Package survey finds out what each gate of a release changes. It takes one cluster
+// through pooled states of the gates, and in each it sends the generated objects as dry
+// runs, runs ordinary workloads, and reads discovery, metrics and endpoints.
+package survey
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"math/bits"
+	"slices"
+
+	"github.com/gatematrix/gatematrix/clusters"
+	"github.com/gatematrix/gatematrix/harness/sweep/internal/objects"
+	"github.com/gatematrix/gatematrix/harness/sweep/internal/pools"
+)
+
+// Cost is what a survey took.
+type Cost struct{ Objects, Clusters, Transitions int }
+
+// allOn is the index of the state with which the others are compared. Before it comes
+// one with every target off, which shows the few candidates that are worth sending again.
+const allOn = 1
+
+type survey struct {
+	site
+	targets  []string
+	announce func(string)
+	tracer   pools.Tracer
+	// explained caches the tracer's answers. It holds for one number of states.
+	explained map[pools.Pattern]pools.Explanation
+
+	generator  *objects.Generator
+	candidates []*objects.Candidate
+	trails     []*trail
+	readings   []reading
+}
+
+// Run fills in the evidence and the witnesses of the targets, and what it learns of the release on the way.
+func Run(ctx context.Context, provider clusters.Provider, release *Release, targets []string, announce func(string)) (cost Cost, err error) {
+	s := &survey{site: site{provider: provider, release: release}, targets: targets, announce: announce}
+	defer func() {
+		cost, err = Cost{len(s.candidates), s.clusters, s.transitions}, errors.Join(err, s.close())
+	}()
+	announce("stage 1 of 4, generating objects: starting a cluster with every gate on")
+	if err := release.learnRules(ctx, provider); err != nil {
+		return cost, err
+	}
+	if _, err := release.enter(ctx, s, nil, true); err != nil {
+		return cost, err
+	}
+	s.targets = slices.DeleteFunc(slices.Clone(targets), func(name string) bool { return release.Gate(name).Unusable != "" })
+	if len(s.targets) == 0 {
+		return cost, nil
+	}
+	if err := s.generate(ctx); err != nil {
+		return cost, err
+	}
+	if err := s.trace(ctx); err != nil {
+		return cost, err
+	}
+	s.conclude()
+	return cost, s.tryPods(ctx)
+}
+
+func (s *survey) generate(ctx context.Context) error {
+	kinds, err := s.client.kinds(ctx)
+	if err != nil {
+		return err
+	}
+	s.announce(fmt.Sprintf("stage 1 of 4, generating objects of %d kinds", len(kinds)))
+	s.generator = objects.NewGenerator(&s.site)
+	if s.candidates, err = s.generator.Generate(ctx, kinds); err != nil {
+		return err
+	}
+	s.follow(s.candidates)
+	s.release.Ordinary = ordinary(s.candidates)
+	return s.client.release(ctx)
+}
+
+// trace goes through states until every signal is explained, or a number of them that should have been ample.
+func (s *survey) trace(ctx context.Context) error {
+	// Gates that are off by default are switched too, to learn which of them a witness needs.
+	gates := s.release.Needs.Dependents(s.targets...)
+	for _, name := range s.release.usable() {
+		if !s.release.Defaults[name] {
+			gates[name] = true
+		}
+	}
+	s.tracer = pools.Tracer{Needs: s.release.Needs, Gates: gates.Sorted()}
+	most := 2*bits.Len(uint(len(gates))) + 8
+	opening := []pools.Set{pools.SetOf(s.targets...), {}, pools.SetOf(s.targets...)}
+	for round := range most {
+		var wanted pools.Set
+		left := ""
+		if round < len(opening) {
+			wanted = opening[round]
+		} else if unsettled, urgent := s.unsettled(); urgent > 0 || round < s.enough() && len(unsettled) > 0 {
+			wanted, left = s.tracer.Next(unsettled), fmt.Sprintf(", %d groups of signals to trace", len(unsettled))
+		} else if round < s.enough() && s.awaitsRepeats() {
+			wanted = pools.SetOf(slices.DeleteFunc(slices.Clone(s.targets), func(name string) bool { return s.tracer.States[round-1][name] })...)
+		} else {
+			break
+		}
+		s.announce(fmt.Sprintf("stage 2 of 4, finding witnesses: state %d of at most %d, with %d gates off%s", round+1, most, len(wanted), left))
+		if err := s.visit(ctx, wanted); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// enough is the number of states after which a lazy signal is unlikely to have followed a gate by chance.
+func (s *survey) enough() int { return 8 + bits.Len(uint(len(s.targets))) }
+
+// visit enters a state and records what it shows.
+func (s *survey) visit(ctx context.Context, wanted pools.Set) error {
+	off, err := s.release.enter(ctx, s, wanted, false)
+	if err != nil {
+		return err
+	}
+	// The ordinary objects come first, so that every state has seen the same traffic when its metrics are read.
+	statuses := reading{}
+	if err := s.statuses(ctx, statuses, s.release.Ordinary); err != nil {
+		return err
+	}
+	r, err := s.read(ctx)
+	if err != nil {
+		return err
+	}
+	maps.Copy(r, statuses)
+	if err := s.ask(ctx); err != nil {
+		return err
+	}
+	s.readings, s.tracer.States, s.explained = append(s.readings, r), append(s.tracer.States, off), map[pools.Pattern]pools.Explanation{}
+	if len(s.readings)-1 == allOn {
+		if err := s.embed(ctx); err != nil {
+			return err
+		}
+	}
+	return s.client.release(ctx)
+}
+
+func (s *survey) explain(p pools.Pattern) pools.Explanation {
+	if _, ok := s.explained[p]; !ok {
+		s.explained[p] = s.tracer.Explain(p)
+	}
+	return s.explained[p]
+}
+
+// patterns returns what each signal did, for those that ever differed.
+func (s *survey) patterns() map[signal]pools.Pattern {
+	all := reading{}
+	for _, r := range s.readings {
+		maps.Copy(all, r)
+	}
+	patterns := map[signal]pools.Pattern{}
+	for sig := range all {
+		var p pools.Pattern
+		for _, r := range s.readings {
+			p += compare(r[sig], s.readings[allOn][sig])
+		}
+		if slices.Contains([]byte(p), pools.Differs[0]) {
+			patterns[sig] = p
+		}
+	}
+	return patterns
+}
+
+func compare(value, baseline string) pools.Pattern {
+	if value == baseline {
+		return pools.Same
+	}
+	return pools.Differs
+}
+
+// unsettled returns what is still in doubt, one entry for each pattern. The urgent ones are about witnesses.
+func (s *survey) unsettled() (all []pools.Explanation, urgent int) {
+	isUrgent := map[pools.Pattern]bool{}
+	for sig, p := range s.patterns() {
+		isUrgent[p] = isUrgent[p] || sig.source != nil && !sig.lazy
+	}
+	for _, t := range s.trails {
+		isUrgent[t.pattern] = true
+	}
+	for _, p := range slices.Sorted(maps.Keys(isUrgent)) {
+		e := s.explain(p)
+		// Only a witness has to know which other gates it needs.
+		if e.Settled() || !isUrgent[p] && !slices.ContainsFunc(s.targets, func(name string) bool { return e.Open[name] }) {
+			continue
+		}
+		// A gate that is on by default is on in the scenarios too, so it need not be ruled out.
+		needy := slices.ContainsFunc(e.Open.Sorted(), func(name string) bool { return !s.release.Defaults[name] })
+		if all = append(all, e); isUrgent[p] && (needy || len(e.Unexplained) > 0 || len(s.readings) < s.enough()) {
+			urgent++
+		}
+	}
+	return all, urgent
+}
+
+// awaitsRepeats reports whether some target has nothing to show but lazy signals.
+func (s *survey) awaitsRepeats() bool {
+	lazy, sure := pools.Set{}, pools.Set{}
+	for sig, p := range s.patterns() {
+		for name := range s.explain(p).Gates {
+			lazy[name], sure[name] = true, sure[name] || !sig.lazy
+		}
+	}
+	for _, t := range s.trails {
+		for name := range s.explain(t.pattern).Gates {
+			sure[name] = true
+		}
+	}
+	return slices.ContainsFunc(s.targets, func(name string) bool { return lazy[name] && !sure[name] })
+}

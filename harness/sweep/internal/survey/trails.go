@@ -1,0 +1,113 @@
+package survey
+
+import (
+	"context"
+	"net/http"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/gatematrix/gatematrix/harness/sweep/internal/objects"
+	"github.com/gatematrix/gatematrix/harness/sweep/internal/pools"
+)
+
+// trail follows the answers to one candidate through the states.
+type trail struct {
+	*objects.Candidate
+	pattern pools.Pattern
+	// facts are those of the answer with every gate on.
+	facts string
+	// answers holds, by state, those that differed.
+	answers map[int]objects.Answer
+}
+
+func factsOf(c *objects.Candidate, answer, base objects.Answer) string {
+	if c.Aim == objects.Base || c.InStatus() {
+		base = objects.Answer{}
+	}
+	return strings.Join(answer.Facts(base), "\n")
+}
+
+// follow starts trails for candidates that have just been made, with every gate on.
+func (s *survey) follow(candidates []*objects.Candidate) {
+	for _, c := range candidates {
+		// A field that no repair made valid is refused for some other reason than a gate.
+		if c.Answer.Accepted() || c.Parent == nil || c.Value != nil && c.Parent.Answer.Accepted() || c.Answer.Code >= http.StatusInternalServerError {
+			s.trails = append(s.trails, &trail{
+				Candidate: c, facts: factsOf(c, c.Answer, c.Base().Answer), answers: map[int]objects.Answer{},
+				pattern: pools.Pattern(strings.Repeat(string(pools.Unasked), len(s.readings))),
+			})
+		}
+	}
+}
+
+// ask sends the candidates that are still in doubt, and drops the trails that lead nowhere.
+func (s *survey) ask(ctx context.Context) error {
+	state := len(s.readings)
+	answers := map[*objects.Candidate]*objects.Answer{}
+	for _, t := range s.trails {
+		if state <= allOn+1 || !s.explain(t.pattern).Settled() {
+			answers[t.Candidate], answers[t.Base()] = &objects.Answer{}, &objects.Answer{}
+		}
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(4)
+	for c, answer := range answers {
+		group.Go(func() (err error) {
+			*answer, err = s.Try(ctx, c.Kind, c.Object)
+			return err
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	differs := map[*objects.Candidate]bool{}
+	for _, t := range s.trails {
+		mark := pools.Unasked
+		if answer := answers[t.Candidate]; answer != nil {
+			if mark = compare(factsOf(t.Candidate, *answer, *answers[t.Base()]), t.facts); mark == pools.Differs {
+				t.answers[state], differs[t.Candidate] = *answer, true
+			}
+		}
+		t.pattern += mark
+	}
+	s.trails = slices.DeleteFunc(s.trails, func(t *trail) bool {
+		if !differs[t.Candidate] {
+			return len(t.answers) == 0
+		}
+		answer := t.answers[state]
+		switch {
+		case state == allOn: // It differs by itself.
+			return true
+		case t.InStatus() && !t.Answer.Accepted() && !answer.Accepted(): // The words depend on what a controller has written by then.
+			return true
+		case len(t.answers) > 1 || !differs[t.Parent] || t.Parent.Aim == objects.Base && !answer.Unserved():
+			return false
+		default: // It lies within something gated. A second gate there is looked for in one version, and not among the edge values.
+			return !t.Kind.Preferred || t.Aim == objects.Edge && t.Path.Get(answer.Object()) == nil
+		}
+	})
+	return nil
+}
+
+// embed carries the candidates that some gate changes into the kinds that embed their spec.
+func (s *survey) embed(ctx context.Context) error {
+	const valuesOfOneField = 3
+	var changed []*objects.Candidate
+	values, depth := map[string]int{}, map[*objects.Candidate]int{}
+	for _, t := range s.trails {
+		field := t.Kind.String() + t.Path.String()
+		values[field]++
+		depth[t.Candidate] = depth[t.Parent] + 1
+		// A pod's spec is in eight other kinds, so of what lies within its gated fields only their values go along.
+		within := t.Kind.Kind == "Pod" && (depth[t.Candidate] > 2 || depth[t.Candidate] == 2 && t.Aim == objects.Field)
+		if values[field] <= 1+valuesOfOneField && !within {
+			changed = append(changed, t.Candidate)
+		}
+	}
+	embedded, err := s.generator.Embed(ctx, changed)
+	s.candidates = append(s.candidates, embedded...)
+	s.follow(embedded)
+	return err
+}

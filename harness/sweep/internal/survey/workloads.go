@@ -1,0 +1,172 @@
+package survey
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"path"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/gatematrix/gatematrix/clusters"
+	"github.com/gatematrix/gatematrix/harness/internal/fields"
+	"github.com/gatematrix/gatematrix/harness/internal/kube"
+	"github.com/gatematrix/gatematrix/harness/sweep/internal/objects"
+)
+
+// patience is how long a pod or a controller may show no progress before the survey goes on without it.
+const patience = 30 * time.Second
+
+// furnish makes the survey's namespaces, with accounts that add no volume to a pod, as a check's do.
+func (c *client) furnish(ctx context.Context) error {
+	// Pod security then has its say on every pod, and refuses none.
+	const warnings = "pod-security.kubernetes.io/warn: restricted"
+	apply := func(url, manifest string) error {
+		r, err := c.send(ctx, http.MethodPatch, url+"?fieldManager=gatematrix", []byte(manifest), http.Header{"Content-Type": {"application/apply-patch+yaml"}})
+		if answer := answerOf(r, nil); err == nil && !answer.Accepted() {
+			err = fmt.Errorf("creating %s: %s", url, answer.Refusal())
+		}
+		return err
+	}
+	for _, namespace := range []string{dryRuns, stored} {
+		url := "/api/v1/namespaces/" + namespace
+		if err := apply(url, "{apiVersion: v1, kind: Namespace, metadata: {name: "+namespace+", labels: {"+warnings+"}}}"); err != nil {
+			return err
+		}
+		if err := apply(url+"/serviceaccounts/default", "{apiVersion: v1, kind: ServiceAccount, metadata: {name: default}, automountServiceAccountToken: false}"); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// ordinary returns the bases that a kubelet or a controller acts on: those with a pod spec and a status.
+func ordinary(candidates []*objects.Candidate) []*objects.Candidate {
+	var bases []*objects.Candidate
+	for _, c := range candidates {
+		if c.Aim == objects.Base && c.Kind.Preferred && c.Kind.HasStatus && c.Answer.Accepted() && len(objects.PodSpecs(c.Object)) > 0 {
+			bases = append(bases, c)
+		}
+	}
+	return bases
+}
+
+// statuses stores the ordinary objects, and notes what the components write into them and into the node.
+func (s *site) statuses(ctx context.Context, r reading, bases []*objects.Candidate) error {
+	name := fmt.Sprint("ordinary-", s.transitions)
+	var pods []objects.Manifest
+	for _, base := range bases {
+		object := objects.Named(base.Object, name)
+		if pod := objects.Running(object); pod != nil {
+			pods = append(pods, pod)
+		} else if _, err := s.client.send(ctx, http.MethodPost, collection(base.Kind, stored), []byte(objects.JSON(object)), nil); err != nil {
+			return err
+		}
+	}
+	if _, err := s.client.run(ctx, pods); err != nil {
+		return err
+	}
+	for _, base := range bases {
+		url := path.Join(collection(base.Kind, stored), name)
+		seen := objects.Path{"status", "observedGeneration"}
+		if base.Kind.Root.At(seen) == nil || base.Kind.Kind == "Pod" {
+			seen = nil
+		}
+		object, err := s.client.settled(ctx, url, seen)
+		if err != nil {
+			return err
+		}
+		r.status(base.Kind.Kind, base, object)
+		if err := s.client.remove(ctx, url); err != nil {
+			return err
+		}
+	}
+	node, err := s.client.settled(ctx, "/api/v1/nodes/"+s.cluster.Node(clusters.Kubelet), nil)
+	r.status("Node", nil, node)
+	return err
+}
+
+// settled reads an object once it has a value at a path, or has had time to get one.
+func (c *client) settled(ctx context.Context, url string, awaited objects.Path) (object objects.Manifest, err error) {
+	stopped := kube.Poll(ctx, patience, func() bool {
+		var r reply
+		if r, err = c.get(ctx, url); err != nil || r.code != http.StatusOK {
+			return true
+		}
+		err = json.Unmarshal(r.body, &object)
+		return err != nil || awaited.Get(object) != nil
+	})
+	if stopped != nil {
+		return nil, stopped
+	}
+	return object, err
+}
+
+// status notes which fields a status has, which words its lists hold, and which labels and annotations the object has got.
+func (r reading) status(kind string, source *objects.Candidate, object objects.Manifest) {
+	metadata := objects.Manifest{"labels": objects.Path{"metadata", "labels"}.Get(object), "annotations": objects.Path{"metadata", "annotations"}.Get(object)}
+	fields.Walk(objects.Manifest{"metadata": metadata, "status": object["status"]}, func(at fields.Path, value any) bool {
+		detail := kind + " " + at.String()
+		if word, ok := value.(string); ok && at.Last().Field == "" {
+			detail = fmt.Sprintf("%s %s has %s", kind, at[:len(at)-1], word)
+		}
+		// Whether a controller has got as far as a condition or a count is a matter of timing.
+		r[signal{kind: byStatus, detail: detail, source: source, lazy: kind != "Pod" && len(at) > 2}] = present
+		return at.Last().Field != "podIPs" && at.Last().Field != "images"
+	})
+}
+
+// run creates pods, and reports by name which became Ready. It returns once each
+// has, or has failed, or when none has made progress for a while.
+func (c *client) run(ctx context.Context, pods []objects.Manifest) (ready map[string]bool, err error) {
+	const url = "/api/v1/namespaces/" + stored + "/pods"
+	ready, waiting := map[string]bool{}, map[string]bool{}
+	for _, pod := range pods {
+		r, err := c.send(ctx, http.MethodPost, url, []byte(objects.JSON(pod)), nil)
+		if err != nil {
+			return nil, err
+		} else if r.code == http.StatusCreated {
+			waiting[nameOf(pod)] = true
+		}
+	}
+	for before := len(waiting) + 1; len(waiting) > 0 && len(waiting) < before && err == nil; {
+		before = len(waiting)
+		stopped := kube.Poll(ctx, patience, func() bool {
+			var r reply
+			var list corev1.PodList
+			if r, err = c.get(ctx, url); err == nil {
+				err = json.Unmarshal(r.body, &list)
+			}
+			for _, pod := range list.Items {
+				if up, decided := outcome(pod.Status); decided && waiting[pod.Name] {
+					ready[pod.Name] = up
+					delete(waiting, pod.Name)
+				}
+			}
+			return err != nil || len(waiting) == 0
+		})
+		if stopped != nil {
+			return nil, stopped
+		}
+	}
+	return ready, err
+}
+
+func outcome(status corev1.PodStatus) (ready, decided bool) {
+	for _, container := range append(status.InitContainerStatuses, status.ContainerStatuses...) {
+		waiting := container.State.Waiting
+		if container.RestartCount > 0 || waiting != nil && waiting.Reason != "ContainerCreating" && waiting.Reason != "PodInitializing" {
+			return false, true
+		}
+	}
+	for _, condition := range status.Conditions {
+		if condition.Type == corev1.PodReady && condition.Status == corev1.ConditionTrue {
+			return true, true
+		} else if condition.Reason == corev1.PodReasonUnschedulable {
+			return false, true
+		}
+	}
+	return false, status.Phase == corev1.PodFailed
+}

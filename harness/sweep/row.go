@@ -1,0 +1,112 @@
+package sweep
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/gatematrix/gatematrix/harness/report"
+	"github.com/gatematrix/gatematrix/harness/sweep/internal/survey"
+	"github.com/gatematrix/gatematrix/matrix"
+	"github.com/gatematrix/gatematrix/scenarios"
+)
+
+// nothingSeen is why a gate without evidence is a skip.
+func nothingSeen(gate string) string {
+	const reason = "starts in both states; nothing was seen to change"
+	if strings.Contains(gate, "Windows") {
+		return reason + ", and by its name it is for Windows nodes, which this host cannot run"
+	}
+	return reason
+}
+
+// row returns a gate's scenario in the report. unfinished explains the cases that have no result.
+func (r *run) row(g *survey.Gate, bundled []*scenarios.Scenario, unfinished report.Result) report.Scenario {
+	s := report.Scenario{
+		Name: g.Name, Title: "A sweep of " + g.Name, Gates: []string{g.Name}, Kubernetes: r.Version, Provider: r.provider.Name(),
+		Reason: g.Unusable, Evidence: brief(g.Evidence), Notes: r.notes[g.Name],
+		Sweep: &report.Sweep{Stage: g.Stage, Default: g.Default},
+	}
+	slices.Sort(s.Notes)
+	for _, axis := range r.outline.Axes {
+		names := make([]string, len(axis.Sequences))
+		for i, sequence := range axis.Sequences {
+			names[i] = sequence.Name
+		}
+		s.Axes = append(s.Axes, report.Axis{Component: string(axis.Component), Sequences: names})
+	}
+	if i := slices.IndexFunc(bundled, func(b *scenarios.Scenario) bool { return slices.Contains(b.Gates, g.Name) }); i >= 0 {
+		s.Sweep.Bundled = bundled[i].Name
+	}
+	for _, wanted := range r.outline.Cases {
+		c, ok := r.cases[g.Name][wanted.ID]
+		if g.Unusable != "" {
+			c = r.blank(wanted.ID, report.Skip, g.Unusable)
+		} else if !ok {
+			c = r.blank(wanted.ID, unfinished.Verdict, unfinished.Message)
+		}
+		s.Cases = append(s.Cases, c)
+	}
+	if !slices.ContainsFunc(s.Cases, func(c report.Case) bool { return c.Verdict != report.Skip }) {
+		s.Reason = cmp.Or(s.Reason, s.Cases[0].Reason)
+	}
+	if r.parts[g.Name] != nil {
+		r.describe(&s, g)
+	}
+	return s
+}
+
+// describe adds what only a gate that was flipped has: its scenario, and its findings.
+func (r *run) describe(s *report.Scenario, g *survey.Gate) {
+	p := r.parts[g.Name]
+	if s.Sweep.Witnessed = p.Witnessed; len(p.Enables) > 0 {
+		s.Notes = append(s.Notes, fmt.Sprintf("It needs these gates, which stay on: %s.", strings.Join(p.Enables, ", ")))
+	}
+	if len(p.Followers) > 0 {
+		s.Notes = append(s.Notes, fmt.Sprintf("These gates depend on it, and are turned off with it: %s.", strings.Join(p.Followers, ", ")))
+	}
+	if !p.Witnessed {
+		if !slices.ContainsFunc(s.Cases, func(c report.Case) bool { return len(troubles(c)) > 0 && c.Logs != "" }) {
+			return
+		}
+		r.save(p)
+	}
+	s.Sweep.Saved, s.File = r.saved(g.Name), filepath.Join(r.options.Out, r.saved(g.Name))
+	for i := range s.Cases {
+		c := &s.Cases[i]
+		if r.options.Again != nil {
+			c.Again = r.options.Again(&scenarios.Scenario{Name: g.Name, Pos: scenarios.Pos{File: s.File}}, r.asked, c.ID)
+		}
+	}
+	s.Sweep.Findings = findings(s, p)
+}
+
+// blank returns a case that has one outcome for all of it.
+func (r *run) blank(id string, verdict report.Verdict, reason string) report.Case {
+	c := report.Case{ID: id, Verdict: verdict, Reason: reason}
+	for _, phase := range r.outline.Cases[slices.IndexFunc(r.outline.Cases, func(c matrix.Case) bool { return c.ID == id })].Phases {
+		gates := map[string]bool{}
+		for component, state := range phase {
+			gates[string(component)] = state.On
+		}
+		c.Phases = append(c.Phases, report.Phase{Gates: gates})
+	}
+	c.Phases[0].Results = []report.Result{{Verdict: verdict, Message: reason}}
+	return c
+}
+
+// brief keeps the first few pieces of evidence of each kind. A gate on an address has hundreds.
+func brief(all []report.Evidence) []report.Evidence {
+	const most = 12
+	var kept []report.Evidence
+	counts := map[string]int{}
+	for _, e := range all {
+		if !slices.Contains(kept, e) && counts[e.Kind] < most {
+			kept = append(kept, e)
+			counts[e.Kind]++
+		}
+	}
+	return kept
+}

@@ -1,0 +1,187 @@
+package sweep
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path"
+	"path/filepath"
+	"slices"
+	"sync"
+
+	"github.com/google/renameio/v2"
+
+	"github.com/gatematrix/gatematrix/clusters"
+	"github.com/gatematrix/gatematrix/harness"
+	"github.com/gatematrix/gatematrix/harness/report"
+	"github.com/gatematrix/gatematrix/harness/sweep/internal/script"
+	"github.com/gatematrix/gatematrix/harness/sweep/internal/survey"
+	"github.com/gatematrix/gatematrix/matrix"
+	"github.com/gatematrix/gatematrix/scenarios"
+)
+
+// savedFolder is where, below Out, the gates' scenarios go.
+const savedFolder = "scenarios"
+
+// errHalted ends a sweep that is to fail fast.
+var errHalted = errors.New("the sweep ended at its first failure")
+
+// run is the sweep of one release under way.
+type run struct {
+	*Plan
+	*task
+	provider clusters.Provider
+	// places holds a token for each cluster that is up.
+	places chan struct{}
+	halt   context.CancelCauseFunc
+
+	mu     sync.Mutex
+	report *report.Report
+	parts  map[string]*script.Part
+	// cases holds the finished ones, by gate and id.
+	cases       map[string]map[string]report.Case
+	notes       map[string][]string
+	done, total int
+	started     int
+	errs        []error
+}
+
+func newRun(p *Plan, t *task, provider clusters.Provider, r *report.Report) *run {
+	return &run{
+		Plan: p, task: t, provider: provider, report: r, places: make(chan struct{}, p.options.Parallel),
+		parts: map[string]*script.Part{}, cases: map[string]map[string]report.Case{}, notes: map[string][]string{},
+	}
+}
+
+func (p *Plan) selected(cases []matrix.Case) []matrix.Case {
+	return slices.DeleteFunc(slices.Clone(cases), func(c matrix.Case) bool {
+		return len(p.options.Cases) > 0 && !slices.ContainsFunc(p.options.Cases, func(s matrix.Selector) bool { return s.Matches(c) })
+	})
+}
+
+// sweep adds a row to the report for each target.
+func (r *run) sweep(ctx context.Context) error {
+	unfinished := report.Result{Verdict: report.Error, Message: "the run was interrupted before this case finished"}
+	if err := r.survey(ctx); err == nil {
+		r.flip(ctx)
+	} else if ctx.Err() == nil {
+		unfinished.Message = "finding witnesses: " + err.Error()
+		r.errs = append(r.errs, fmt.Errorf("finding witnesses on %s: %w", r.Version, err))
+	}
+	if errors.Is(context.Cause(ctx), errHalted) {
+		unfinished = report.Result{Verdict: report.Skip, Message: errHalted.Error()}
+	}
+	bundled, err := scenarios.Bundled()
+	for _, name := range r.targets {
+		r.report.Scenarios = append(r.report.Scenarios, r.row(r.Gate(name), bundled, unfinished))
+	}
+	return errors.Join(append(r.errs, err)...)
+}
+
+func (r *run) survey(ctx context.Context) error {
+	if len(r.targets) == 0 || ctx.Err() != nil {
+		return ctx.Err()
+	}
+	cost, err := survey.Run(ctx, r.provider, r.Release, r.targets, func(activity string) { r.emit(harness.Event{Activity: activity}) })
+	r.report.Stats.Clusters += cost.Clusters
+	r.report.Stats.Transitions += cost.Transitions
+	return err
+}
+
+func (r *run) flip(ctx context.Context) {
+	var parts []*script.Part
+	for _, name := range r.targets {
+		if g := r.Gate(name); g.Unusable == "" {
+			p := script.NewPart(r.Release, g)
+			if r.options.Checks != nil && !p.Narrow(r.options.Checks) {
+				g.Unusable = "--check matches none of its checks"
+				continue
+			}
+			if r.parts[name], r.cases[name], parts = p, map[string]report.Case{}, append(parts, p); p.Witnessed {
+				r.save(p)
+			}
+		}
+	}
+	r.total = len(parts) * len(r.outline.Cases)
+	f := flipper{try: r.try, settle: r.settle, note: r.note}
+	var first []trial
+	for _, c := range r.outline.Cases {
+		for _, pool := range divide(parts, func(p *script.Part) bool { return r.goesAlone(p, c) }) {
+			first = append(first, trial{pool, c.ID})
+		}
+	}
+	r.emit(harness.Event{Activity: fmt.Sprintf("stages 3 and 4 of 4, flipping and confirming: %d gates on %d clusters, and one more for each failure", len(parts), len(first))})
+	f.run(ctx, first)
+}
+
+// goesAlone reports whether pooling a gate in a case is ruled out, or would only be followed by a run alone.
+func (r *run) goesAlone(p *script.Part, c matrix.Case) bool {
+	failedBefore := slices.ContainsFunc(r.earlier(p.Gate), func(old report.Case) bool { return old.ID == c.ID && len(failures(old)) > 0 })
+	return r.options.Isolate || r.Gate(p.Gate).Fragile || failedBefore || p.Disruptive && c.Sequences[matrix.APIServer] == script.Rollback
+}
+
+// earlier returns a gate's cases in the known report, on whichever release.
+func (r *run) earlier(gate string) (cases []report.Case) {
+	if r.options.Known != nil {
+		for _, s := range r.options.Known.Scenarios {
+			if s.Sweep != nil && slices.Contains(s.Gates, gate) {
+				cases = append(cases, s.Cases...)
+			}
+		}
+	}
+	return cases
+}
+
+// saved is the path of a gate's scenario, relative to Out.
+func (r *run) saved(gate string) string {
+	if len(r.tasks) > 1 {
+		return path.Join(savedFolder, gate+"-"+r.Version+".yaml")
+	}
+	return path.Join(savedFolder, gate+".yaml")
+}
+
+// alone returns the text and the file of the scenario for one gate.
+func (r *run) alone(p *script.Part) (text []byte, file string, err error) {
+	text, err = script.Write(p.Gate, r.Version, []*script.Part{p}, failures(r.earlier(p.Gate)...))
+	return text, filepath.Join(r.options.Out, r.saved(p.Gate)), err
+}
+
+func (r *run) save(p *script.Part) {
+	text, file, err := r.alone(p)
+	if err == nil {
+		err = renameio.WriteFile(file, text, 0o644)
+	}
+	if err != nil {
+		r.errs = append(r.errs, fmt.Errorf("saving the scenario of %s: %w", p.Gate, err))
+	}
+}
+
+// settle takes a gate's final result for a case.
+func (r *run) settle(p *script.Part, c report.Case) {
+	if len(r.Gate(p.Gate).Evidence) == 0 && c.Verdict == report.Pass {
+		c = r.blank(c.ID, report.Skip, nothingSeen(p.Gate))
+	}
+	r.mu.Lock()
+	r.cases[p.Gate][c.ID] = c
+	r.done++
+	r.mu.Unlock()
+	r.emit(harness.Event{Scenario: p.Gate, Case: &c})
+	if r.options.FailFast && slices.ContainsFunc(failures(c), func(result report.Result) bool { return result.Verdict == report.Fail }) {
+		r.halt(errHalted)
+	}
+}
+
+func (r *run) note(p *script.Part, text string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.notes[p.Gate] = append(r.notes[p.Gate], text)
+}
+
+func (r *run) emit(e harness.Event) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.options.Progress != nil {
+		e.Release, e.Done, e.Total = r.Version, r.done, r.total
+		r.options.Progress(e)
+	}
+}
