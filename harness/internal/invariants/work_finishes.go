@@ -50,6 +50,7 @@ func workFinishes(v *view, f *Finding) {
 			idle := min(v.stalled(), v.Now.Sub(cmp.Or(t.due, v.Resumed)))
 			switch {
 			case v.blockedByRefusal(o, refused):
+			case idle >= workPatience && slices.ContainsFunc(since(v.Writes, v.Now.Add(-quiet)), o.Is): // a loop, which is for writes-settle
 			case idle < softPatience, !t.soft && idle < workPatience:
 				f.await("%s, which %s", o, t.cause)
 			case !t.soft:

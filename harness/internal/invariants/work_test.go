@@ -33,6 +33,10 @@ func TestWorkFinishes(t *testing.T) {
 			s.add("ReplicaSet/r", behind)
 			s.write("controllerManager create pods", 403, "exceeded quota")
 		}, "pass"},
+		{"one that a loop keeps behind", func(s *story) {
+			s.add("Deployment/d", behind)
+			s.every(1, 900, func() { s.write("controllerManager update deployments/status d") })
+		}, "pass"},
 		{"a kind that no controller owns", given("Widget/w", behind), ""},
 		{"missing pods", given("ReplicaSet/r", "spec: {replicas: 2}"), `fail ReplicaSet/r: .*pods that it asks for \(0 of 2\)`},
 		{"a StatefulSet that waits for its first pod", func(s *story) { s.add("StatefulSet/s", "spec: {replicas: 2}"); s.pod("p/s", ""); s.set("p", unready) }, "pass"},

@@ -9,6 +9,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/gatematrix/gatematrix/clusters"
@@ -77,10 +78,12 @@ func (s *Scope) noteContainers(ctx context.Context, objects Snapshot) error {
 
 // examine lists the objects, and puts each to the Trials unless it is as it was at the last.
 func (s *Scope) examine(ctx context.Context) (Snapshot, error) {
+	unreadable := map[schema.GroupResource]bool{}
 	for _, collection := range s.collections() {
 		if err := s.list(ctx, collection); err != nil {
 			return nil, err
 		}
+		unreadable[collection.Resource.GroupResource()] = s.unreadable(collection.Resource.GroupResource())
 	}
 	s.mu.Lock()
 	objects, _ := s.snapshot()
@@ -92,7 +95,9 @@ func (s *Scope) examine(ctx context.Context) (Snapshot, error) {
 
 	printed := map[kube.Ref]bool{}
 	for _, object := range changed {
-		if err := s.try(ctx, object); err != nil {
+		if unreadable[object.Ref.Resource.GroupResource()] {
+			continue
+		} else if err := s.try(ctx, object); err != nil {
 			return nil, err
 		}
 		if collection := s.collectionOf(object.Ref); !printed[collection] {
@@ -144,6 +149,9 @@ func (s *Scope) collections() []kube.Ref {
 // list reads a collection. Where its version is no longer served, the scope goes on in one that is.
 func (s *Scope) list(ctx context.Context, collection kube.Ref) error {
 	client, resource := s.recorder.client, collection.Resource.GroupResource()
+	if s.unreadable(resource) {
+		return nil
+	}
 	list, err := client.List(ctx, collection, "")
 	if kube.Unserved(err) {
 		versions, lookup := client.Versions(ctx, resource.Group)
@@ -161,7 +169,11 @@ func (s *Scope) list(ctx context.Context, collection kube.Ref) error {
 	}
 	s.mu.Unlock()
 	if err != nil {
-		return s.note(Trial{Request: List, Object: Object{Ref: collection}}, err)
+		// A list that meets an object which the server cannot decode may hang, where a read of that object says why.
+		if err = s.note(Trial{Request: List, Object: Object{Ref: collection}}, err); err != nil && s.readEach(ctx, collection) == nil && s.unreadable(resource) {
+			return nil
+		}
+		return err
 	}
 	items := make([]*unstructured.Unstructured, len(list.Items))
 	for i := range list.Items {
@@ -169,6 +181,31 @@ func (s *Scope) list(ctx context.Context, collection kube.Ref) error {
 	}
 	s.listed(collection, wrap(collection, items), list.GetResourceVersion())
 	s.recorder.watch(collection.Resource)
+	return nil
+}
+
+// unreadable reports whether a read of one of a resource's objects has been refused in this phase.
+func (s *Scope) unreadable(resource schema.GroupResource) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.ContainsFunc(s.phase.Trials, func(t Trial) bool {
+		return t.Request == Read && t.Refusal != "" && t.Object.Ref.Resource.GroupResource() == resource
+	})
+}
+
+func (s *Scope) readEach(ctx context.Context, collection kube.Ref) error {
+	s.mu.Lock()
+	objects, _ := s.snapshot()
+	s.mu.Unlock()
+	for _, object := range objects {
+		if ref := object.Ref; s.collectionOf(ref) == collection {
+			ref.Resource = collection.Resource
+			_, err := s.recorder.client.Get(ctx, ref)
+			if err := s.note(Trial{Request: Read, Object: object}, err); err != nil {
+				return err
+			}
+		}
+	}
 	return nil
 }
 
