@@ -9,7 +9,6 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -46,16 +45,6 @@ func requireFailure(t *testing.T, r *report.Report, of, message string) {
 	t.Logf("%s: %s", of, failures[i].Message)
 }
 
-// on turns "RELEASE" or "RELEASE CASE" into flags.
-func on(file, where string) []string {
-	release, only, _ := strings.Cut(where, " ")
-	args := []string{"run", file, "--strict", "--kubernetes", release}
-	if only != "" {
-		args = append(args, "--case", only)
-	}
-	return args
-}
-
 // TestKnownBugs runs each real bug's scenario where it must fail, and where it must not.
 func TestKnownBugs(t *testing.T) {
 	needCluster(t)
@@ -65,7 +54,7 @@ func TestKnownBugs(t *testing.T) {
 		if affected != "-" {
 			t.Run(row[0]+"/caught on "+affected, func(t *testing.T) {
 				t.Parallel()
-				r := start(t, on(file, affected)...).exits(1).report()
+				r := start(t, "run", file, "--kubernetes", affected).exits(1).report()
 				assert.Empty(t, results(r, report.Error))
 				requireFailure(t, r, fails, message)
 			})
@@ -73,7 +62,7 @@ func TestKnownBugs(t *testing.T) {
 		if clean != "-" {
 			t.Run(row[0]+"/clean on "+clean, func(t *testing.T) {
 				t.Parallel()
-				assert.Equal(t, report.Pass, start(t, on(file, clean)...).exits(0).report().Scenarios[0].Verdict)
+				assert.Equal(t, report.Pass, start(t, "run", file, "--kubernetes", clean, "--strict").exits(0).report().Scenarios[0].Verdict)
 			})
 		}
 	}
