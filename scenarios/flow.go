@@ -52,7 +52,7 @@ func (f *flow) follow(steps []Step, nodes []*node, repeats bool) {
 		}
 		f.checkVerb(step, usable())
 		f.checkUses(step.Pos, usable(), step.If, step.Rejected, step.Expr)
-		templates := []*Template{step.Arg, step.With, step.Says}
+		templates := []*Template{step.Arg, step.With}
 		if step.Verb == Create {
 			templates = append(templates, f.scenario.Objects[step.Object])
 		}
@@ -63,6 +63,9 @@ func (f *flow) follow(steps []Step, nodes []*node, repeats bool) {
 		}
 		f.advance(&f.have, step, nodes[i])
 		f.checkUses(step.Pos, usable(), step.Until)
+		if step.Says != nil {
+			f.checkUses(step.Pos, usable(), step.Says.exprs...)
+		}
 		if step.Save != "" {
 			if len(usable().self) == 0 {
 				f.errorf(step.Pos, "save keeps self, %s", noSelf)

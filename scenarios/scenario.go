@@ -91,7 +91,7 @@ type Step struct {
 	Arg *Template
 	// Expr is the expression of expect and hold.
 	Expr *Expr
-	// Says renders to the sentence that the reports show where an expect or a hold held.
+	// Says renders to the sentence that the reports show where the step held.
 	Says *Template
 
 	// With patches the manifest of a create, as Type says.

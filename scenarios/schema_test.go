@@ -75,7 +75,7 @@ func TestSchemaAgreesWithLoader(t *testing.T) {
 		require.NoError(t, err)
 		assert.NoError(t, validate(text), file)
 	}
-	for _, step := range []string{"expcet: kubelet", "{use: pod, delete: pod}", "hold: kubelet", "{use: pod, once: true}", "{use: pod, says: x}", "get: {kind: Pod}", "{expect: kubelet, within: 5}"} {
+	for _, step := range []string{"expcet: kubelet", "{use: pod, delete: pod}", "hold: kubelet", "{use: pod, once: true}", "get: {kind: Pod}", "{expect: kubelet, within: 5}"} {
 		assert.Error(t, validate([]byte(withStep(step))), step)
 	}
 }

@@ -57,7 +57,7 @@ const (
 	fromList
 )
 
-var commonOptions = []string{"if", "save", "until", "within"}
+var commonOptions = []string{"if", "save", "says", "until", "within"}
 
 func refusable(more ...string) []string { return append(more, "rejected", "message") }
 
@@ -108,11 +108,11 @@ var verbs = []verbSyntax{
 		schema: textProperty(`Kills this container of the pod self, or its "sandbox", through the runtime.`),
 	},
 	{
-		verb: Expect, argument: (*parser).assertion, options: []string{"once", "says"}, waits: true,
+		verb: Expect, argument: (*parser).assertion, options: []string{"once"}, waits: true,
 		schema: celProperty(`CEL that must become true in time. self and output are read afresh; a missing field means "not yet".`),
 	},
 	{
-		verb: Hold, argument: (*parser).assertion, options: []string{"for", "says"},
+		verb: Hold, argument: (*parser).assertion, options: []string{"for"},
 		schema: celProperty("CEL that must stay true for the whole duration. A missing field fails it."),
 	},
 }
