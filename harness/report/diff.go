@@ -10,14 +10,16 @@ import (
 // Difference is a case whose outcome differs between two reports.
 type Difference struct {
 	Scenario string
-	Case     string
+	// Case is empty for a gate of which two sweeps saw more or less.
+	Case string
 	// OldKubernetes and Old are empty for a case that came, NewKubernetes and New for one that went.
 	OldKubernetes, NewKubernetes string
 	Old, New                     Verdict
 	// NewFailure says that the case fails, and that before it did not, was not
-	// there, or failed only in other checks and invariants.
+	// there, or failed only in other checks and invariants, or for other causes.
 	NewFailure bool
 
+	evidence     string
 	newlyFailing []string
 }
 
@@ -26,6 +28,9 @@ func (d Difference) String() string {
 	release := cmp.Or(d.NewKubernetes, d.OldKubernetes)
 	if d.OldKubernetes != "" && d.OldKubernetes != release {
 		release = d.OldKubernetes + " -> " + release
+	}
+	if d.evidence != "" {
+		return inert(oneLine(fmt.Sprintf("%s  %s  evidence: %s", d.Scenario, release, d.evidence)))
 	}
 	line := fmt.Sprintf("%s  %s  %s  %s -> %s", d.Scenario, release, d.Case, cmp.Or(d.Old, "not run"), cmp.Or(d.New, "not run"))
 	if d.NewFailure {
@@ -40,6 +45,7 @@ func (d Difference) String() string {
 // Diff lists the cases that changed their verdict, fail in a new way, came or
 // went. A scenario is compared with itself on the same release or, failing
 // that, on the same minor release or any other: a nightly job's release moves.
+// For sweeps it also lists the gates that gained or lost a witness or all evidence.
 func Diff(older, newer *Report) []Difference {
 	partners := pair(older.Scenarios, newer.Scenarios)
 	var differences []Difference
@@ -89,22 +95,20 @@ func diffScenario(older, newer *Scenario) []Difference {
 	for i := range older.Cases {
 		before[older.Cases[i].ID] = &older.Cases[i]
 	}
-	var differences []Difference
+	differences := diffEvidence(older, newer)
 	stayed := map[string]bool{}
 	for i := range newer.Cases {
 		c := &newer.Cases[i]
 		stayed[c.ID] = true
 		d := Difference{Scenario: newer.Name, Case: c.ID, NewKubernetes: newer.Kubernetes, New: newer.shown(c)}
-		var oldNews []string
-		if old := before[c.ID]; old != nil {
+		old := before[c.ID]
+		if old != nil {
 			d.OldKubernetes, d.Old = older.Kubernetes, older.shown(old)
-			if d.Old == Fail {
-				oldNews = old.failing()
-			}
 		}
-		if d.New == Fail {
-			d.newlyFailing = slices.DeleteFunc(c.failing(), func(name string) bool { return slices.Contains(oldNews, name) })
-			d.NewFailure = d.Old != Fail || len(d.newlyFailing) > 0
+		if c.fails() {
+			old = cmp.Or(old, &Case{})
+			d.newlyFailing = newlyFailing(old, c)
+			d.NewFailure = !old.fails() || len(d.newlyFailing) > 0
 		}
 		if d.Old != d.New || d.NewFailure {
 			differences = append(differences, d)
@@ -118,15 +122,51 @@ func diffScenario(older, newer *Scenario) []Difference {
 	return differences
 }
 
-// failing names what fails. Messages are left out: they hold names and times that differ in every run.
-func (c *Case) failing() []string {
-	var names []string
+func diffEvidence(older, newer *Scenario) []Difference {
+	saw := func(s *Scenario) string {
+		if s.Sweep == nil || !s.swept() {
+			return "not swept"
+		}
+		return s.saw()
+	}
+	if saw(older) == saw(newer) {
+		return nil
+	}
+	return []Difference{{
+		Scenario: newer.Name, OldKubernetes: older.Kubernetes, NewKubernetes: newer.Kubernetes,
+		evidence: saw(older) + " -> " + saw(newer),
+	}}
+}
+
+// failure is what makes two failures the same in different runs. Messages hold names and times, which do not.
+type failure struct{ subject, cause string }
+
+func (c *Case) failures() []failure {
+	var failures []failure
 	for _, p := range c.Phases {
 		for i := range p.Results {
-			if result := &p.Results[i]; result.Verdict == Fail && result.subject() != "" {
-				names = appendNew(names, result.subject())
+			if result := &p.Results[i]; c.fails() && result.Verdict == Fail && result.subject() != "" {
+				failures = append(failures, failure{result.subject(), result.Cause})
 			}
 		}
 	}
-	return names
+	return failures
+}
+
+// newlyFailing names what fails only in the newer case. Causes count only where both reports have them.
+func newlyFailing(older, newer *Case) []string {
+	failed, subjects := map[failure]bool{}, map[string]bool{}
+	for _, f := range older.failures() {
+		failed[f], subjects[f.subject] = true, true
+	}
+	var names []string
+	for _, f := range newer.failures() {
+		switch {
+		case !subjects[f.subject]:
+			names = append(names, f.subject)
+		case f.cause != "" && !failed[f] && !failed[failure{subject: f.subject}]:
+			names = append(names, f.subject+" ("+shorten(f.cause, 200)+")")
+		}
+	}
+	return distinct(names)
 }

@@ -47,7 +47,7 @@ func passing(name string, axes ...string) Scenario {
 			WriteRate: &WriteRate{StatusWrites: 4 * length, Objects: length, PerObject: 4},
 		}
 		for at := range length {
-			p := Phase{Gates: map[string]bool{}, Confirmed: map[string]string{}, StatusWrites: 4, Objects: 1, Results: []Result{
+			p := Phase{Gates: map[string]bool{}, Confirmed: map[string]string{}, StatusWrites: 4, Objects: 1, IdleObjectSeconds: 10, Results: []Result{
 				{Check: hookCheck, Verdict: Pass, Line: 30, Steps: []Step{{Line: 31, Text: "expect: has(self.spec.hook)", Verdict: Pass, Values: []Value{{"has(self.spec.hook)", "true"}}}}},
 				{Invariant: "components-start", Verdict: Pass},
 				{Invariant: "writes-settle", Verdict: Pass},
@@ -79,9 +79,38 @@ func reportOf(scenarios ...Scenario) *Report {
 	r := &Report{
 		FormatVersion: FormatVersion, Version: "v0.1.0", Started: time.Date(2026, 1, 2, 3, 4, 0, 0, time.UTC),
 		Stats: Stats{Seconds: 182, Clusters: 2, Transitions: 18}, Scenarios: scenarios,
+		Invariants: []Invariant{
+			{"components-start", "Every component starts, and has been restarted only when asked."},
+			{"writes-settle", "The components stop writing."},
+			{"workloads-undisturbed", "No flip stops a container."},
+		},
 	}
 	r.Summarize()
 	return r
+}
+
+// speak gives the check of a passing API server × kubelet scenario a sentence.
+func speak(s *Scenario) {
+	s.eachPhase(func(c *Case, _ int, p *Phase) {
+		says := "A stored hook is ignored"
+		if p.Gates["kubelet"] {
+			says = fmt.Sprintf("A stored hook delays termination (20.%d s).", len(c.Phases))
+		}
+		p.Results[0].Steps[0].Says = says
+	})
+}
+
+func neverRan(pod string) Result {
+	return Result{Check: hookCheck, Invariant: "workloads-undisturbed", Verdict: Skip, Object: pod, Cause: "never ran: no node fits", Message: pod + " never ran: no node fits"}
+}
+
+// breach adds a failure of an invariant to one phase of a case.
+func breach(s *Scenario, id string, phase int, invariant, object, cause string) *Result {
+	c := find(s, id)
+	c.Verdict = Worst(c.Verdict, Fail)
+	p := &c.Phases[phase]
+	p.Results = append(p.Results, Result{Check: hookCheck, Invariant: invariant, Verdict: Fail, Line: 30, Object: object, Cause: cause, Message: object + " " + cause})
+	return &p.Results[len(p.Results)-1]
 }
 
 // mixed has every verdict. Its second scenario is the one that fails.
@@ -89,6 +118,9 @@ func mixed() *Report {
 	s := passing("kep-3960-sleep-action", "apiserver", "kubelet")
 	s.KEP, s.Notes = 3960, []string{"OtherGate is turned off with it"}
 	s.Defaults = map[string]map[string]bool{"scheduler": {"SomeGate": true}}
+
+	s.Source, s.Warnings = "https://example.com/keps/3960", []string{"sleep.yaml:31: Pod has no field spec.hook"}
+	speak(&s)
 
 	c := find(&s, failingID)
 	c.Verdict, c.Rerun = Fail, true
@@ -98,11 +130,15 @@ func mixed() *Report {
 	}}
 	c.Phases[1].Log = []LogLine{{"kubelet", "Running preStop hook"}}
 	c.Phases[1].Changes = []Change{{Check: hookCheck, Object: "Pod/sleeper-x7k2p", Path: "status.phase", Before: `"Pending"`, After: `"Running"`}}
-	c.Phases[1].Leftovers = []Leftover{{hookCheck, "Pod/sleeper-x7k2p", "status.stale", "1", "kubectl patch pod sleeper-x7k2p --subresource=status", false}}
+	c.Phases[1].Leftovers = []Leftover{{Check: hookCheck, Object: "Pod/sleeper-x7k2p", Path: "status.stale", Value: "1", Command: "kubectl patch pod sleeper-x7k2p --subresource=status"}}
 
 	c = find(&s, "apiserver=off,kubelet=on")
 	c.Verdict, c.WriteRate = Known, &WriteRate{StatusWrites: 9, Objects: 1, PerObject: 9}
 	c.Phases[0].Results[2] = Result{Check: hookCheck, Invariant: "writes-settle", Verdict: Known, Line: 50, Message: "kubelet wrote pods/status 3 times", Reason: "The field is dropped every time.", URL: "https://example.com/1"}
+	c.Phases[0].IdleWrites = 1
+
+	c = find(&s, "apiserver=on,kubelet=enable")
+	c.Phases[1].Results = append(c.Phases[1].Results, neverRan("Pod/a"), neverRan("Pod/b"))
 
 	c = find(&s, "apiserver=enable,kubelet=off")
 	c.Verdict, c.Phases[1].Confirmed = Error, nil
@@ -127,6 +163,12 @@ const hostileText = "</script><script>window.attacked=1</script><img src=x onerr
 // hostile is mixed with hostileText added to every string but the verdicts.
 // With ids it also spoils the case ids, so that they form no matrix.
 func hostile(ids bool) *Report {
+	r := spoilt(mixed(), ids)
+	find(&r.Scenarios[1], r.Scenarios[1].Cases[1].ID).Phases[0].Results[2].URL = "javascript:window.attacked=1"
+	return r
+}
+
+func spoilt(r *Report, ids bool) *Report {
 	var spoil func(reflect.Value)
 	spoil = func(v reflect.Value) {
 		switch {
@@ -137,6 +179,8 @@ func hostile(ids bool) *Report {
 			for i := range v.Len() {
 				spoil(v.Index(i))
 			}
+		case v.Kind() == reflect.Pointer && !v.IsNil():
+			spoil(v.Elem())
 		case v.Kind() == reflect.Struct:
 			for field, value := range v.Fields() {
 				if field.IsExported() && (ids || field.Name != "ID" && field.Name != "Axes") {
@@ -145,9 +189,7 @@ func hostile(ids bool) *Report {
 			}
 		}
 	}
-	r := mixed()
 	spoil(reflect.ValueOf(r).Elem())
-	find(&r.Scenarios[1], r.Scenarios[1].Cases[1].ID).Phases[0].Results[2].URL = "javascript:window.attacked=1"
 	return r
 }
 

@@ -32,6 +32,15 @@ func annotations(t *testing.T, r *Report) string {
 	return out.String()
 }
 
+// outputs returns the reports that people and CI systems read, by name.
+func outputs(t *testing.T, r *Report) map[string]string {
+	all, dir := map[string]string{"terminal": text(t, r, false)}, written(t, r, "")
+	for _, name := range []string{"report.md", "report.html", "junit_gatematrix.xml"} {
+		all[name] = content(t, filepath.Join(dir, name))
+	}
+	return all
+}
+
 func TestGoldenFiles(t *testing.T) {
 	golden(t, samples+"/golden/terminal.txt", text(t, mixed(), false))
 	golden(t, samples+"/golden/annotations.txt", annotations(t, mixed()))
@@ -113,39 +122,50 @@ func TestJUnitNamesAreUnique(t *testing.T) {
 }
 
 func TestHostileTextStaysText(t *testing.T) {
-	for _, ids := range []bool{false, true} {
-		r := hostile(ids)
-		outputs := map[string]string{"terminal": text(t, r, false), "annotations": annotations(t, r), "diff": fmt.Sprint(Diff(&Report{}, r))}
-		dir := written(t, r, "")
-		for _, name := range []string{"report.md", "report.html", "junit_gatematrix.xml"} {
-			outputs[name] = content(t, filepath.Join(dir, name))
-		}
-		for name, out := range outputs {
+	for _, r := range []*Report{hostile(false), hostile(true), spoilt(swept(5), false), spoilt(probed(), false)} {
+		all := outputs(t, r)
+		all["diff"], all["answers"] = fmt.Sprint(Diff(&Report{}, r)), fmt.Sprint(r.Answers())
+		for name, out := range all {
 			assert.True(t, utf8.ValidString(out), name)
 			assert.False(t, strings.ContainsAny(out, "\x00\x1b\r\u009b\u202e"), name)
 			assert.True(t, strings.Contains(out, "日本語 עברית 🙂"), name)
 		}
-		for _, name := range []string{"terminal", "diff", "report.md"} {
-			assert.Empty(t, regexp.MustCompile(`(?m)^\s*::|##\[`).FindString(outputs[name]), name)
+		for _, name := range []string{"terminal", "diff", "report.md", "answers"} {
+			assert.Empty(t, regexp.MustCompile(`(?m)^\s*::|##\[`).FindString(all[name]), name)
 		}
-		lines := strings.Split(strings.TrimSpace(outputs["annotations"]), "\n")
-		assert.Len(t, lines, 2)
+		require.NoError(t, xml.Unmarshal([]byte(all["junit_gatematrix.xml"]), &junitSuites{}))
+		for _, tag := range regexp.MustCompile(`<(\w+)`).FindAllStringSubmatch(rendered(t, all["report.md"]), -1) {
+			require.Contains(t, strings.Fields("h1 h2 h3 h6 p ul li strong table thead tbody tr th td br pre code"), tag[1])
+		}
+	}
+}
+
+func rendered(t *testing.T, markdown string) string {
+	var out bytes.Buffer
+	require.NoError(t, goldmark.New(goldmark.WithExtensions(extension.Table), goldmark.WithRendererOptions(html.WithUnsafe())).Convert([]byte(markdown), &out))
+	return out.String()
+}
+
+func TestHostileTextKeepsEachFormatsShape(t *testing.T) {
+	for _, ids := range []bool{false, true} {
+		r := hostile(ids)
+		lines := strings.Split(strings.TrimSpace(annotations(t, r)), "\n")
+		assert.Len(t, lines, 3)
 		for _, line := range lines {
-			assert.Regexp(t, `^::error file=[^:,]*,line=\d+,title=[^:,]*::`, line)
+			assert.Regexp(t, `^::(error|warning) file=[^:,]*,line=\d+,title=[^:,]*::`, line)
 			assert.Contains(t, line, "%250A")
+			assert.NotContains(t, line, "##[")
 		}
 
+		all := outputs(t, r)
 		var junit junitSuites
-		require.NoError(t, xml.Unmarshal([]byte(outputs["junit_gatematrix.xml"]), &junit))
+		require.NoError(t, xml.Unmarshal([]byte(all["junit_gatematrix.xml"]), &junit))
 		assert.Contains(t, junit.Suites[1].Cases[8].Failure.Text, "| a | ]]>")
 
-		var rendered bytes.Buffer
-		require.NoError(t, goldmark.New(goldmark.WithExtensions(extension.Table), goldmark.WithRendererOptions(html.WithUnsafe())).Convert([]byte(outputs["report.md"]), &rendered))
-		for _, tag := range regexp.MustCompile(`<(\w+)`).FindAllStringSubmatch(rendered.String(), -1) {
-			require.Contains(t, strings.Fields("h1 h2 h3 p ul li strong table thead tbody tr th td br pre code"), tag[1])
+		page, plain := rendered(t, all["report.md"]), rendered(t, outputs(t, mixed())["report.md"])
+		for _, tag := range []string{"<h2>", "<h6>", "<td>❌ <strong>FAIL</strong></td>"} {
+			assert.Equal(t, strings.Count(plain, tag), strings.Count(page, tag), "no fence swallows a heading, and no bar shifts a cell: %s", tag)
 		}
-		assert.Equal(t, 4, strings.Count(rendered.String(), "<h2>"), "no fence swallows a heading")
-		assert.Equal(t, 1, strings.Count(rendered.String(), "<td>❌ <strong>FAIL</strong></td>"), "no bar shifts a cell out of its table")
 	}
 }
 
@@ -156,7 +176,7 @@ func TestStepSummaryStaysUnderTheLimit(t *testing.T) {
 		want, not string
 	}{
 		{10, whole, "does not fit"},
-		{summaryLimit - len(whole)/2, "does not fit", "## Title of unreleased"},
+		{summaryLimit - len(whole)/2, "does not fit", "## Invariants"},
 		{summaryLimit - 5, "", "gatematrix"},
 	} {
 		before := strings.Repeat("x", test.used)

@@ -15,9 +15,10 @@ import (
 const summaryLimit = 1 << 20
 
 // WriteGitHub writes a GitHub Actions annotation for each cause of a failure or
-// an error, on the scenario's line. Unless summaryFile is empty, it appends the
+// an error, on the scenario's line, and for each warning. Unless summaryFile is empty, it appends the
 // Markdown report to it, cut so that the file stays under GitHub's 1 MiB.
 func WriteGitHub(annotations io.Writer, summaryFile string, r *Report) error {
+	r = r.forRenderers()
 	err := annotate(annotations, r)
 	if summaryFile != "" {
 		if appendErr := appendSummary(summaryFile, r); appendErr != nil {
@@ -27,26 +28,36 @@ func WriteGitHub(annotations io.Writer, summaryFile string, r *Report) error {
 	return err
 }
 
+var (
+	annotationText     = strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A")
+	annotationProperty = strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A", ":", "%3A", ",", "%2C")
+)
+
+// annotation returns one workflow command, whose level is "error" or "warning".
+func (s *Scenario) annotation(level, word string, line int, lines []string) string {
+	place := ""
+	if s.File != "" {
+		place = fmt.Sprintf("file=%s,line=%d,", annotationProperty.Replace(visible(filepath.Clean(s.File))), max(1, line))
+	}
+	title := oneLine(fmt.Sprintf("%s %s on Kubernetes %s", word, s.Name, s.Kubernetes))
+	text := annotationText.Replace(shorten(strings.Join(lines, "\n"), 4000))
+	return "::" + inert(fmt.Sprintf("%s %stitle=%s::%s\n", level, place, annotationProperty.Replace(title), text))
+}
+
 func annotate(w io.Writer, r *Report) error {
-	data := strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A")
-	property := strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A", ":", "%3A", ",", "%2C")
 	out := bufio.NewWriter(w)
 	// GitHub shows only a step's first ten, so one cause gets one, and failures go first.
 	for _, verdict := range []Verdict{Fail, Error} {
 		for i := range r.Scenarios {
 			s := &r.Scenarios[i]
 			for _, g := range groupBy(s.allProblems(verdict), byCause) {
-				place := ""
-				if s.File != "" {
-					place = fmt.Sprintf("file=%s,line=%d,", property.Replace(visible(filepath.Clean(s.File))), max(1, g.Line))
-				}
-				title := oneLine(fmt.Sprintf("%s %s on Kubernetes %s", verdict.loud(), s.Name, s.Kubernetes))
-				lines := slices.Concat([]string{oneLine(g.where())}, g.details(), g.pointers(""))
-				if len(g.cases) > 1 {
-					lines = append(lines, "  also:   "+oneLine(some(g.cases[1:], 10)))
-				}
-				_, _ = fmt.Fprintf(out, "::error %stitle=%s::%s\n", place, property.Replace(title), data.Replace(shorten(strings.Join(lines, "\n"), 4000)))
+				_, _ = out.WriteString(s.annotation("error", verdict.loud(), g.Line, slices.Concat([]string{oneLine(g.where())}, g.full(""))))
 			}
+		}
+	}
+	for i := range r.Scenarios {
+		for _, warning := range r.Scenarios[i].Warnings {
+			_, _ = out.WriteString(r.Scenarios[i].annotation("warning", "warning", 1, []string{visible(warning)}))
 		}
 	}
 	if err := out.Flush(); err != nil {

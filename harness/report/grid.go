@@ -119,10 +119,7 @@ func (r *Report) urgentFirst() []*Scenario {
 	byRank := map[int][]*Scenario{}
 	for i := range r.Scenarios {
 		s := &r.Scenarios[i]
-		rank := slices.Index(byUrgency(), s.worst())
-		if s.tally()[Fail] > 0 {
-			rank = 0
-		}
+		rank := slices.Index(byUrgency(), s.urgent())
 		byRank[rank] = append(byRank[rank], s)
 	}
 	var sorted []*Scenario

@@ -5,6 +5,7 @@ import (
 	"encoding/xml"
 	"fmt"
 	"io"
+	"math"
 	"slices"
 	"strings"
 )
@@ -27,8 +28,19 @@ type junitSuites struct {
 type junitSuite struct {
 	Name string `xml:"name,attr"`
 	junitCounts
-	Time  string      `xml:"time,attr"`
-	Cases []junitCase `xml:"testcase"`
+	Time       string           `xml:"time,attr"`
+	Properties *junitProperties `xml:"properties"`
+	Cases      []junitCase      `xml:"testcase"`
+	Output     string           `xml:"system-out,omitempty"`
+}
+
+type junitProperties struct {
+	List []junitProperty `xml:"property"`
+}
+
+type junitProperty struct {
+	Name  string `xml:"name,attr"`
+	Value string `xml:"value,attr"`
 }
 
 type junitCase struct {
@@ -38,6 +50,7 @@ type junitCase struct {
 	Failure *junitMessage `xml:"failure"`
 	Error   *junitMessage `xml:"error"`
 	Skipped *junitMessage `xml:"skipped"`
+	Output  string        `xml:"system-out,omitempty"`
 }
 
 type junitMessage struct {
@@ -54,12 +67,14 @@ func writeJUnit(w io.Writer, r *Report) error {
 		cases := s.Cases
 		if len(cases) == 0 {
 			// Every shard lists every scenario, and Prow reads all the shards' files together.
-			if r.Shard != nil && (r.Shard.Index > 0 || s.Reason == "") {
+			// A sweep's gate, though, has its reason only in the shard that swept it.
+			if r.Shard != nil && (r.Shard.Index > 0 && s.Sweep == nil || s.Reason == "") {
 				continue
 			}
 			cases = []Case{{ID: "all cases", Verdict: Skip}}
 		}
 		suite := junitSuite{Name: oneLine(fmt.Sprintf("%s [%s]", s.Name, s.Kubernetes))}
+		suite.describe(s)
 		seconds := 0.0
 		for j := range cases {
 			test := s.junitCase(&cases[j])
@@ -82,6 +97,27 @@ func writeJUnit(w io.Writer, r *Report) error {
 	}
 	_, err := io.WriteString(w, "\n")
 	return err
+}
+
+// describe adds what is about no one case: a probe's answer, a sweep's evidence, and warnings.
+func (suite *junitSuite) describe(s *Scenario) {
+	var properties []junitProperty
+	var lines []string
+	if s.Probe != nil {
+		properties, lines = append(properties, junitProperty{"probe", oneLine(s.Probe.Summary)}), s.Probe.lines(math.MaxInt)
+	}
+	if s.Sweep != nil {
+		properties = append(properties, junitProperty{"evidence", s.saw()}, junitProperty{"changed", oneLine(s.changed())})
+	}
+	for _, f := range s.findings() {
+		lines = slices.Concat(lines, block("", "finding: "+f.Cause), block("  ", f.Object), block("  ", f.BugReport))
+	}
+	for _, warning := range s.Warnings {
+		lines = append(lines, "warning: "+oneLine(warning))
+	}
+	if suite.Output = strings.Join(lines, "\n"); properties != nil {
+		suite.Properties = &junitProperties{properties}
+	}
 }
 
 // unique numbers the later uses of a name.
@@ -108,7 +144,14 @@ func (n *junitCounts) add(test junitCase) {
 
 func (s *Scenario) junitCase(c *Case) junitCase {
 	test := junitCase{Class: oneLine(s.Name), Time: junitTime(c.Seconds)}
-	switch verdict := s.shown(c); verdict {
+	for _, line := range unjudgedLines(s.unjudged(c)) {
+		test.Output += "not judged: " + oneLine(line) + "\n"
+	}
+	verdict := s.shown(c)
+	if c.fails() {
+		verdict = Fail
+	}
+	switch verdict {
 	case Pass:
 	case Skip:
 		test.Skipped = &junitMessage{Message: oneLine(s.why(c))}
@@ -125,11 +168,11 @@ func (s *Scenario) junitCase(c *Case) junitCase {
 func (s *Scenario) junitMessage(c *Case, verdict Verdict) *junitMessage {
 	var message string
 	var texts []string
-	for _, p := range s.problems(c, Error, Fail, Known) {
+	for _, p := range groupBy(s.problems(c, Error, Fail, Known), byPhaseAndCause) {
 		if message == "" && p.Verdict == verdict {
 			message = p.brief()
 		}
-		texts = append(texts, strings.Join(slices.Concat([]string{p.heading()}, p.details(), p.pointers("")), "\n"))
+		texts = append(texts, strings.Join(slices.Concat([]string{p.heading()}, p.full("")), "\n"))
 	}
 	if verdict == Known {
 		message = "known: " + message

@@ -2,48 +2,75 @@ package report
 
 import (
 	"regexp"
-	"slices"
 	"strings"
 )
 
 // leftover is a field that stayed after the gate went off, in any number of objects and cases.
 type leftover struct {
 	// Field reads "Pod status.conditions[*].observedGeneration".
-	Field string
-	Cases int
-	// Commands are examples: one for each distinct path.
-	Commands []string
+	Field string `json:"field"`
+	// Example reads "Pod/a status.observedGeneration = 1".
+	Example string `json:"example"`
+	// Command clears the example. It is empty when no patch clears the field.
+	Command string `json:"command,omitempty"`
+	Objects int    `json:"objects"`
+	Cases   int    `json:"-"`
 
-	paths    []string
+	path     string
+	objects  map[string]bool
 	lastCase *Case
 }
 
 // inListItem matches the key of a list item whose field is meant, not the whole item.
 var inListItem = regexp.MustCompile(`\[[^\]]*\]\.`)
 
-func (s *Scenario) leftovers() []*leftover {
-	var leftovers []*leftover
-	byField := map[string]*leftover{}
-	s.eachPhase(func(c *Case, _ int, p *Phase) {
-		for _, found := range p.Leftovers {
-			kind, _, _ := strings.Cut(found.Object, "/")
-			field := kind + " " + inListItem.ReplaceAllString(found.Path, "[*].")
-			l := byField[field]
-			if l == nil {
-				l = &leftover{}
-				byField[field], leftovers = l, append(leftovers, l)
+// fieldOf names a field whatever its object and list item: "Pod status.conditions[*].reason".
+func fieldOf(object, path string) string {
+	return kindOf(object) + " " + inListItem.ReplaceAllString(path, "[*].")
+}
+
+func kindOf(object string) string {
+	kind, _, _ := strings.Cut(object, "/")
+	return kind
+}
+
+// leftoverList groups leftovers by field.
+type leftoverList struct {
+	fields  []*leftover
+	byField map[string]*leftover
+}
+
+func (list *leftoverList) add(c *Case, p *Phase) {
+	for _, found := range p.Leftovers {
+		field := fieldOf(found.Object, found.Path)
+		l := list.byField[field]
+		if l == nil {
+			if list.byField == nil {
+				list.byField = map[string]*leftover{}
 			}
-			if !slices.Contains(l.paths, found.Path) {
-				l.paths, l.Commands = append(l.paths, found.Path), append(l.Commands, found.Command)
-				if l.Field = field; len(l.paths) == 1 {
-					l.Field = kind + " " + found.Path
-				}
-			}
-			if l.lastCase != c {
-				l.lastCase = c
-				l.Cases++
+			l = &leftover{Field: kindOf(found.Object) + " " + found.Path, path: found.Path, objects: map[string]bool{}}
+			list.byField[field], list.fields = l, append(list.fields, l)
+		}
+		if found.Path != l.path {
+			l.Field = field
+		}
+		if l.Example == "" || l.Command == "" && !found.Stuck {
+			l.Example = found.Object + " " + found.Path + " = " + found.Value
+			if !found.Stuck {
+				l.Command = found.Command
 			}
 		}
-	})
-	return leftovers
+		l.objects[found.Object] = true
+		l.Objects = len(l.objects)
+		if l.lastCase != c {
+			l.lastCase = c
+			l.Cases++
+		}
+	}
+}
+
+func (s *Scenario) leftovers() []*leftover {
+	var list leftoverList
+	s.eachPhase(func(c *Case, _ int, p *Phase) { list.add(c, p) })
+	return list.fields
 }

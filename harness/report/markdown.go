@@ -3,6 +3,7 @@ package report
 import (
 	"fmt"
 	"io"
+	"math"
 	"slices"
 	"strings"
 )
@@ -14,11 +15,46 @@ func writeMarkdown(w io.Writer, r *Report) error {
 
 // markdown returns the report as blocks, each of which stands by itself.
 func markdown(r *Report) []string {
-	blocks := []string{"# gatematrix: " + r.headline().marked(), md(r.tally().String() + ". " + r.provenance() + ".")}
+	blocks := []string{"# gatematrix: " + r.headline().marked()}
+	for _, s := range r.Scenarios {
+		if s.Probe != nil {
+			blocks = append(blocks, s.Probe.markdown()...)
+		}
+	}
+	blocks = append(blocks, md(r.totals()+". "+r.provenance()+"."))
 	for _, caveat := range r.caveats() {
 		blocks = append(blocks, "**"+caveat+"**")
 	}
-	scenarios := r.urgentFirst()
+	if r.isSweep() {
+		blocks = append(blocks, sweepMarkdown(r.gateRows())...)
+	} else {
+		blocks = append(blocks, scenariosMarkdown(r.urgentFirst())...)
+	}
+	if glossary := r.glossary(); len(glossary) > 0 {
+		table := [][]string{{"Invariant", "Rule"}}
+		for _, invariant := range glossary {
+			table = append(table, []string{md(invariant.Name), md(invariant.Rule)})
+		}
+		blocks = append(blocks, "## Invariants", markdownTable(table))
+	}
+	return append(blocks, "`known`: a failure that the scenario records as Kubernetes' own. `error`: the harness could not tell. `skip`: nothing was checked.")
+}
+
+// glossary returns the invariants that the report has a result of.
+func (r *Report) glossary() []Invariant {
+	used := map[string]bool{}
+	for i := range r.Scenarios {
+		r.Scenarios[i].eachPhase(func(_ *Case, _ int, p *Phase) {
+			for k := range p.Results {
+				used[p.Results[k].Invariant] = true
+			}
+		})
+	}
+	return slices.DeleteFunc(slices.Clone(r.Invariants), func(invariant Invariant) bool { return !used[invariant.Name] })
+}
+
+func scenariosMarkdown(scenarios []*Scenario) []string {
+	var blocks []string
 	if len(scenarios) > 1 {
 		table := [][]string{{"Scenario", "Kubernetes", "Verdict", "Cases"}}
 		for _, s := range scenarios {
@@ -29,7 +65,7 @@ func markdown(r *Report) []string {
 	for _, s := range scenarios {
 		blocks = append(blocks, s.markdown()...)
 	}
-	return append(blocks, "`known`: a failure that the scenario records as Kubernetes' own. `error`: the harness could not tell. `skip`: nothing was checked.")
+	return blocks
 }
 
 func (s *Scenario) markedStatus() string {
@@ -40,57 +76,75 @@ func (s *Scenario) markedStatus() string {
 }
 
 func (s *Scenario) markdown() []string {
+	blocks := s.outcomeMarkdown(s.headline())
+	if states, layout := s.observed(); len(states) > 0 {
+		blocks = append(blocks, "### What happens in each state", markdownGrid(layout, func(i int) string { return states[i].markdown() }))
+	}
+	if stories := s.stories(); len(stories) > 0 {
+		table := [][]string{{"Case", "Verdict", "Phase by phase"}}
+		for _, story := range stories {
+			table = append(table, []string{md(story.Case.ID), story.Verdict.marked(), story.markdown()})
+		}
+		blocks = append(blocks, "### What happens in each sequence", markdownTable(table))
+	}
+	for _, a := range s.answers() {
+		if a.Section != "" {
+			blocks = append(blocks, "### "+a.Section)
+		}
+		blocks = slices.Concat(blocks, []string{"###### " + a.Question}, a.markdown())
+	}
+	return blocks
+}
+
+// outcomeMarkdown returns a heading, the matrix, the notes and what broke.
+func (s *Scenario) outcomeMarkdown(heading string) []string {
 	about := fmt.Sprintf("Scenario %s on Kubernetes %s, %s provider", s.Name, s.Kubernetes, s.Provider)
 	if s.Digest != "" {
 		about += ", digest " + s.Digest
 	}
-	blocks := []string{"## " + md(s.headline()), s.markedStatus() + ". " + md(s.tally().String()+". "+about+".")}
+	about = s.markedStatus() + ". " + md(s.tally().String()+". "+about+".")
+	if webURL.MatchString(s.Source) {
+		about += " [Source](<" + s.Source + ">)."
+	}
+	blocks := []string{"## " + md(heading), about}
 	if len(s.Cases) > 0 {
 		blocks = append(blocks, markdownGrid(s.grid(), func(i int) string { return s.shown(&s.Cases[i]).marked() }))
 	}
-	var notes []string
-	for _, skip := range s.skips() {
-		notes = append(notes, "- Skipped: "+md(skip))
-	}
-	for _, remark := range s.remarks() {
-		notes = append(notes, "- Note: "+md(remark))
-	}
-	if len(notes) > 0 {
-		blocks = append(blocks, strings.Join(notes, "\n"))
-	}
+	blocks = append(blocks, notesMarkdown(s.notes(math.MaxInt))...)
 	if groups := s.causes(); len(groups) > 0 {
 		blocks = append(blocks, "### What broke")
 		for _, g := range groups {
 			blocks = append(blocks, g.markdown())
 		}
 	}
-	if states, layout := s.observed(); len(states) > 0 {
-		blocks = append(blocks, "### Observed in each state", markdownGrid(layout, func(i int) string { return states[i].markdown() }))
-	}
-	blocks = append(blocks, "### Production readiness")
-	for _, a := range s.answers() {
-		lines := []string{"**" + a.Question + "**", ""}
-		for _, line := range a.Lines {
-			lines = append(lines, "- "+md(line))
-		}
-		blocks = append(blocks, strings.Join(lines, "\n"))
-		if len(a.Commands) > 0 {
-			blocks = append(blocks, fence(a.Commands))
-		}
-	}
 	return blocks
 }
 
+func notesMarkdown(notes []note) []string {
+	var lines []string
+	for _, n := range notes {
+		lines = append(lines, n.Title()+": "+n.Text)
+	}
+	return bullets(lines)
+}
+
+// Title is the label as it starts a sentence.
+func (n note) Title() string { return strings.ToUpper(n.Label[:1]) + n.Label[1:] }
+
 func (g *group) markdown() string {
-	lines := slices.Concat([]string{g.heading()}, g.details())
+	lines := slices.Concat([]string{g.heading()}, g.details(), g.likewise("  "))
 	if g.inCase.Again != "" {
 		lines = append(lines, "  again:  "+oneLine(g.inCase.Again))
 	}
-	return fmt.Sprintf("%s in %s: %s\n\n%s", g.Verdict.marked(), count(len(g.cases), "case"), md(some(g.cases, 6)), fence(lines))
+	return fmt.Sprintf("%s in %s: %s\n\n%s", g.Verdict.marked(), g.extent(), md(some(g.cases(), 6)), fence("text", lines))
 }
 
+// markdown leads with the sentences. The verdict is only shown where something broke, or nothing was said.
 func (o observation) markdown() string {
 	lines := []string{o.Verdict.marked() + " " + o.Extent()}
+	if len(o.Sentences) > 0 {
+		lines[0] = mdLines(o.Sentences)
+	}
 	for _, seen := range o.Seen {
 		line := seen.Verdict.marked() + ": " + md(seen.Subject+" "+seen.Extent())
 		if seen.Verdict == Pass {
@@ -104,66 +158,28 @@ func (o observation) markdown() string {
 	return strings.Join(lines, "<br>")
 }
 
-func markdownGrid(g grid, cell func(int) string) string {
-	var head []string
-	for _, component := range g.Down {
-		head = append(head, md(component))
-	}
-	for _, column := range g.Columns {
-		head = append(head, md(g.Across+" "+column))
-	}
-	table := [][]string{head}
-	for _, row := range g.Rows {
-		var cells []string
-		for _, label := range row.Labels {
-			cells = append(cells, "**"+md(label)+"**")
+func (s story) markdown() string {
+	var lines []string
+	for i, c := range s.Chapters {
+		line := fmt.Sprintf("**%d. %s.** %s", i+1, md(c.State), md(strings.Join(c.Sentences, " ")))
+		if len(c.Broke) > 0 {
+			line += " (" + md(some(c.Broke, 3)) + ")"
 		}
-		for _, i := range row.Cells {
-			if i == noCase {
-				cells = append(cells, "not tested")
-			} else {
-				cells = append(cells, cell(i))
-			}
-		}
-		table = append(table, cells)
+		lines = append(lines, strings.TrimSpace(line))
 	}
-	return markdownTable(table)
+	return strings.Join(lines, "<br>")
 }
 
-// fence makes a code block that nothing in the lines can close.
-func fence(lines []string) string {
-	var safe []string
-	for line := range strings.SplitSeq(shorten(visible(strings.Join(lines, "\n")), 8000), "\n") {
-		safe = append(safe, inert(line))
+func (a answer) markdown() []string {
+	blocks := append([]string{md(a.Lead)}, bullets(a.Lines)...)
+	if len(a.Cleanup) > 0 {
+		blocks = append(blocks, fence("sh", a.Cleanup))
 	}
-	text := strings.Join(safe, "\n")
-	marks := "```"
-	for strings.Contains(text, marks) {
-		marks += marks
+	if a.Method != "" {
+		blocks = append(blocks, md(a.Method))
 	}
-	return marks + "text\n" + text + "\n" + marks
-}
-
-// marked gives a verdict a sign that sets it apart at a glance.
-func (v Verdict) marked() string {
-	return map[Verdict]string{Pass: "✅ pass", Fail: "❌ **FAIL**", Known: "⚠️ known", Skip: "➖ skip", Error: "❓ **ERROR**"}[v]
-}
-
-func markdownTable(rows [][]string) string {
-	rows = slices.Insert(rows, 1, slices.Repeat([]string{"---"}, len(rows[0])))
-	lines := make([]string, len(rows))
-	for i, cells := range rows {
-		lines[i] = "| " + strings.Join(cells, " | ") + " |"
+	if a.Command != "" {
+		blocks = append(blocks, fence("sh", []string{a.Command}))
 	}
-	return strings.Join(lines, "\n")
+	return blocks
 }
-
-// md makes text mean only itself, anywhere but at the start of a line.
-func md(text string) string {
-	return markdownEscaper.Replace(shorten(oneLine(text), 2000))
-}
-
-var markdownEscaper = strings.NewReplacer(
-	"<", "&lt;", ">", "&gt;", "&", "&amp;", `\`, `\\`, "`", "\\`", "*", `\*`, "_", `\_`,
-	"[", `\[`, "]", `\]`, "|", `\|`, "~", `\~`, "#", `\#`, "$", `\$`, "::", `:\:`,
-)

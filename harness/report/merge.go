@@ -18,6 +18,9 @@ func Merge(files []string) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
+	if slices.ContainsFunc(shards, func(f shardFile) bool { return f.isSweep() }) {
+		alignGates(shards)
+	}
 	first := shards[0]
 	merged := &Report{FormatVersion: FormatVersion, Version: first.Version}
 	for _, shard := range shards {
@@ -27,6 +30,7 @@ func Merge(files []string) (*Report, error) {
 		if merged.Started.IsZero() || !shard.Started.IsZero() && shard.Started.Before(merged.Started) {
 			merged.Started = shard.Started
 		}
+		merged.Invariants = distinct(append(merged.Invariants, shard.Invariants...))
 		merged.Interrupted = merged.Interrupted || shard.Interrupted
 		merged.Stats.Seconds = max(merged.Stats.Seconds, shard.Stats.Seconds)
 		merged.Stats.Clusters += shard.Stats.Clusters
@@ -108,13 +112,14 @@ func missingShards(present map[int]shardFile, total int) error {
 }
 
 func sameScenario(a, b Scenario) bool {
-	return a.Name == b.Name && a.Kubernetes == b.Kubernetes && a.Digest == b.Digest
+	return a.Name == b.Name && a.Kubernetes == b.Kubernetes && (a.Digest == b.Digest || a.Sweep != nil)
 }
 
 func mergeScenario(shards []shardFile, index int) (Scenario, error) {
 	// A shard that ran none of its cases knows less about it than one that did.
 	base := max(0, slices.IndexFunc(shards, func(f shardFile) bool { return len(f.Scenarios[index].Cases) > 0 }))
 	merged := shards[base].Scenarios[index]
+	merged.joinFindings(shards, index)
 	merged.Cases, merged.Notes, merged.Defaults = nil, nil, nil
 	providers := []string{merged.Provider}
 	owner := map[string]string{}

@@ -11,8 +11,12 @@ import (
 type observation struct {
 	State   string
 	Verdict Verdict
-	Seen    []*sighting
+	// Sentences are what the steps said in it.
+	Sentences []string
+	// Seen holds what broke, and the checks that held without saying anything.
+	Seen []*sighting
 
+	said   account
 	phases frequency
 }
 
@@ -57,7 +61,10 @@ type sighting struct {
 	Values []string
 	Case   *Case
 
+	// speaks says that a sentence stands for it.
+	speaks bool
 	result *Result
+	phase  *Phase
 	phases frequency
 }
 
@@ -82,22 +89,34 @@ func (s *Scenario) observed() ([]observation, grid) {
 			if !ok {
 				at, index[state] = len(states), len(states)
 				states = append(states, observation{State: state, Verdict: Skip, phases: frequency{}})
-				table.Cases = append(table.Cases, Case{ID: strings.NewReplacer(", ", ",", " ", "=").Replace(state)})
+				table.Cases = append(table.Cases, Case{ID: s.stateID(p)})
 			}
 			if table.Axes == nil {
-				for _, component := range components(p.Gates) {
+				for _, component := range components(s, p.Gates) {
 					table.Axes = append(table.Axes, Axis{component, []string{"off", "on"}})
 				}
 			}
 			states[at].add(c, p)
 		}
 	}
-	for _, state := range states {
+	for i := range states {
+		state := &states[i]
+		state.Sentences = state.said.sentences()
+		state.Seen = slices.DeleteFunc(state.Seen, func(seen *sighting) bool { return seen.Verdict == Pass && seen.speaks })
 		for _, seen := range state.Seen {
-			seen.Values = seen.result.evidence()
+			seen.Values = seen.result.evidence(seen.phase)
 		}
 	}
 	return states, table.grid()
+}
+
+// stateID is the id of a case that would stay in the phase's state.
+func (s *Scenario) stateID(p *Phase) string {
+	var parts []string
+	for _, component := range components(s, p.Gates) {
+		parts = append(parts, component+"="+s.state(p, component))
+	}
+	return strings.Join(parts, ",")
 }
 
 // judged reports whether a check ran or something broke. Invariants that hold
@@ -111,6 +130,7 @@ func (r *Result) tells() bool {
 }
 
 func (o *observation) add(c *Case, p *Phase) {
+	o.said.add(c, p)
 	for i := range p.Results {
 		result := &p.Results[i]
 		if !result.tells() {
@@ -119,22 +139,23 @@ func (o *observation) add(c *Case, p *Phase) {
 		verdict := result.Verdict
 		o.Verdict = Worst(o.Verdict, verdict)
 		o.phases.add(p, verdict)
-		subject := cmp.Or(result.Invariant, result.Check, "the whole phase")
+		subject := result.shortSubject()
 		at := slices.IndexFunc(o.Seen, func(seen *sighting) bool { return seen.Subject == subject })
 		if at < 0 {
 			at, o.Seen = len(o.Seen), append(o.Seen, &sighting{Subject: subject, Verdict: Skip, phases: frequency{}})
 		}
 		seen := o.Seen[at]
 		seen.phases.add(p, verdict)
+		seen.speaks = seen.speaks || slices.ContainsFunc(result.Steps, func(step Step) bool { return step.said() })
 		if Worst(seen.Verdict, verdict) != seen.Verdict || seen.Verdict == verdict && len(c.Phases) < len(seen.Case.Phases) {
-			seen.Verdict, seen.Case, seen.result = verdict, c, result
+			seen.Verdict, seen.Case, seen.result, seen.phase = verdict, c, result, p
 		}
 	}
 }
 
 // evidence returns what the last step that saw anything saw, less the gates' own
 // states. Failing that it is the message, or the last step.
-func (r *Result) evidence() []string {
+func (r *Result) evidence(p *Phase) []string {
 	const most, longest = 3, 160
 	for _, step := range slices.Backward(r.Steps) {
 		var values []string
@@ -144,7 +165,7 @@ func (r *Result) evidence() []string {
 			values = append(values, shorten("refused: "+step.Refusal, longest))
 		}
 		for _, value := range step.Values {
-			if len(values) < most && !aboutTheCase(value.Expr) {
+			if len(values) < most && !p.restatedBy(value.Expr) {
 				values = append(values, shorten(value.Expr+" = "+value.Value, longest))
 			}
 		}
@@ -156,7 +177,7 @@ func (r *Result) evidence() []string {
 		}
 	}
 	if r.Verdict != Pass && r.Message != "" {
-		return []string{shorten(r.Message, longest)}
+		return []string{shorten(cmp.Or(r.Reason, r.Message), longest)}
 	}
 	if n := len(r.Steps); n > 0 {
 		return []string{shorten(r.Steps[n-1].Text, longest)}
@@ -164,12 +185,13 @@ func (r *Result) evidence() []string {
 	return nil
 }
 
-// aboutTheCase reports whether an expression only restates where the case is.
-func aboutTheCase(expr string) bool {
-	for _, name := range strings.FieldsFunc(expr, func(r rune) bool { return strings.ContainsRune(" .!&|()=+-0123456789", r) }) {
-		switch name {
-		case "apiserver", "controllerManager", "scheduler", "kubelet", "first", "previous", "ever", "phase", "minor":
-		default:
+// restatedBy reports whether an expression only says which phase this is: it names
+// nothing but the axes and the variables that hold their history.
+func (p *Phase) restatedBy(expr string) bool {
+	for _, name := range strings.FieldsFunc(expr, func(r rune) bool { return strings.ContainsRune(" .!&|()=+-", r) }) {
+		_, axis := p.Gates[name]
+		number := strings.Trim(name, "0123456789") == ""
+		if !axis && !number && !slices.Contains([]string{"first", "previous", "ever", "last", "phase", "minor"}, name) {
 			return false
 		}
 	}

@@ -55,9 +55,25 @@ func (r *Result) subject() string {
 	return r.Invariant + r.Check
 }
 
+// shortSubject is never empty, and does not blame a check for a stale known entry.
+func (r *Result) shortSubject() string {
+	if r.Stale {
+		return "a known entry that matches nothing"
+	}
+	return cmp.Or(r.Invariant, r.Check, "the whole phase")
+}
+
+// about returns the message, led by its object unless it names that already.
+func (r *Result) about() string {
+	if strings.Contains(r.Message, r.Object) {
+		return r.Message
+	}
+	return r.Object + ": " + r.Message
+}
+
 // brief says in one sentence what went wrong.
 func (p problem) brief() string {
-	name, what := p.subject(), p.Message
+	name, what := p.subject(), p.about()
 	if p.Verdict == Known && p.Reason != "" {
 		name, what = cmp.Or(p.Invariant, p.Check), p.Reason
 	}
@@ -78,9 +94,10 @@ func (p problem) where() string {
 	return fmt.Sprintf("%s  phase %d of %d (%s)", p.inCase.ID, p.phase+1, len(p.inCase.Phases), p.scenario.states(&p.inCase.Phases[p.phase]))
 }
 
-func (p problem) heading() string {
-	return oneLine(strings.ToUpper(string(p.Verdict)) + "  " + p.scenario.Name + "  " + p.where())
-}
+// place is where, led by the scenario.
+func (p problem) place() string { return oneLine(p.scenario.Name + "  " + p.where()) }
+
+func (p problem) heading() string { return strings.ToUpper(string(p.Verdict)) + "  " + p.place() }
 
 // failedStep returns the step in which the check failed, if it did so in one.
 func (r *Result) failedStep() *Step {
@@ -106,17 +123,18 @@ func (p problem) evidenceLines(indent string) []string {
 		if p.Message == "" {
 			return nil
 		}
-		return indented(indent, p.position(p.Line)+p.Message)
+		return indented(indent, p.position(p.Line)+p.about())
 	}
 	lines := indented(indent, p.position(step.Line)+step.Text)
 	indent += "  "
 	for _, value := range step.Values {
 		lines = append(lines, indented(indent, value.Expr+" = "+value.Value)...)
 	}
-	if step.Refusal != "" && !strings.Contains(p.Message, step.Refusal) {
+	detail := cmp.Or(p.Detail, p.Message)
+	if step.Refusal != "" && !strings.Contains(detail, step.Refusal) {
 		lines = append(lines, indented(indent, "refused: "+step.Refusal)...)
 	}
-	return append(lines, indented(indent, strings.TrimLeft(strings.TrimPrefix(p.Message, step.Text), ": \n"))...)
+	return append(lines, indented(indent, detail)...)
 }
 
 // indented splits text into lines, of which the later ones hang below the first.
@@ -129,6 +147,15 @@ func indented(indent, text string) []string {
 		lines[i] = indent + "  " + lines[i]
 	}
 	lines[0] = indent + lines[0]
+	return lines
+}
+
+// block indents all lines of text alike.
+func block(indent, text string) []string {
+	var lines []string
+	for line := range strings.SplitSeq(strings.TrimRight(visible(text), "\n"), "\n") {
+		lines = append(lines, indent+line)
+	}
 	return lines
 }
 
@@ -152,66 +179,4 @@ func (p problem) pointers(outDir string) []string {
 		lines = append(lines, "  again:  "+oneLine(p.inCase.Again))
 	}
 	return lines
-}
-
-// group is the problems that share a key, with the cases that they are in.
-type group struct {
-	problem
-	cases []string
-}
-
-// groupBy keeps the order of first appearance. An empty key stands alone.
-func groupBy(problems []problem, key func(problem) string) []*group {
-	var groups []*group
-	byKey := map[string]*group{}
-	for _, p := range problems {
-		k := key(p)
-		g := byKey[k]
-		if g == nil || k == "" {
-			g = &group{problem: p}
-			byKey[k], groups = g, append(groups, g)
-		}
-		if n := len(g.cases); n == 0 || g.cases[n-1] != p.inCase.ID {
-			g.cases = append(g.cases, p.inCase.ID)
-		}
-	}
-	return groups
-}
-
-// byCause joins the failures of one step or invariant, or that one known entry explains.
-func byCause(p problem) string {
-	if p.Verdict == Known {
-		return fmt.Sprintf("known %q %q %q", p.Invariant, p.Reason, p.URL)
-	}
-	if p.subject() == "" {
-		return fmt.Sprintf("%s %q", p.Verdict, p.Message)
-	}
-	return fmt.Sprintf("%s %q %d", p.Verdict, p.subject(), p.Line)
-}
-
-// causes returns what broke: failures, then errors, then known failures.
-func (s *Scenario) causes() []*group {
-	return groupBy(slices.Concat(s.allProblems(Fail), s.allProblems(Error), s.allProblems(Known)), byCause)
-}
-
-// skips returns each reason for a skip, with the number of cases that it explains.
-func (s *Scenario) skips() []string {
-	var reasons []string
-	cases := map[string]int{}
-	for i := range s.Cases {
-		c := &s.Cases[i]
-		if why := s.why(c); s.shown(c) == Skip && why != "" {
-			if cases[why]++; cases[why] == 1 {
-				reasons = append(reasons, why)
-			}
-		}
-	}
-	var skips []string
-	if s.Reason != "" && cases[s.Reason] == 0 {
-		skips = append(skips, s.Reason)
-	}
-	for _, why := range reasons {
-		skips = append(skips, fmt.Sprintf("%s (%s)", why, count(cases[why], "case")))
-	}
-	return skips
 }

@@ -7,12 +7,18 @@ import (
 	"fmt"
 	"io"
 	"os"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
-// Read reads a report.json of this or an earlier format version. It ignores
-// fields that it does not know.
+// maxSize is the most that Read takes: about 20,000 cases.
+const maxSize = 256 << 20
+
+// Read reads a report.json of this or an earlier format version, of up to 256 MiB,
+// with or without a byte order mark. It ignores fields that it does not know.
 func Read(file string) (*Report, error) {
-	data, err := os.ReadFile(file)
+	data, err := readAtMost(file, maxSize)
 	if err != nil {
 		return nil, fmt.Errorf("read report: %w", err)
 	}
@@ -23,8 +29,28 @@ func Read(file string) (*Report, error) {
 	return r, nil
 }
 
+func readAtMost(file string, limit int64) ([]byte, error) {
+	f, err := os.Open(file)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	tooLarge := fmt.Errorf("%s is larger than %d MiB, the limit for a report", file, limit>>20)
+	if info, err := f.Stat(); err == nil && info.Size() > limit {
+		return nil, tooLarge
+	}
+	// A pipe has no size to ask for.
+	limited := &io.LimitedReader{R: f, N: limit + 1}
+	data, err := io.ReadAll(transform.NewReader(limited, unicode.BOMOverride(transform.Nop)))
+	if limited.N == 0 {
+		return nil, tooLarge
+	}
+	return data, err
+}
+
 func decode(data []byte) (*Report, error) {
-	data = bytes.TrimRight(data, " \t\r\n")
+	// A copy that was cut short by a crash can end in zeros.
+	data = bytes.TrimRight(data, " \t\r\n\x00")
 	if len(data) == 0 {
 		return nil, errors.New("the file is empty: expected the report.json of a run")
 	}

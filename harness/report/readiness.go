@@ -1,176 +1,84 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 )
 
-// answer is what the run observed on one question of the production readiness
-// review. Each line starts with our own words, never with a scenario's.
-type answer struct {
-	Question string
-	Lines    []string
-	Commands []string
+// question is one of the production readiness review's, in the words of the KEP template.
+type question struct {
+	// section is the template's heading above it, if it is the first there.
+	section string
+	text    string
+	answer  func(*review) answer
 }
 
-const notTested = "Not tested."
+// questions are in the template's order.
+var questions = []question{
+	{"Feature Enablement and Rollback", "How can this feature be enabled / disabled in a live cluster?", (*review).switching},
+	{"", "Does enabling the feature change any default behavior?", (*review).defaults},
+	{"", "Can the feature be disabled once it has been enabled (i.e. can we roll back the enablement)?", (*review).disabling},
+	{"", "What happens if we reenable the feature if it was previously rolled back?", (*review).reenabling},
+	{"", "Are there any tests for feature enablement/disablement?", (*review).tests},
+	{"Rollout, Upgrade and Rollback Planning", "How can a rollout or rollback fail? Can it impact already running workloads?", (*review).rollout},
+	{"", "What specific metrics should inform a rollback?", (*review).metrics},
+	{"", "Were upgrade and rollback tested? Was the upgrade->downgrade->upgrade path tested?", (*review).upgrades},
+	{"", "Is the rollout accompanied by any deprecations and/or removals of features, APIs, fields of API types, flags, etc.?", (*review).removals},
+}
+
+// answer is what a run observed on one question. Each text starts with our own
+// words, never with a scenario's, which Markdown could take for markup there.
+type answer struct {
+	Section, Question string
+	// Lead is the answer in a sentence or two.
+	Lead  string
+	Lines []string
+	// Cleanup holds a command for each leftover that the lines name.
+	Cleanup []string
+	// Method says how it was tested, and Command repeats a part of that. Both are empty if it was not.
+	Method, Command string
+
+	grade grade
+}
+
+// grade orders the answers of several scenarios to one question, the worst news first.
+type grade int
+
+const (
+	gradeBad grade = iota
+	gradeMixed
+	gradeGood
+	gradeUntested
+)
+
+func untested(why string) answer { return answer{Lead: "Not tested: " + why, grade: gradeUntested} }
+
+// showing makes the command that of a case which shows the first finding, if there is one.
+func (a answer) showing(findings []*finding) answer {
+	if len(findings) > 0 && a.Command != "" {
+		a.Command = cmp.Or(findings[0].inCase.Again, a.Command)
+	}
+	return a
+}
 
 func (s *Scenario) answers() []answer {
-	if s.NotInRelease {
+	r := newReview(s)
+	answers := make([]answer, len(questions))
+	for i, q := range questions {
 		// What ran without the gate answers nothing about it.
-		s = &Scenario{}
-	}
-	disabling := answer{Question: "Can it be disabled once it has been enabled?", Lines: s.afterFlip("turned off", turnedOff)}
-	for _, l := range s.leftovers() {
-		disabling.Lines = append(disabling.Lines, fmt.Sprintf("Left behind in %s: %s. Below is how to clear it from one object.", count(l.Cases, "case"), l.Field))
-		disabling.Commands = append(disabling.Commands, l.Commands...)
-	}
-	answers := []answer{
-		{Question: "How is the feature enabled and disabled?", Lines: s.switching()},
-		{Question: "What happens when it is enabled in a running cluster?", Lines: s.afterFlip("turned on", turnedOn)},
-		disabling,
-		{Question: "What happens when it is enabled again after a rollback?", Lines: s.afterFlip("turned back on", turnedBackOn)},
-		{Question: "What happens mid-rollout, while components disagree?", Lines: s.during("Gates differed between components", disagree)},
-		{Question: "Can a rollout or a rollback fail, or affect running workloads?", Lines: s.safety()},
-		{Question: "Were upgrade and downgrade tested?", Lines: s.releaseChanges()},
-		{Question: "Which signals should inform a rollback?", Lines: s.signals()},
-	}
-	for i := range answers {
-		if len(answers[i].Lines) == 0 {
-			answers[i].Lines = []string{notTested}
+		if answers[i] = untested("the gate is " + notInRelease + "."); !s.NotInRelease {
+			answers[i] = q.answer(r)
 		}
+		answers[i].Section, answers[i].Question = q.section, q.text
 	}
 	return answers
 }
 
-// A flip reports whether a component made a certain change on entering phase i, which is not the first.
-type flip func(c *Case, i int, component string) bool
-
-func turnedOff(c *Case, i int, component string) bool {
-	return c.Phases[i-1].Gates[component] && !c.Phases[i].Gates[component]
-}
-
-func turnedOn(c *Case, i int, component string) bool {
-	return c.Phases[i].Gates[component] && !slices.ContainsFunc(c.Phases[:i], func(p Phase) bool { return p.Gates[component] })
-}
-
-func turnedBackOn(c *Case, i int, component string) bool {
-	return c.Phases[i].Gates[component] && !c.Phases[i-1].Gates[component] && !turnedOn(c, i, component)
-}
-
-func disagree(c *Case, i int) bool {
-	on := 0
-	for _, state := range c.Phases[i].Gates {
-		if state {
-			on++
-		}
-	}
-	return on > 0 && on < len(c.Phases[i].Gates)
-}
-
-func (s *Scenario) afterFlip(words string, flipped flip) []string {
-	tested := map[string]bool{}
-	lines := s.during("The gate was "+words, func(c *Case, i int) bool {
-		found := false
-		for component := range c.Phases[i].Gates {
-			made := i > 0 && flipped(c, i, component)
-			tested[component] = tested[component] || made && c.concluded(i)
-			found = found || made
-		}
-		return found
-	})
-	untested := slices.DeleteFunc(components(tested), func(component string) bool { return tested[component] })
-	if len(untested) > 0 && len(untested) < len(tested) {
-		lines = append(lines, "Not tested on: "+strings.Join(untested, ", ")+".")
-	}
-	return lines
-}
-
-// concluded reports whether phase i has a finding about the feature: an error is none.
-func (c *Case) concluded(i int) bool {
-	return slices.ContainsFunc(c.Phases[i].Results, func(r Result) bool { return r.tells() && r.Verdict != Error })
-}
-
-// during sums up the results of the phases that match.
-func (s *Scenario) during(opening string, matches func(c *Case, i int) bool) []string {
-	var problems []problem
-	var held []string
-	broke := map[string]bool{}
-	cases := 0
-	for i := range s.Cases {
-		c := &s.Cases[i]
-		concluded := false
-		for j := range c.Phases {
-			if !matches(c, j) {
-				continue
-			}
-			concluded = concluded || c.concluded(j)
-			for k := range c.Phases[j].Results {
-				switch result := &c.Phases[j].Results[k]; {
-				case !result.tells():
-				case result.Verdict != Pass:
-					problems = append(problems, problem{result, s, c, j})
-					broke[result.Check] = broke[result.Check] || result.Invariant == ""
-				case result.Check != "":
-					held = appendNew(held, result.Check)
-				}
-			}
-		}
-		if concluded {
-			cases++
-		}
-	}
-	if cases == 0 && len(problems) == 0 {
-		return nil
-	}
-	lines := []string{notTested}
-	if cases > 0 {
-		lines[0] = fmt.Sprintf("%s in %s.", opening, count(cases, "case"))
-	}
-	lines = append(lines, findings(problems)...)
-	for _, check := range held {
-		if !broke[check] {
-			lines = append(lines, "Held: "+sentence(check))
-		}
-	}
-	return lines
-}
-
-func findings(problems []problem) []string {
-	const most = 10
-	var lines []string
-	groups := groupBy(problems, byCause)
-	slices.SortStableFunc(groups, func(a, b *group) int {
-		return slices.Index(byUrgency(), a.Verdict) - slices.Index(byUrgency(), b.Verdict)
-	})
-	for _, g := range groups[:min(most, len(groups))] {
-		opening := map[Verdict]string{Fail: "FAILED", Error: "The harness could not tell", Known: "Known failure"}[g.Verdict]
-		lines = append(lines, fmt.Sprintf("%s in %s (%s): %s", opening, count(len(g.cases), "case"), some(g.cases, 2), sentence(shorten(g.brief(), 400))))
-	}
-	if len(groups) > most {
-		lines = append(lines, fmt.Sprintf("And %d more that did not pass.", len(groups)-most))
-	}
-	return lines
-}
-
-func sentence(text string) string {
-	return strings.TrimRight(text, ". \n") + "."
-}
-
-// eachPhase visits the phases of every case, in order.
-func (s *Scenario) eachPhase(visit func(c *Case, i int, p *Phase)) {
-	for i := range s.Cases {
-		for j := range s.Cases[i].Phases {
-			visit(&s.Cases[i], j, &s.Cases[i].Phases[j])
-		}
-	}
-}
-
-func (s *Scenario) switching() []string {
-	ways := map[string][]string{}
-	restarted := map[string]bool{}
-	s.eachPhase(func(_ *Case, _ int, p *Phase) {
+func (r *review) switching() answer {
+	ways, restarted := map[string][]string{}, map[string]bool{}
+	r.eachPhase(func(_ *Case, _ int, p *Phase) {
 		for component, way := range p.Confirmed {
 			ways[component] = appendNew(ways[component], confirmation(way))
 		}
@@ -179,123 +87,136 @@ func (s *Scenario) switching() []string {
 		}
 	})
 	if len(ways) == 0 {
-		return nil
+		return untested("no component confirmed a state of the gate.")
 	}
-	lines := []string{"By the scenario's settings: it has no feature gate."}
-	if len(s.Gates) > 0 {
-		lines[0] = "Feature gate: " + strings.Join(s.Gates, ", ") + "."
+	where := listed(components(r.Scenario, ways))
+	a := answer{Lead: fmt.Sprintf("With the feature gate %s, on %s.", listed(r.Gates), where), grade: gradeGood}
+	if len(r.Gates) == 0 {
+		a.Lead = "With the scenario's settings, on " + where + ": it has no feature gate."
 	}
-	for _, component := range components(ways) {
-		lines = append(lines, fmt.Sprintf("Set on %s, and confirmed by %s.", component, strings.Join(ways[component], " or ")))
+	flips := r.concluded(r.after(enabled | disabled | reenabled))
+	if len(flips) == 0 {
+		a.Lines = append(a.Lines, "Changing it in a live cluster: not tested.")
+	} else if len(restarted) > 0 {
+		a.Lines = append(a.Lines, "Restarted for a change, on the same cluster: "+listed(components(r.Scenario, restarted))+".")
 	}
-	if len(restarted) > 0 {
-		lines = append(lines, "Restarted at the flips: "+strings.Join(components(restarted), ", ")+".")
+	for _, component := range components(r.Scenario, ways) {
+		a.Lines = append(a.Lines, fmt.Sprintf("The state of %s was confirmed by %s.", component, strings.Join(ways[component], " or ")))
 	}
-	return lines
+	return r.tested(a, flips, "changing the gate in a running cluster")
 }
 
 func confirmation(way string) string {
-	switch way {
-	case "metric":
-		return "its kubernetes_feature_enabled metric"
-	case "configz":
-		return "its /configz"
-	case "arguments":
-		return "its process's arguments"
-	}
-	return way
+	return cmp.Or(map[string]string{
+		"metric": "its kubernetes_feature_enabled metric", "configz": "its /configz", "arguments": "its process's arguments",
+	}[way], way)
 }
 
-func (s *Scenario) releaseChanges() []string {
-	var changes []string
-	lines := s.during("A component changed its release", func(c *Case, i int) bool {
-		if i == 0 {
-			return false
-		}
-		found := false
-		for _, component := range components(c.Phases[i].Releases) {
-			from, to := c.Phases[i-1].Releases[component], c.Phases[i].Releases[component]
-			if from != "" && from != to {
-				found = true
-				if c.concluded(i) {
-					changes = appendNew(changes, component+" from "+from+" to "+to)
-				}
-			}
-		}
-		return found
-	})
-	if len(changes) > 0 {
-		lines = slices.Insert(lines, 1, "Only these changes were tested: "+some(changes, 12)+".")
+// defaults never says no: a report does not record which objects opt in to the feature.
+func (r *review) defaults() answer {
+	moments := r.concluded(r.after(enabled))
+	a := untested("the run cannot tell which of its objects opt in to the feature.")
+	if gained := r.gainedOnEnabling(); len(gained) > 0 {
+		a = answer{Lead: "Yes. Objects that were made with the gate off gained fields when it went on, though no step changed them: " + some(gained, 6) + ".", grade: gradeMixed}
 	}
-	return lines
+	for _, on := range []bool{false, true} {
+		a.Lines = append(a.Lines, r.told("With", r.where(func(m moment) bool { return len(m.Phases) == 1 && m.phase().allAre(on) }))...)
+	}
+	if a.grade == gradeUntested {
+		return a
+	}
+	return r.tested(a, moments, "turning the gate on in a running cluster")
 }
 
-// invariant says how one invariant fared in the phases from first on. It is
-// reported only when there was something to judge, so silence is "not tested".
-func (s *Scenario) invariant(name, subject, claim string, first int) []string {
-	var problems []problem
-	held := 0
-	s.eachPhase(func(c *Case, i int, p *Phase) {
-		for k := range p.Results {
-			switch result := &p.Results[k]; {
-			case result.Invariant != name || result.Verdict == Skip:
-			case result.Verdict != Pass:
-				problems = append(problems, problem{result, s, c, i})
-			case i >= first:
-				held++
+func (r *review) disabling() answer {
+	a := r.judge(disabled, "turning the gate off in a running cluster", [...]string{
+		gradeBad:      "No, not safely: something broke after the gate went off.",
+		gradeMixed:    "Yes, with the reservations below.",
+		gradeGood:     "Yes. Nothing broke when the gate went off.",
+		gradeUntested: "no case got a result after turning the gate off.",
+	})
+	for _, l := range r.leftovers() {
+		how := "No patch clears it."
+		if l.Command != "" {
+			how, a.Cleanup = "The command below clears it from one object.", append(a.Cleanup, l.Command)
+		}
+		a.Lines = append(a.Lines, fmt.Sprintf("Left behind: %s. %s", l.Field, how))
+	}
+	return a
+}
+
+func (r *review) reenabling() answer {
+	return r.judge(reenabled, "turning the gate off and back on in a running cluster", [...]string{
+		gradeBad:      "Something breaks after the gate is turned back on.",
+		gradeMixed:    "Turning the gate back on broke nothing, with the reservations below.",
+		gradeGood:     "Nothing broke when the gate was turned back on.",
+		gradeUntested: "no case got a result after turning the gate back on.",
+	})
+}
+
+func (r *review) tests() answer {
+	all := r.concluded(r.after(enabled | disabled | reenabled))
+	if len(all) == 0 {
+		return untested("no case got a result after turning the gate on or off in a running cluster.")
+	}
+	cases := func(kind move) int { return len(casesOf(r.concluded(r.after(kind)))) }
+	a := answer{grade: gradeGood, Lead: fmt.Sprintf(
+		"Yes. The gatematrix scenario %s turns the gate on in %s, off in %d and back on in %d, on real clusters. It has %s.",
+		r.Name, count(cases(enabled), "case"), cases(disabled), cases(reenabled), r.tally())}
+	var checks []string
+	r.eachPhase(func(_ *Case, _ int, p *Phase) {
+		for _, result := range p.Results {
+			if result.Invariant == "" && result.Check != "" && result.Verdict != Skip {
+				checks = append(checks, "Check: "+sentence(result.Check))
 			}
 		}
 	})
+	a.Lines = atMost(distinct(checks), 20)
+	for _, warning := range r.Warnings {
+		a.Lines = append(a.Lines, "Warning: "+sentence(warning))
+	}
+	a = r.tested(a, all, "changing the gate in a running cluster")
+	if a.Command != "" {
+		a.Method += " Without --case, the command runs them all."
+	}
+	return a
+}
+
+// removals is never answered: nothing in a run compares what two releases offer.
+func (*review) removals() answer {
+	return untested("gatematrix does not look for deprecations or removals.")
+}
+
+// judge answers what happens after one kind of move. It takes a lead for each grade.
+func (r *review) judge(kind move, method string, leads [gradeUntested + 1]string) answer {
+	moments := r.after(kind)
+	concluded := r.concluded(moments)
+	if len(concluded) == 0 {
+		a := untested(leads[gradeUntested])
+		a.Lines = r.doubts(moments)
+		return a
+	}
+	a := answer{grade: gradeGood, Lines: r.told("Then, with", plainest(concluded))}
+	var own []*finding
+	var aside []string
+	for _, f := range r.seenIn(moments) {
+		// A failure that nobody has explained counts against every way into its state.
+		if f.moves&kind != 0 || f.moves == 0 && f.Verdict == Fail {
+			own = append(own, f)
+		} else {
+			aside = append(aside, f.title())
+		}
+	}
+	reservations := slices.Concat(r.doubts(moments), r.unflipped(kind))
+	if len(aside) > 0 {
+		reservations = append(reservations, "Broken in some of these cases, but not by this change: "+some(distinct(aside), 3)+". See the question on rollouts.")
+	}
 	switch {
-	case len(problems) > 0:
-		return findings(problems)
-	case held == 0:
-		return []string{subject + ": not tested."}
+	case len(own) > 0:
+		a.grade = gradeBad
+	case len(reservations) > 0:
+		a.grade = gradeMixed
 	}
-	return []string{fmt.Sprintf("%s: %s (%s, %s).", subject, claim, name, count(held, "phase"))}
-}
-
-func (s *Scenario) safety() []string {
-	if len(s.Cases) == 0 {
-		return nil
-	}
-	return slices.Concat(
-		s.invariant("components-start", "Components", "each started after a flip", 1),
-		s.invariant("workloads-undisturbed", "Running workloads", "no flip restarted or replaced a container", 1),
-		s.invariant("objects-stay-valid", "Updates to existing objects", "still accepted after a flip", 1),
-		s.invariant("stored-fields-survive", "Stored spec fields", "none was lost or changed by a flip", 1),
-	)
-}
-
-func (s *Scenario) signals() []string {
-	if len(s.Cases) == 0 {
-		return nil
-	}
-	lines := s.invariant("writes-settle", "Write loops", "none seen", 0)
-	var busiest *Case
-	for i := range s.Cases {
-		c := &s.Cases[i]
-		if rate := c.WriteRate; rate != nil && rate.Objects > 0 && !c.allOff() && (busiest == nil || rate.PerObject > busiest.WriteRate.PerObject) {
-			busiest = c
-		}
-	}
-	if busiest == nil {
-		lines = append(lines, "Status writes: not tested.")
-	} else {
-		against := "there is no baseline from a case with every gate off"
-		if baseline := s.baseline(); baseline != nil {
-			against = fmt.Sprintf("the baseline, with every gate off, is %.1f", *baseline)
-		}
-		lines = append(lines, fmt.Sprintf("Status writes: at most %.1f per object and phase (%s); %s.", busiest.WriteRate.PerObject, busiest.ID, against))
-	}
-	var exits []string
-	s.eachPhase(func(_ *Case, _ int, p *Phase) {
-		for _, exit := range p.Exits {
-			exits = appendNew(exits, fmt.Sprintf("%s with code %d", exit.Component, exit.Code))
-		}
-	})
-	if len(exits) > 0 {
-		lines = append(lines, "Components that exited by themselves: "+some(exits, 6)+".")
-	}
-	return append(lines, "The feature's own metrics: not tested, except by any check named above.")
+	a.Lead, a.Lines = leads[a.grade], slices.Concat(findingLines(own), a.Lines, reservations)
+	return r.tested(a, concluded, method).showing(own)
 }

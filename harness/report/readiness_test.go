@@ -1,6 +1,7 @@
 package report
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -23,7 +24,7 @@ func answerTo(t *testing.T, s *Scenario, question string) string {
 	t.Helper()
 	for _, a := range s.answers() {
 		if strings.Contains(a.Question, question) {
-			return strings.Join(a.Lines, "\n")
+			return strings.Join(slices.Concat([]string{a.Lead}, a.Lines, []string{a.Method, a.Command}), "\n")
 		}
 	}
 	require.FailNow(t, "no such question", question)
@@ -32,38 +33,108 @@ func answerTo(t *testing.T, s *Scenario, question string) string {
 
 func TestWithoutAFlipNothingIsClaimedAboutFlips(t *testing.T) {
 	s := only("apiserver=on,kubelet=on")
-	for _, question := range []string{"in a running cluster", "be disabled", "enabled again", "mid-rollout", "upgrade"} {
-		assert.Equal(t, notTested, answerTo(t, s, question), question)
+	require.Len(t, s.answers(), 9)
+	for _, a := range s.answers()[1:] {
+		assert.Regexp(t, "^Not tested: ", a.Lead, a.Question)
+		assert.Empty(t, a.Method, a.Question)
 	}
-	assert.Equal(t, 4, strings.Count(answerTo(t, s, "running workloads"), "not tested"))
-	assert.Contains(t, answerTo(t, s, "signals"), "no baseline")
+	assert.Contains(t, answerTo(t, s, "live cluster"), "Changing it in a live cluster: not tested.")
+	assert.Contains(t, answerTo(t, s, "metrics"), "no baseline")
 }
 
 func TestAnswersFollowTheFlipsThatRan(t *testing.T) {
 	s := only("apiserver=on,kubelet=re-enable")
-	assert.Equal(t, notTested, answerTo(t, s, "in a running cluster"))
-	assert.Equal(t, "The gate was turned back on in 1 case.\nHeld: "+hookCheck+".\nNot tested on: apiserver.", answerTo(t, s, "enabled again"))
-	assert.Contains(t, answerTo(t, s, "running workloads"), "Running workloads: not tested")
+	speak(s)
+	assert.Regexp(t, `^Yes, with the reservations below.
+Then, with apiserver on, kubelet off: A stored hook is ignored.
+Not tested on: apiserver.
+Tested by turning the gate off .* in 1 case .*
+gatematrix run .* --case apiserver=on,kubelet=re-enable$`, answerTo(t, s, "be disabled"))
+	assert.Contains(t, answerTo(t, s, "reenable"), "kubelet on: A stored hook delays termination (20.3 s).")
+	assert.Contains(t, answerTo(t, s, "running workloads"), "Its effect on running workloads was not tested.")
 
 	phases := s.Cases[0].Phases
-	phases[1].Results[0].Verdict = Fail
-	assert.Contains(t, answerTo(t, s, "be disabled"), "FAILED in 1 case")
-	assert.NotContains(t, answerTo(t, s, "be disabled"), "Held")
+	phases[1].Results[0].Verdict, phases[1].Results[0].Steps[0].Verdict = Fail, Fail
+	assert.Regexp(t, "^No, .*\nFAILED in 1 case", answerTo(t, s, "be disabled"))
+	assert.NotContains(t, answerTo(t, s, "be disabled"), "is ignored")
+	assert.NotContains(t, answerTo(t, s, "reenable"), "FAILED")
 
-	phases[2].Results = []Result{{Verdict: Skip}}
-	assert.Equal(t, notTested, answerTo(t, s, "enabled again"))
-	phases[2].Results = []Result{{Invariant: "components-start", Verdict: Pass}}
-	assert.Equal(t, notTested, answerTo(t, s, "enabled again"), "no check ran")
-	phases[2].Results = []Result{{Verdict: Error, Message: "no metric"}}
-	assert.Regexp(t, "^Not tested.\nThe harness could not tell .*no metric.$", answerTo(t, s, "enabled again"))
+	phases[2].Objects = 0
+	for _, results := range [][]Result{{{Verdict: Skip}}, {{Invariant: "components-start", Verdict: Pass}}, {{Check: hookCheck, Verdict: Fail, Stale: true}}} {
+		phases[2].Results = results
+		assert.Regexp(t, "^Not tested: ", answerTo(t, s, "reenable"), results)
+	}
+	phases[2].Objects, phases[2].Results = 1, []Result{{Invariant: "components-start", Verdict: Pass}, {Verdict: Error, Message: "no metric"}}
+	assert.Regexp(t, "^Not tested: .*\nThe harness could not tell .*no metric.", answerTo(t, s, "reenable"))
+}
+
+func TestAFailureIsToldUnderTheChangeThatBringsItOn(t *testing.T) {
+	s := passing("s", "apiserver", "kubelet")
+	s.eachPhase(func(c *Case, i int, p *Phase) {
+		if (moment{c, i}).flip("apiserver") == disabled {
+			breach(&s, c.ID, i, "objects-stay-valid", "Pod/a", "refuses updates")
+		}
+		if !p.Gates["apiserver"] && p.Gates["kubelet"] {
+			loop := breach(&s, c.ID, i, "writes-settle", "Pod/a", "is written for ever")
+			loop.Verdict, p.IdleWrites = Known, 1
+		}
+	})
+	var told []string
+	for _, a := range s.answers() {
+		for _, cause := range []string{"refuses updates", "written for ever"} {
+			if strings.Contains(strings.Join(a.Lines, " "), cause) {
+				told = append(told, a.Question[:18]+": "+cause)
+			}
+		}
+	}
+	assert.Equal(t, []string{"Can the feature be: refuses updates", "How can a rollout : written for ever"}, told)
+	assert.Regexp(t, "^No, ", answerTo(t, &s, "be disabled"))
+	assert.Regexp(t, "^Turning the gate back on broke nothing, with the reservations", answerTo(t, &s, "reenable"))
+	assert.Regexp(t, "(?s)^Yes, it can fail.*Broken by disabling", answerTo(t, &s, "running workloads"))
+	assert.Regexp(t, "(?s)^Watch for writes that never stop.*up to 6.0 per object and minute.*is 0.0", answerTo(t, &s, "metrics"))
+}
+
+func TestWhatWasNotJudgedIsAReservation(t *testing.T) {
+	s := passing("s", "kubelet")
+	assert.Regexp(t, "^Yes. Nothing broke", answerTo(t, &s, "be disabled"))
+	p := &find(&s, "kubelet=disable").Phases[1]
+	p.Results = append(p.Results, neverRan("Pod/a"))
+	for _, question := range []string{"be disabled", "running workloads"} {
+		assert.Regexp(t, "(?s)with the reservations below.*Not judged: workloads-undisturbed: Pod/a never ran", answerTo(t, &s, question))
+	}
+}
+
+func TestDefaultBehaviourChangesOnlyWithoutAStepsHelp(t *testing.T) {
+	s := passing("s", "kubelet")
+	s.eachPhase(func(_ *Case, _ int, p *Phase) { p.Results[0].Steps[0].Verb = "expect" })
+	on, off := &find(&s, "kubelet=enable").Phases[1], &find(&s, "kubelet=disable").Phases[1]
+	on.Changes = []Change{{Check: hookCheck, Object: "Pod/a", Path: "status.new", After: "1"}, {Check: hookCheck, Object: "Pod/a", Path: "status.podIP", After: "1"}}
+	off.Changes = on.Changes[1:]
+	assert.Regexp(t, `^Yes. .*: Pod status.new.\n`, answerTo(t, &s, "default behavior"))
+	on.Results[0].Steps[0].Verb = "patch"
+	assert.Regexp(t, "^Not tested: ", answerTo(t, &s, "default behavior"))
 }
 
 func TestUpgradesAreNamed(t *testing.T) {
-	s := only(failingID)
-	s.Cases[0].Phases[0].Releases = map[string]string{"kubelet": "1.32.3"}
-	s.Cases[0].Phases[1].Releases = map[string]string{"kubelet": "1.33.4"}
-	assert.Contains(t, answerTo(t, s, "upgrade"), "kubelet from 1.32.3 to 1.33.4")
-	assert.Equal(t, "apiserver on, kubelet on@1.32.3", s.states(&s.Cases[0].Phases[0]))
+	s := only("apiserver=on,kubelet=re-enable")
+	c := &s.Cases[0]
+	c.Phases = append(c.Phases, c.Phases[2])
+	for i, release := range []string{"1.9.3", "1.33.4", "1.33.4", "1.33.4"} {
+		c.Phases[i].Releases = map[string]string{"kubelet": release}
+	}
+	assert.Regexp(t, `^Yes, .*: kubelet 1.9.3 -> 1.33.4\. The .* path was not tested`, answerTo(t, s, "upgrade"))
+	c.Phases[2].Releases["kubelet"] = "1.9.3"
+	assert.Contains(t, answerTo(t, s, "upgrade"), "path was tested")
+	assert.Equal(t, "apiserver on, kubelet on@1.9.3", s.states(&c.Phases[0]))
+}
+
+func TestSeveralScenariosAnswerTogether(t *testing.T) {
+	good, bad := passing("good", "kubelet"), passing("bad", "kubelet")
+	breach(&bad, "kubelet=disable", 1, "objects-stay-valid", "Pod/a", "refuses updates")
+	answers := reportOf(*only("apiserver=on,kubelet=on"), good, bad).Answers()
+	inOrder(t, "the answer", answers[2].Markdown, "No, not safely", "scenario bad", "Yes. Nothing broke", "scenario good")
+	assert.NotContains(t, answers[2].Markdown, "Not tested")
+	assert.Equal(t, 1, strings.Count(answers[8].Markdown, "Not tested"))
 }
 
 func TestNotInThisReleaseNeverReadsAsAPass(t *testing.T) {

@@ -1,5 +1,6 @@
 // Package report holds the stored format of a run's results, report.json, and
-// makes every other report from it.
+// makes every other report from it. It imports nothing else of gatematrix, so a
+// stored report renders the same as the run that wrote it.
 package report
 
 import "time"
@@ -164,7 +165,12 @@ type WriteRate struct {
 	Objects   int     `json:"objects"`
 	PerObject float64 `json:"perObject"`
 	// Baseline is PerObject of the case in which every axis is "off", if that ran with objects.
+	// It includes the writes that start and stop pods, so it differs with the steps that a case runs.
 	Baseline *float64 `json:"baseline,omitempty"`
+	// Idle is the status writes per object and minute once the objects had come to rest. A write loop shows here.
+	Idle *float64 `json:"idle,omitempty"`
+	// IdleBaseline is Idle of the case in which every axis is "off".
+	IdleBaseline *float64 `json:"idleBaseline,omitempty"`
 }
 
 // Phase is one position of a case. Its maps are keyed by component.

@@ -3,6 +3,7 @@ package report
 import (
 	"bytes"
 	"fmt"
+	"go/build"
 	"io"
 	"os"
 	"path/filepath"
@@ -12,6 +13,8 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
 )
 
 const minimalCore = `{"formatVersion": 1,
@@ -31,6 +34,7 @@ func TestSummarize(t *testing.T) {
 
 	s := &r.Scenarios[1]
 	assert.Equal(t, new(4.0), find(s, "apiserver=off,kubelet=on").WriteRate.Baseline)
+	assert.Equal(t, []*float64{new(6.0), new(0.0)}, []*float64{s.Cases[1].WriteRate.Idle, s.Cases[1].WriteRate.IdleBaseline})
 	s.Cases[0].WriteRate.Objects = 0
 	r.Summarize()
 	assert.Nil(t, find(s, "apiserver=off,kubelet=on").WriteRate.Baseline)
@@ -42,7 +46,8 @@ func TestExitCode(t *testing.T) {
 		interrupted   bool
 		plain, strict int
 	}{
-		{nil, false, 0, 0},
+		{nil, false, 2, 2},
+		{[]Verdict{Skip, Skip}, false, 2, 2},
 		{[]Verdict{Pass, Skip}, false, 0, 0},
 		{[]Verdict{Pass, Known}, false, 0, 1},
 		{[]Verdict{Error, Fail}, false, 1, 1},
@@ -73,7 +78,7 @@ func schemaError(t *testing.T, text string) error {
 
 func TestWrittenReportsMatchTheSchemaAndReadBack(t *testing.T) {
 	for name, r := range map[string]*Report{
-		"mixed": mixed(),
+		"mixed": mixed(), "sweep": swept(5), "probe": probed(),
 		"empty": {},
 		"zeros": {Scenarios: []Scenario{{}, {Axes: []Axis{{}}, Cases: []Case{{}, {Phases: []Phase{{}, {Results: []Result{{Steps: []Step{{}}}}}}}}}}},
 	} {
@@ -136,9 +141,54 @@ func TestReadRefuses(t *testing.T) {
 }
 
 func TestEveryTruncationIsCalledThat(t *testing.T) {
-	for end := 1; end < len(minimalCore); end++ {
-		_, err := decode([]byte(minimalCore[:end]))
-		require.ErrorContains(t, err, "truncated", minimalCore[:end])
+	whole := strings.Replace(minimalCore, `"message": ""`, `"message": "é\u00e9\" ", "line": -12, "stale": false, "steps": null`, 1)
+	for end := 1; end < len(whole); end++ {
+		for _, tail := range []string{"", "\n", "\x00\x00"} {
+			_, err := decode([]byte(whole[:end] + tail))
+			require.ErrorContains(t, err, "truncated", whole[:end])
+		}
+	}
+}
+
+func TestReadTakesAByteOrderMark(t *testing.T) {
+	want, err := Read(fileWith(t, minimalCore))
+	require.NoError(t, err)
+	for _, e := range []encoding.Encoding{unicode.UTF8BOM, unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)} {
+		saved, err := e.NewEncoder().String(strings.ReplaceAll(minimalCore, "\n", "\r\n"))
+		require.NoError(t, err)
+		got, err := Read(fileWith(t, saved))
+		require.NoError(t, err)
+		assert.Equal(t, want, got)
+		_, err = Read(fileWith(t, saved[:100]))
+		assert.ErrorContains(t, err, "truncated")
+	}
+}
+
+func TestReadRefusesWhatIsTooLarge(t *testing.T) {
+	file := fileWith(t, minimalCore)
+	require.NoError(t, os.Truncate(file, maxSize+1))
+	_, err := Read(file)
+	assert.ErrorContains(t, err, file+" is larger than 256 MiB")
+	_, err = readAtMost("/dev/zero", 1<<20)
+	assert.ErrorContains(t, err, "larger than 1 MiB")
+}
+
+func TestRemoveTakesOnlyTheReports(t *testing.T) {
+	dir := written(t, mixed(), "")
+	require.NoError(t, os.Mkdir(filepath.Join(dir, "logs"), 0o755))
+	require.NoError(t, Remove(dir))
+	entries, err := os.ReadDir(dir)
+	require.NoError(t, err)
+	assert.Len(t, entries, 1)
+	assert.NoError(t, Remove(filepath.Join(dir, "absent")))
+}
+
+func TestThePackageReadsNothingButTheStoredFormat(t *testing.T) {
+	pkg, err := build.ImportDir(".", 0)
+	require.NoError(t, err)
+	require.NotEmpty(t, pkg.Imports)
+	for _, path := range pkg.Imports {
+		assert.NotContains(t, path, "/gatematrix/")
 	}
 }
 

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 	"unicode"
+
+	"github.com/rivo/uniseg"
 )
 
 // visible spells out the characters that a terminal or a viewer would act on,
@@ -80,6 +82,66 @@ func some(items []string, limit int) string {
 	return fmt.Sprintf("%s; and %d more", strings.Join(items[:limit], "; "), len(items)-limit)
 }
 
+// atMost keeps the first few lines, and adds one that counts the rest.
+func atMost(lines []string, limit int) []string {
+	if len(lines) <= limit {
+		return lines
+	}
+	return append(slices.Clone(lines[:limit]), fmt.Sprintf("and %d more", len(lines)-limit))
+}
+
+// distinct drops repeats, and keeps the order.
+func distinct[T comparable](items []T) []T {
+	seen := make(map[T]bool, len(items))
+	var kept []T
+	for _, item := range items {
+		if !seen[item] {
+			seen[item], kept = true, append(kept, item)
+		}
+	}
+	return kept
+}
+
+// sentence ends text with a full stop, unless it has an end.
+func sentence(text string) string {
+	text = strings.TrimSpace(text)
+	if strings.HasSuffix(text, ".") || strings.HasSuffix(text, "!") || strings.HasSuffix(text, "?") {
+		return text
+	}
+	return text + "."
+}
+
+// listed reads "a, b and c".
+func listed(items []string) string {
+	if n := len(items); n > 1 {
+		return strings.Join(items[:n-1], ", ") + " and " + items[n-1]
+	}
+	return strings.Join(items, "")
+}
+
+// width is the number of columns that text takes on a terminal.
+func width(text string) int { return uniseg.StringWidth(text) }
+
+// padded makes the cells of each column one line of equal width, with room for
+// any verdict. Unlike with text/tabwriter, a cell can then be coloured.
+func padded(table [][]string) [][]string {
+	const widest = 80
+	widths := make([]int, len(table[0]))
+	out := make([][]string, len(table))
+	for y, cells := range table {
+		for x, cell := range cells {
+			out[y] = append(out[y], oneLine(cell))
+			widths[x] = max(widths[x], min(width(out[y][x]), widest), len(Error))
+		}
+	}
+	for _, cells := range out {
+		for x := range cells {
+			cells[x] += strings.Repeat(" ", max(0, widths[x]-width(cells[x])))
+		}
+	}
+	return out
+}
+
 func duration(seconds float64) string {
 	return time.Duration(seconds * float64(time.Second)).Round(time.Second).String()
 }
@@ -110,14 +172,17 @@ func (s *Scenario) headline() string {
 	return title
 }
 
-// components returns a map's keys in the order of a case's id.
-func components[V any](byComponent map[string]V) []string {
-	order := []string{"apiserver", "controllerManager", "scheduler"}
+// components returns a map's keys: the scenario's axes in the order of a case's id, then the rest by name.
+func components[V any](s *Scenario, byComponent map[string]V) []string {
+	id := ","
+	if len(s.Cases) > 0 {
+		id += s.Cases[0].ID
+	}
 	rank := func(name string) int {
-		if i := slices.Index(order, name); i >= 0 {
+		if i := strings.Index(id, ","+name+"="); i >= 0 {
 			return i
 		}
-		return len(order)
+		return len(id)
 	}
 	return slices.SortedFunc(maps.Keys(byComponent), func(a, b string) int {
 		return cmp.Or(rank(a)-rank(b), cmp.Compare(a, b))
@@ -155,7 +220,7 @@ func bareRelease(release string) string {
 // states reads "apiserver on, kubelet off".
 func (s *Scenario) states(p *Phase) string {
 	var parts []string
-	for _, component := range components(p.Gates) {
+	for _, component := range components(s, p.Gates) {
 		parts = append(parts, component+" "+s.state(p, component))
 	}
 	return strings.Join(parts, ", ")
@@ -173,7 +238,7 @@ func (s *Scenario) remarks() []string {
 		remarks = append(remarks, fmt.Sprintf("only %d of the matrix's %d cases: the others are excluded, not selected or in another shard", n, whole))
 	}
 	var defaults []string
-	for _, component := range components(s.Defaults) {
+	for _, component := range components(s, s.Defaults) {
 		gates := s.Defaults[component]
 		for _, gate := range slices.Sorted(maps.Keys(gates)) {
 			if len(gates) == 1 {

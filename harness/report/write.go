@@ -16,11 +16,13 @@ import (
 	"github.com/google/renameio/v2"
 )
 
+const storedFile = "report.json"
+
 var formats = []struct {
 	name  string
 	write func(io.Writer, *Report) error
 }{
-	{"report.json", writeJSON},
+	{storedFile, writeJSON},
 	{"report.html", writeHTML},
 	{"report.md", writeMarkdown},
 	{"junit_gatematrix.xml", writeJUnit},
@@ -51,11 +53,14 @@ func Write(dir string, r *Report) error {
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return fmt.Errorf("create the folder for the reports: %w", err)
 	}
-	r = r.stored()
+	rendered := r.forRenderers()
 	var errs []error
 	for _, format := range formats {
-		file := filepath.Join(dir, format.name)
-		if err := replace(file, r, format.write); err != nil {
+		file, source := filepath.Join(dir, format.name), rendered
+		if format.name == storedFile {
+			source = r.stored()
+		}
+		if err := replace(file, source, format.write); err != nil {
 			errs = append(errs, fmt.Errorf("write %s: %w", file, err))
 		}
 	}

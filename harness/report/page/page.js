@@ -1,21 +1,7 @@
-// Filters, search, keys and links.
+// Links, history, keys and printing.
 
 const dialog = document.getElementById('timeline');
-const search = document.getElementById('search');
-const filters = [...document.querySelectorAll('.filters button')];
-const index = document.querySelectorAll('nav li');
-
-// Each cell of each matrix, by its anchor.
-const cells = new Map();
-const sections = [...document.querySelectorAll('.scenario')].map((node, i) => {
-  const section = {node, entry: index[i], text: node.querySelector('header').textContent.toLowerCase(), cells: []};
-  for (const link of node.querySelectorAll('.cell')) {
-    const cell = {link, section, verdict: link.textContent};
-    cells.set(link.getAttribute('href').slice(1), cell);
-    section.cells.push(cell);
-  }
-  return section;
-});
+const lost = document.getElementById('lost');
 
 async function loadTimelines() {
   const binary = atob(document.getElementById('timelines').textContent);
@@ -28,57 +14,90 @@ async function loadTimelines() {
   }
 }
 
-// words returns the text of a case without its verdicts, which the filters are for.
-function words(value) {
-  if (typeof value !== 'object') return typeof value === 'string' ? value : '';
-  return Object.entries(value ?? {}).map(([key, inner]) => (key === 'verdict' ? '' : words(inner))).join('\n');
+// decoded undoes percent-encoding, however often a chat or mail program applied it.
+function decoded(text) {
+  try {
+    const plain = decodeURIComponent(text);
+    return plain === text ? text : decoded(plain);
+  } catch {
+    return text;
+  }
 }
 
-function filter() {
-  const verdicts = filters.filter((button) => button.ariaPressed === 'true').map((button) => button.dataset.verdict);
-  const terms = search.value.toLowerCase().split(/\s+/).filter(Boolean);
-  let total = 0;
-  for (const section of sections) {
-    const rest = terms.filter((term) => !section.text.includes(term));
-    let matches = 0;
-    for (const cell of section.cells) {
-      const match = (!verdicts.length || verdicts.includes(cell.verdict)) &&
-        rest.every((term) => (cell.text ??= words(cell.timeline).toLowerCase()).includes(term));
-      cell.link.classList.toggle('dimmed', !match);
-      cell.link.tabIndex = match ? 0 : -1;
-      if (match) matches++;
-    }
-    const wholeSkip = !section.cells.length && !rest.length && (!verdicts.length || verdicts.includes('skip'));
-    section.node.hidden = !matches && !wholeSkip;
-    if (section.entry) section.entry.hidden = section.node.hidden;
-    total += matches;
-  }
-  const filtering = verdicts.length || terms.length;
-  document.getElementById('matches').textContent = filtering ? `Showing ${total} of ${count(cells.size, 'case')}` : '';
+// locate returns the section, cell and phase that a fragment names, as far as they exist.
+function locate(fragment) {
+  const plain = decoded(fragment);
+  const [, name, phase] = plain.match(/^(.*?)(?:\/phase-(\d+))?$/s);
+  const cell = cells.get(fragment) ?? [...cells].find(([anchor]) => decoded(anchor) === name)?.[1];
+  const section = cell?.section ?? sections.find(({node}) => `${plain}/`.startsWith(`${decoded(node.id)}/`));
+  const whole = !fragment || cell || (section && plain === decoded(section.node.id));
+  return {section, cell, phase: phase && phase - 1, complaint: !whole && `This report has no case or scenario "${plain}".`};
 }
 
 // The address says which case is open, so that it can be sent, and Back closes it.
 let opened;
 function follow() {
-  const cell = cells.get(location.hash.slice(1));
+  const {section, cell, phase, complaint} = locate(location.hash.slice(1));
+  lost.hidden = !complaint;
+  lost.replaceChildren(el('span', complaint));
+  if (section?.node.hidden) setFilters();
+  section?.node.classList.add('asked');
   opened = cell;
-  if (!cell) return dialog.close();
-  dialog.replaceChildren(...drawTimeline(cell.timeline, cell.section.node.dataset, close));
+  if (cell) return openCase(cell, phase);
+  dialog.close();
+  if (section && (complaint || !section.node.matches(':target'))) section.node.scrollIntoView();
+  if (complaint) lost.scrollIntoView({block: 'nearest'});
+}
+
+function openCase(cell, phase) {
+  dialog.replaceChildren(...drawTimeline(cell.timeline, cell.section.node.dataset, {close, jump}));
   if (!dialog.open) {
     // Closing returns the focus to where it was, which after a link from outside is nowhere.
     if (document.activeElement === document.body) cell.link.focus();
     dialog.showModal();
   }
-  dialog.scrollTop = 0;
-  dialog.focus();
-  const broken = dialog.querySelector('.phase:has(> .v-fail, > .v-error)') ?? dialog.querySelector('.phase:has(> .v-known)');
-  if (broken && broken.offsetTop > dialog.clientHeight / 2) dialog.scrollTop = broken.offsetTop - 110;
+  dialog.querySelector('.body').focus();
+  showPhase(cell.timeline.phases[phase] ? phase : brokenPhase(cell.timeline));
+}
+
+function showPhase(index) {
+  for (const selector of ['.phase', '.jumps button']) {
+    dialog.querySelectorAll(selector).forEach((node, i) => (i === index ? node.setAttribute('aria-current', 'step') : node.removeAttribute('aria-current')));
+  }
+  if (index > 0) dialog.querySelector('.phase[aria-current]').scrollIntoView();
+  else dialog.querySelector('.body').scrollTop = 0;
+}
+
+function jump(index) {
+  showPhase(index);
+  remember(`#${opened.timeline.anchor}/phase-${index + 1}`);
 }
 
 function close() {
   if (opened) history.pushState(null, '', '#' + opened.section.node.id);
   opened = undefined;
   dialog.close();
+  remember();
+}
+
+// remember keeps what is not in the address with the history's entry, for a reader who follows a link to a log and comes back.
+function remember(address) {
+  const folds = [...document.querySelectorAll('details')].map((details) => details.open);
+  try {
+    history.replaceState({filters: readFilters(), folds, scroll: dialog.querySelector('.body')?.scrollTop}, '', address);
+  } catch {
+    // Browsers limit how often this may be called. The next call makes up for it.
+  }
+}
+
+function restore() {
+  const saved = history.state;
+  if (saved) setFilters(saved.filters);
+  else filter();
+  follow();
+  if (!saved) return;
+  document.querySelectorAll('details').forEach((details, i) => (details.open = saved.folds[i] ?? details.open));
+  if (opened && saved.scroll !== undefined) dialog.querySelector('.body').scrollTop = saved.scroll;
 }
 
 function move(event) {
@@ -99,17 +118,11 @@ const loaded = loadTimelines().catch((error) => {
   throw error;
 });
 
-addEventListener('hashchange', () => loaded.then(follow));
-search.addEventListener('input', () => loaded.then(filter));
-for (const button of filters) {
-  button.addEventListener('click', () => {
-    button.ariaPressed = String(button.ariaPressed !== 'true');
-    loaded.then(filter);
-  });
-}
-dialog.tabIndex = -1;
+addEventListener('hashchange', () => loaded.then(follow).then(() => remember()));
+addEventListener('click', (event) => event.target.closest?.('a') && remember(), true);
+watchFilters(() => loaded.then(filter).then(() => remember()));
 dialog.addEventListener('cancel', close);
-dialog.addEventListener('click', (event) => event.target === dialog && event.offsetX < 0 && close());
+for (const box of document.querySelectorAll('.finding .command')) box.append(copyButton('Copy', () => box.firstChild.textContent));
 document.getElementById('theme').addEventListener('click', () => {
   const style = document.documentElement.style;
   const dark = style.colorScheme ? style.colorScheme === 'dark' : matchMedia('(prefers-color-scheme: dark)').matches;
@@ -123,7 +136,12 @@ document.addEventListener('keydown', (event) => {
   }
   move(event);
 });
+addEventListener('beforeprint', () => {
+  const folded = document.querySelectorAll('details:not([open])');
+  for (const details of folded) details.open = true;
+  addEventListener('afterprint', () => folded.forEach((details) => (details.open = false)), {once: true});
+});
 loaded.then(() => {
-  follow();
+  restore();
   document.body.dataset.ready = 'true';
 });

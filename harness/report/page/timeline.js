@@ -1,52 +1,7 @@
-// Draws one case. Text from a report reaches the page only as text nodes, through el.
+// Draws one case.
 
-function visible(text) {
-  return text.replace(/[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]/g, (character) => {
-    const hex = character.charCodeAt(0).toString(16);
-    return character < '\x80' ? '\\x' + hex.padStart(2, '0') : '\\u' + hex.padStart(4, '0');
-  });
-}
-
-// el('p.quiet', 'text', node, [more]) leaves out the children that are falsy.
-function el(name, ...children) {
-  const [tag, ...classes] = name.split('.');
-  const node = document.createElement(tag);
-  node.classList.add(...classes);
-  for (const child of children.flat(Infinity)) {
-    if (child) node.append(typeof child === 'string' ? visible(child) : child);
-  }
-  return node;
-}
-
-function set(node, attributes) {
-  for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
-  return node;
-}
-
-const badge = (verdict) => el(`span.badge.v-${verdict}`, verdict);
-const sign = (verdict) => set(el(`span.sign.v-${verdict}`), {role: 'img', 'aria-label': verdict});
-const count = (n, noun) => `${n} ${noun}${n === 1 ? '' : 's'}`;
-const worst = (results) => ['error', 'fail', 'known', 'pass'].find((v) => results.some((r) => r.verdict === v)) ?? 'skip';
-
-function copyButton(label, text) {
-  const button = el('button', label);
-  button.onclick = async () => {
-    try {
-      await navigator.clipboard.writeText(text);
-      button.textContent = 'Copied';
-    } catch {
-      button.textContent = 'Copying is blocked here';
-    }
-    setTimeout(() => (button.textContent = label), 2000);
-  };
-  return button;
-}
-
-const command = (text) => el('div.command', el('pre', text), copyButton('Copy', visible(text)));
-
-function webLink(url) {
-  return /^https?:\/\//.test(url) ? set(el('a', url), {href: url, rel: 'noreferrer'}) : url;
-}
+// The rule of each invariant. A report from before they were stored has none.
+const rules = new Map([...document.querySelectorAll('#invariants dt')].map((name) => [name.textContent, name.nextElementSibling.textContent]));
 
 function drawStep(step) {
   const place = [step.line && `line ${step.line}`, step.seconds >= 0.1 && `${step.seconds.toFixed(1)} s`];
@@ -59,12 +14,21 @@ function drawStep(step) {
     el('span.quiet', place.filter(Boolean).join(' · ')));
 }
 
-function drawResult(result, file, open) {
-  const name = result.invariant && result.check ? `${result.invariant}, in "${result.check}"` : result.invariant || result.check || 'the whole phase';
+// drawResults draws one result, or those of one invariant that differ only in their object.
+function drawResults(results, file, open) {
+  const [result] = results;
+  const {invariant} = result;
+  const check = results.every((other) => other.check === result.check) && result.check;
+  const name = invariant && check ? `${invariant}, in "${check}"` : invariant || check || 'the whole phase';
+  const about = ({object = '', message}) => (message.includes(object) ? message : `${object}: ${message}`);
   const details = el('details.result',
-    el('summary', badge(result.verdict), name),
+    el('summary',
+      invariant && result.verdict === 'skip' ? el('span.badge.v-skip', 'not judged') : badge(result.verdict),
+      name,
+      results.length > 1 && el('span.quiet', ` · ${count(results.length, 'object')}`)),
     el('div.block',
-      result.message && el('p.message', result.message),
+      rules.has(invariant) && el('p.quiet', `The rule: ${rules.get(invariant)}`),
+      results.map((each) => each.message && el('p.message', about(each))),
       result.reason && el('p', el('b', 'Known: '), result.reason, ' ', result.url && webLink(result.url)),
       result.steps && el('ol', result.steps.map(drawStep)),
       result.verdict !== 'pass' && result.line && file && el('p.quiet', `${file}:${result.line}`)));
@@ -72,20 +36,26 @@ function drawResult(result, file, open) {
   return details;
 }
 
-function drawGates(phase, states) {
+function drawHeld(results) {
+  const names = [...new Set(results.map((result) => result.invariant))];
+  const list = names.map((name) => set(el('span', sign('pass'), name), {title: rules.get(name) ?? ''}));
+  if (!rules.size) return el('p.held', list);
+  return el('details.held', el('summary', list), el('dl.legend.boilerplate', names.map((name) => [el('dt', name), el('dd', rules.get(name))])));
+}
+
+function drawGates(phase, view) {
   const ways = new Map([['metric', 'its metric'], ['configz', '/configz'], ['arguments', 'its arguments']]);
   const confirmed = new Map(Object.entries(phase.confirmed ?? {}));
   const releases = new Map(Object.entries(phase.releases ?? {}));
   const restarted = phase.restarted ?? [];
-  const axes = states.split(', ').filter(Boolean).map((state) => {
-    const [component, word] = state.split(' ');
+  const axes = (view.axes ?? []).map(({component, state}) => {
     const way = confirmed.get(component);
     const facts = [
       restarted.includes(component) && 'restarted',
       way ? `confirmed by ${ways.get(way) ?? way}` : 'not confirmed',
       releases.get(component),
     ];
-    return el('li', `${component} `, el('b', word), el('span.quiet', facts.filter(Boolean).map((fact) => ` · ${fact}`)));
+    return el('li', `${component} `, el('b', state), el('span.quiet', facts.filter(Boolean).map((fact) => ` · ${fact}`)));
   });
   const others = restarted.filter((component) => !Object.hasOwn(phase.gates, component));
   return el('ul.gates', axes,
@@ -100,18 +70,13 @@ function folded(summary, open, ...children) {
 }
 
 function drawFields(changes) {
-  const byObject = new Map();
-  for (const change of changes) {
-    const key = JSON.stringify([change.check, change.object]);
-    if (!byObject.has(key)) byObject.set(key, []);
-    byObject.get(key).push(change);
-  }
+  const byObject = grouped(changes, (change) => [change.check, change.object]);
   const path = (text) => el('td', text.split(/(?=\.)/).map((part) => [el('wbr'), part]));
   const value = (text) => el('td', text || el('span.quiet', 'absent'));
-  return folded(`${count(changes.length, 'field')} changed in ${count(byObject.size, 'object')}`, changes.length <= 12,
+  return folded(`${count(changes.length, 'field')} changed in ${count(byObject.length, 'object')}`, changes.length <= 12,
     el('table.changes',
       el('thead', el('tr', el('th', 'field'), el('th', 'before'), el('th', 'after'))),
-      [...byObject.values()].map((list) => el('tbody',
+      byObject.map((list) => el('tbody',
         el('tr', set(el('th', list[0].object, el('span.quiet', ` ${list[0].check}`)), {colspan: 3, scope: 'rowgroup'})),
         list.map((change) => el('tr', path(change.path), value(change.before), value(change.after)))))));
 }
@@ -127,52 +92,68 @@ function drawChanges(changes) {
 
 function drawLeftovers(leftovers) {
   return folded(`${count(leftovers.length, 'field')} left behind after the gate went off`, leftovers.length <= 2,
-    leftovers.map((l) => [el('p', el('code', `${l.object} ${l.path} = ${l.value}`)), command(l.command)]));
+    leftovers.map((l) => [
+      el('p', el('code', el('b', l.field)), el('span.quiet', ` in ${count(l.objects, 'object')}, such as `), el('code', l.example)),
+      l.command ? command(l.command) : el('p.quiet', 'No patch clears it.'),
+    ]));
+}
+
+const holds = (result) => result.invariant && result.verdict === 'pass';
+
+function phaseVerdict(c, phase) {
+  const verdict = worst(phase.results.filter((result) => !holds(result) || phase.objects));
+  return c.shown === 'skip' && verdict === 'pass' ? 'skip' : verdict;
+}
+
+// brokenPhase returns the index of the phase that a reader wants first.
+function brokenPhase(c) {
+  const verdicts = c.phases.map((phase) => phaseVerdict(c, phase));
+  return ['fail', 'error', 'known'].map((verdict) => verdicts.indexOf(verdict)).find((index) => index >= 0) ?? 0;
 }
 
 function drawPhase(c, index, file) {
-  const phase = c.phases[index];
-  const held = (result) => result.invariant && result.verdict === 'pass';
-  const told = phase.results.filter((result) => !held(result));
-  const invariants = phase.results.filter(held);
-  const verdict = worst(told);
+  const [phase, view] = [c.phases[index], c.views[index]];
+  const held = phase.results.filter(holds);
+  const told = grouped(phase.results.filter((result) => !holds(result)),
+    (result, at) => (result.invariant ? [result.invariant, result.verdict, result.cause ?? result.message, result.reason] : at));
   const timing = Object.entries(phase.timing ?? {}).filter(([, seconds]) => seconds >= 0.05);
   // Where something broke, the checks that held stay folded, so that it is in view.
-  const open = (result) => result.verdict !== 'pass' || c.verdict === 'pass';
+  const open = ([result]) => result.verdict !== 'pass' || c.verdict === 'pass';
   return el('li.phase',
-    sign(c.shown === 'skip' && verdict === 'pass' ? 'skip' : verdict),
+    sign(phaseVerdict(c, phase)),
     el('h3', `Phase ${index + 1} of ${c.phases.length}`),
-    drawGates(phase, c.states[index]),
-    told.map((result) => drawResult(result, file, open(result))),
-    invariants.length && el('ul.held', invariants.map((result) => el('li', sign('pass'), result.invariant))),
+    drawGates(phase, view),
+    view.sentences && el('p.says', view.sentences.join(' ')),
+    told.map((results) => drawResults(results, file, open(results))),
+    held.length && drawHeld(held),
     phase.changes && drawChanges(phase.changes),
-    phase.leftovers && drawLeftovers(phase.leftovers),
+    view.leftovers && drawLeftovers(view.leftovers),
     phase.log && [el('h4', 'From the logs'), el('pre', phase.log.map((line) => [el('b', line.component), ` ${line.text}\n`]))],
     timing.length && el('p.quiet', 'Time: ' + timing.map(([name, seconds]) => `${name} ${seconds.toFixed(1)} s`).join(', ')));
 }
 
+// drawWriteRate compares only writes at rest. A count of all writes mostly tells how many pods the steps started.
 function drawWriteRate(c) {
-  const {baseline, perObject, statusWrites, objects} = c.writeRate;
-  const rows = [{label: 'This case', value: perObject, style: 'whole'}];
-  c.phases.forEach((phase, index) => {
-    if (phase.objects && c.phases.length > 1) {
-      rows.push({label: `Phase ${index + 1}`, value: (phase.statusWrites ?? 0) / phase.objects, style: 'part'});
-    }
+  const total = c.writeRate?.objects && `${count(c.writeRate.statusWrites, 'status write')} in all, with those that start and stop pods.`;
+  if (c.idle === undefined) return total && el('p.quiet', total);
+  const baseline = c.idleBaseline;
+  const rows = [{label: 'This case', value: c.idle, style: 'whole'}];
+  c.views.forEach((view, index) => {
+    if (view.idle !== undefined && c.views.length > 1) rows.push({label: `Phase ${index + 1}`, value: view.idle, style: 'part'});
   });
   if (baseline !== undefined) rows.unshift({label: 'Baseline: all off', value: baseline, style: 'base'});
   const most = Math.max(...rows.map((row) => row.value), 1);
   const percent = (value) => `${(100 * value) / most}%`;
   return el('div.block',
-    el('h3', 'Status writes per object and phase'),
+    el('h3', 'Status writes per object and minute, at rest'),
     el('div.rates', rows.map((row) => [
       el('span', row.label),
       el('div.track',
         set(el(`div.bar.${row.style}`), {style: `width: ${percent(row.value)}`}),
         baseline !== undefined && set(el('div.baseline'), {style: `left: ${percent(baseline)}`})),
-      el('b', row.value.toFixed(1)),
+      el(`b.${row.style}`, row.value.toFixed(1)),
     ])),
-    el('p.quiet', `${count(statusWrites, 'write')} to ${count(objects, 'object')}, each counted once for every phase in which it existed.`,
-      baseline === undefined && ' There is no baseline: the case with every gate off did not run with objects.'));
+    el('p.quiet', total, baseline === undefined && ' There is no baseline: the case with every gate off watched no object at rest.'));
 }
 
 function drawLogLinks(c) {
@@ -186,24 +167,26 @@ function drawLogLinks(c) {
     [...components].map((component) => set(el('a', `${component}.log`), {href: href(component)})));
 }
 
-function drawTimeline(c, scenario, close) {
-  const closeButton = el('button', 'Close');
-  closeButton.onclick = close;
+// drawTimeline returns the panel's header and body. Its buttons call actions.close() and actions.jump(index).
+function drawTimeline(c, scenario, actions) {
+  const button = (name, action, ...label) => Object.assign(el(name, label), {onclick: action});
   let cluster = c.shared && 'on a cluster shared with other cases';
   if (c.rerun) cluster = 'run again alone after failing on a shared cluster';
   const about = [scenario.name, `Kubernetes ${scenario.release}`, c.seconds && `${c.seconds.toFixed(0)} s`, cluster];
   return [
     el('header',
       el('div', set(el('h2', badge(c.shown), c.id), {id: 'timeline-title'}), el('p.quiet', about.filter(Boolean).join(' · '))),
-      copyButton('Copy link', location.href),
-      closeButton),
-    el('div.body',
+      set(copyButton('Copy link', () => location.href), {class: 'copy-link'}),
+      button('button.close', () => actions.close(), 'Close'),
+      c.phases.length > 1 && el('p.jumps', c.phases.map((phase, index) =>
+        button('button', () => actions.jump(index), sign(phaseVerdict(c, phase)), ` Phase ${index + 1}`)))),
+    set(el('div.body',
       c.why && el('p.caveat.message', c.why),
       el('ol', c.phases.map((_, index) => drawPhase(c, index, scenario.file))),
-      c.writeRate?.objects && drawWriteRate(c),
+      drawWriteRate(c),
       (c.again || c.logs) && el('div.block',
         c.again && [el('h3', 'Run this case again'), command(c.again)],
-        c.logs && drawLogLinks(c))),
+        c.logs && drawLogLinks(c))), {tabindex: -1}),
   ];
 }
 

@@ -17,7 +17,9 @@
   <testcase name="kep-3960-sleep-action [1.33.4] apiserver=off,kubelet=re-enable" classname="kep-3960-sleep-action" time="0.000"></testcase>
   <testcase name="kep-3960-sleep-action [1.33.4] apiserver=on,kubelet=off" classname="kep-3960-sleep-action" time="0.000"></testcase>
   <testcase name="kep-3960-sleep-action [1.33.4] apiserver=on,kubelet=on" classname="kep-3960-sleep-action" time="0.000"></testcase>
-  <testcase name="kep-3960-sleep-action [1.33.4] apiserver=on,kubelet=enable" classname="kep-3960-sleep-action" time="0.000"></testcase>
+  <testcase name="kep-3960-sleep-action [1.33.4] apiserver=on,kubelet=enable" classname="kep-3960-sleep-action" time="0.000">
+   <system-out>not judged: workloads-undisturbed: Pod/a never ran: no node fits (2 objects, 1 case)&#xA;</system-out>
+  </testcase>
   <testcase name="kep-3960-sleep-action [1.33.4] apiserver=on,kubelet=disable" classname="kep-3960-sleep-action" time="0.000">
    <failure message="a stored hook delays termination only while the kubelet&#39;s gate is on: expect: kubelet ? elapsed &gt;= duration(&#34;20s&#34;) : elapsed &lt; duration(&#34;15s&#34;)">FAIL  kep-3960-sleep-action  apiserver=on,kubelet=disable  phase 2 of 2 (apiserver on, kubelet off)&#xA;  a stored hook delays termination only while the kubelet&#39;s gate is on&#xA;  sleep.yaml:38: expect: kubelet ? elapsed &gt;= duration(&#34;20s&#34;) : elapsed &lt; duration(&#34;15s&#34;)&#xA;    kubelet = false&#xA;    elapsed = 20.6s&#xA;  logs:   logs/kep-3960-sleep-action/2/kubelet.log&#xA;  again:  gatematrix run sleep.yaml --kubernetes 1.33.4 --case apiserver=on,kubelet=disable</failure>
   </testcase>
@@ -41,6 +43,7 @@
   <testcase name="kep-3960-sleep-action [1.33.4] apiserver=re-enable,kubelet=re-enable" classname="kep-3960-sleep-action" time="0.000">
    <skipped message="no check applies"></skipped>
   </testcase>
+  <system-out>warning: sleep.yaml:31: Pod has no field spec.hook</system-out>
  </testsuite>
  <testsuite name="unreleased [1.33.4]" tests="5" failures="0" errors="0" skipped="5" time="0.000">
   <testcase name="unreleased [1.33.4] controllerManager=off" classname="unreleased" time="0.000">

@@ -1,0 +1,301 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// review is a scenario sorted for the readiness questions: by what changed before
+// each phase, and by which change brought each failure on.
+type review struct {
+	*Scenario
+	findings []*finding
+	// byPhase holds the findings that show in each phase.
+	byPhase map[moment][]*finding
+}
+
+// finding is one cause of failures, known or not.
+type finding struct {
+	*group
+	// moves brought it on. It is empty for one that also shows in a cluster that was never changed.
+	moves move
+}
+
+// moment is one phase of a case.
+type moment struct {
+	*Case
+	at int
+}
+
+func (m moment) phase() *Phase { return &m.Phases[m.at] }
+
+// move is a set of the ways in which a phase can differ from the one before.
+type move uint8
+
+const (
+	enabled move = 1 << iota
+	disabled
+	reenabled
+	released
+)
+
+func (m move) String() string {
+	var words []string
+	for i, word := range []string{"enabling", "disabling", "reenabling", "a change of release"} {
+		if m&(1<<i) != 0 {
+			words = append(words, word)
+		}
+	}
+	return listed(words)
+}
+
+func (m move) single() bool { return m != 0 && m&(m-1) == 0 }
+
+// flip says how one component's gate changed on entering the phase.
+func (m moment) flip(component string) move {
+	on := func(p Phase) bool { return p.Gates[component] }
+	switch {
+	case m.at == 0 || on(m.Phases[m.at-1]) == on(m.Phases[m.at]):
+		return 0
+	case !on(m.Phases[m.at]):
+		return disabled
+	case slices.ContainsFunc(m.Phases[:m.at], on):
+		return reenabled
+	}
+	return enabled
+}
+
+func (m moment) moves() move {
+	var moves move
+	for component := range m.phase().Gates {
+		moves |= m.flip(component)
+	}
+	for component, release := range m.phase().Releases {
+		if before := m.Phases[max(0, m.at-1)].Releases[component]; before != "" && before != release {
+			moves |= released
+		}
+	}
+	return moves
+}
+
+func (p *Phase) allAre(on bool) bool {
+	for _, state := range p.Gates {
+		if state != on {
+			return false
+		}
+	}
+	return true
+}
+
+func (p *Phase) skewed() bool { return !p.allAre(true) && !p.allAre(false) }
+
+func newReview(s *Scenario) *review {
+	r := &review{Scenario: s, byPhase: map[moment][]*finding{}}
+	// A stale entry is the scenario's failure, not the feature's.
+	problems := slices.DeleteFunc(slices.Concat(s.allProblems(Fail), s.allProblems(Known)), func(p problem) bool { return p.Stale })
+	byKey := map[string]*finding{}
+	for _, g := range groupBy(problems, byCause) {
+		f := &finding{group: g}
+		byKey[byCause(g.problem)], r.findings = f, append(r.findings, f)
+	}
+	shows := map[*finding]map[moment]bool{}
+	for _, p := range problems {
+		f, m := byKey[byCause(p)], moment{p.inCase, max(0, p.phase)}
+		if shows[f] == nil {
+			shows[f] = map[moment]bool{}
+		}
+		if !shows[f][m] {
+			shows[f][m], r.byPhase[m] = true, append(r.byPhase[m], f)
+		}
+	}
+	for f, moments := range shows {
+		f.moves = blame(moments)
+	}
+	return r
+}
+
+// blame returns the moves after which a failure began. Where two axes moved in
+// different ways at once, both are blamed only if no single move brings it on.
+func blame(shows map[moment]bool) move {
+	var alone, together move
+	for m := range shows {
+		if m.at == 0 {
+			return 0
+		}
+		if moves := m.moves(); !shows[moment{m.Case, m.at - 1}] {
+			if together |= moves; moves.single() {
+				alone |= moves
+			}
+		}
+	}
+	return cmp.Or(alone, together)
+}
+
+func (r *review) where(wanted func(moment) bool) []moment {
+	var moments []moment
+	r.eachPhase(func(c *Case, i int, _ *Phase) {
+		if m := (moment{c, i}); wanted(m) {
+			moments = append(moments, m)
+		}
+	})
+	return moments
+}
+
+// after returns the phases that follow any of the moves.
+func (r *review) after(kinds move) []moment {
+	return r.where(func(m moment) bool { return m.moves()&kinds != 0 })
+}
+
+func (*review) concluded(moments []moment) []moment {
+	return slices.DeleteFunc(slices.Clone(moments), func(m moment) bool { return !m.concluded(m.at) })
+}
+
+// concluded reports whether phase i tells something about the feature: a check ran,
+// something broke, or the invariants judged the case's objects. An error tells nothing.
+func (c *Case) concluded(i int) bool {
+	p := &c.Phases[i]
+	return slices.ContainsFunc(p.Results, func(r Result) bool {
+		return r.tells() && r.Verdict != Error && !r.Stale || r.Verdict == Pass && p.Objects > 0 && !c.erred(i)
+	})
+}
+
+func (c *Case) erred(i int) bool {
+	return slices.ContainsFunc(c.Phases[i].Results, func(r Result) bool { return r.Verdict == Error })
+}
+
+func casesOf(moments []moment) []*Case {
+	cases := make([]*Case, len(moments))
+	for i, m := range moments {
+		cases[i] = m.Case
+	}
+	return distinct(cases)
+}
+
+// plainest keeps the phases whose cases are easiest to follow, if there are such.
+func plainest(moments []moment) []moment {
+	if plain := slices.DeleteFunc(slices.Clone(moments), func(m moment) bool { return !m.movesTogether() }); len(plain) > 0 {
+		return plain
+	}
+	return moments
+}
+
+func (r *review) seenIn(moments []moment) []*finding {
+	seen := map[*finding]bool{}
+	for _, m := range moments {
+		for _, f := range r.byPhase[m] {
+			seen[f] = true
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(r.findings), func(f *finding) bool { return !seen[f] })
+}
+
+func findingLines(findings []*finding) []string {
+	var lines []string
+	for _, f := range findings {
+		opening := map[Verdict]string{Fail: "FAILED", Known: "Known failure"}[f.Verdict]
+		line := fmt.Sprintf("%s in %s, such as %s: %s %s", opening, f.extent(), f.inCase.ID, sentence(shorten(f.brief(), 400)), f.URL)
+		lines = append(lines, strings.TrimSpace(line))
+	}
+	return atMost(lines, 10)
+}
+
+// told returns a line for each state among the phases: "With kubelet on: A pod has the condition."
+func (r *review) told(opening string, moments []moment) []string {
+	var states, lines []string
+	said := map[string]*account{}
+	for _, m := range moments {
+		state := r.states(m.phase())
+		if said[state] == nil {
+			said[state], states = &account{}, append(states, state)
+		}
+		said[state].add(m.Case, m.phase())
+	}
+	for _, state := range states {
+		if sentences := said[state].sentences(); len(sentences) > 0 {
+			lines = append(lines, opening+" "+state+": "+strings.Join(sentences, " "))
+		}
+	}
+	return atMost(lines, 8)
+}
+
+// doubts says what could not be told or judged in the phases.
+func (r *review) doubts(moments []moment) []string {
+	var errs, unjudged []problem
+	for _, m := range moments {
+		for k := range m.phase().Results {
+			switch p := (problem{&m.phase().Results[k], r.Scenario, m.Case, m.at}); {
+			case p.Verdict == Error:
+				errs = append(errs, p)
+			case p.notJudged():
+				unjudged = append(unjudged, p)
+			}
+		}
+	}
+	var lines []string
+	for _, g := range groupBy(errs, byCause) {
+		lines = append(lines, fmt.Sprintf("The harness could not tell in %s: %s", g.extent(), sentence(shorten(g.brief(), 400))))
+	}
+	for _, line := range unjudgedLines(unjudged) {
+		lines = append(lines, "Not judged: "+line+".")
+	}
+	return atMost(lines, 6)
+}
+
+// unflipped names the axes that never made a flip which others made.
+func (r *review) unflipped(kind move) []string {
+	made := map[string]bool{}
+	for _, m := range r.concluded(r.after(kind &^ released)) {
+		for component := range m.phase().Gates {
+			made[component] = made[component] || m.flip(component) == kind
+		}
+	}
+	missing := slices.DeleteFunc(components(r.Scenario, made), func(component string) bool { return made[component] })
+	if len(missing) == 0 {
+		return nil
+	}
+	return []string{"Not tested on: " + listed(missing) + "."}
+}
+
+// gainedOnEnabling names the fields that appeared in stored objects when the gate
+// first went on, while their check's steps changed no object. A field that also
+// appears after a flip to off is the work of time or of a step, and is left out.
+func (r *review) gainedOnEnabling() []string {
+	var gained []string
+	regardless := map[string]bool{}
+	for _, m := range r.after(enabled | disabled) {
+		moves, busy := m.moves(), map[string]bool{}
+		for _, result := range m.phase().Results {
+			busy[result.Check] = busy[result.Check] || slices.ContainsFunc(result.Steps, func(s Step) bool {
+				return !slices.Contains([]string{"expect", "hold", "use", "create"}, s.Verb)
+			})
+		}
+		for _, change := range m.phase().Changes {
+			field := fieldOf(change.Object, change.Path)
+			switch {
+			case change.Path == "" || change.Before != "":
+			case moves == disabled:
+				regardless[field] = true
+			case moves == enabled && !busy[change.Check] && m.Phases[0].allAre(false):
+				gained = append(gained, field)
+			}
+		}
+	}
+	if len(r.concluded(r.after(disabled))) == 0 {
+		return nil
+	}
+	return slices.DeleteFunc(distinct(gained), func(field string) bool { return regardless[field] })
+}
+
+// tested adds how an answer was come by, with the command of the plainest case.
+func (r *review) tested(a answer, moments []moment, method string) answer {
+	if len(moments) == 0 {
+		return a
+	}
+	a.Method = fmt.Sprintf("Tested by %s, in %s of the scenario %s, on Kubernetes %s.", method, count(len(casesOf(moments)), "case"), r.Name, r.Kubernetes)
+	if a.Command = plainest(moments)[0].Again; a.Command != "" {
+		a.Method += " The command below runs one of them."
+	}
+	return a
+}

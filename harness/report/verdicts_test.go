@@ -1,0 +1,123 @@
+package report
+
+import (
+	"encoding/xml"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func TestEveryReportShowsWhatWasNotJudgedAndEveryWarning(t *testing.T) {
+	for name, out := range outputs(t, mixed()) {
+		assert.Regexp(t, `(?i)not judged:(</b>)? workloads-undisturbed: Pod/a never ran: no node fits \(2 objects, 1 case\)`, out, name)
+		assert.Regexp(t, `(?i)warning:(</b>)? +sleep.yaml:31: Pod has no field spec.hook`, out, name)
+	}
+	assert.Contains(t, annotations(t, mixed()), "::warning file=sleep.yaml,")
+}
+
+func TestAWarningFailsOnlyAStrictRun(t *testing.T) {
+	s := passing("s", "kubelet")
+	s.Warnings = []string{"no such field"}
+	assert.Equal(t, []int{0, 1}, []int{reportOf(s).ExitCode(false), reportOf(s).ExitCode(true)})
+}
+
+func TestAFailureBesideAnErrorIsNotLost(t *testing.T) {
+	r := sample(t, "mistakes")
+	r.Scenarios[0].Cases = r.Scenarios[0].Cases[1:]
+	require.Equal(t, Error, r.Scenarios[0].Cases[0].Verdict)
+	assert.Equal(t, 1, r.ExitCode(false))
+
+	all := outputs(t, r)
+	assert.Contains(t, all["terminal"], "FAIL  1 case: 1 error")
+	assert.Contains(t, all["report.html"], "1 of 1 case failed")
+	var junit junitSuites
+	require.NoError(t, xml.Unmarshal([]byte(all["junit_gatematrix.xml"]), &junit))
+	require.Equal(t, junitCounts{Tests: 1, Failures: 1}, junit.junitCounts)
+	assert.Contains(t, junit.Suites[0].Cases[0].Failure.Message, "the answer is 41")
+	assert.Contains(t, junit.Suites[0].Cases[0].Failure.Text, "division by zero")
+
+	onlyError := sample(t, "mistakes")
+	onlyError.Scenarios[0].Cases = onlyError.Scenarios[0].Cases[1:]
+	onlyError.Scenarios[0].Cases[0].Phases[0].Results[0].Verdict = Pass
+	assert.Equal(t, 3, onlyError.ExitCode(false))
+	differences := Diff(onlyError, r)
+	require.Len(t, differences, 1)
+	assert.Contains(t, differences[0].String(), "error -> error  NEW FAILURE: the answer is 41")
+	assert.Empty(t, Diff(r, r))
+}
+
+func TestOnlyAWholeRunOfSkipsIsBadUsage(t *testing.T) {
+	skipped := func(id string, shard *Shard) *Report {
+		r := reportOf(Scenario{Name: "s", Cases: []Case{{ID: id, Verdict: Skip}}})
+		r.Shard = shard
+		return r
+	}
+	first, second := skipped("kubelet=on", &Shard{Index: 0, Count: 2}), skipped("kubelet=off", &Shard{Index: 1, Count: 2})
+	assert.Equal(t, 0, first.ExitCode(true))
+	assert.Equal(t, 2, skipped("kubelet=on", &Shard{Count: 1}).ExitCode(false))
+	merged, err := Merge([]string{written(t, first, "report.json"), written(t, second, "report.json")})
+	require.NoError(t, err)
+	assert.Equal(t, 2, merged.ExitCode(false))
+
+	assert.Equal(t, 0, reportOf(swept(3).Scenarios[2]).ExitCode(true), "a gate without evidence")
+	assert.Equal(t, 0, reportOf(mixed().Scenarios[2]).ExitCode(true), "a case ran, without the gate")
+}
+
+func TestObjectsAreGroupedByCause(t *testing.T) {
+	s := passing("s", "kubelet")
+	for _, id := range []string{"kubelet=disable", "kubelet=re-enable"} {
+		breach(&s, id, 1, "objects-stay-valid", "Pod/a", "refuses updates")
+		breach(&s, id, 1, "objects-stay-valid", "Pod/b", "refuses updates")
+		breach(&s, id, 1, "objects-stay-valid", "Pod/c", "cannot be listed")
+	}
+	all := outputs(t, reportOf(s))
+	assert.Equal(t, 4, strings.Count(all["terminal"], "FAIL  s  "), "each cause once in each case")
+	assert.Equal(t, 2, strings.Count(all["report.md"], "FAIL  s  "), "each cause once")
+	for name, out := range all {
+		inOrder(t, name, out, "Pod/a refuses updates", "likewise: Pod/b", "Pod/c cannot be listed")
+	}
+}
+
+func TestASentenceStandsOnlyWhereItsStepHeld(t *testing.T) {
+	s := passing("s", "apiserver", "kubelet")
+	speak(&s)
+	broken := &find(&s, failingID).Phases[1].Results[0]
+	broken.Verdict, broken.Steps[0].Verdict, broken.Steps[0].Says = Fail, Fail, "Nobody may read this."
+	find(&s, "apiserver=disable,kubelet=off").Phases[1].Results[0].Steps[0].Says = "It depends on history."
+
+	states, _ := s.observed()
+	said := map[string][]string{}
+	for _, state := range states {
+		said[state.State] = state.Sentences
+	}
+	assert.Equal(t, map[string][]string{
+		"apiserver off, kubelet off": {"In apiserver=off,kubelet=off: A stored hook is ignored.", "In apiserver=disable,kubelet=off: It depends on history."},
+		"apiserver off, kubelet on":  {"A stored hook delays termination (20.1 s to 20.3 s)."},
+		"apiserver on, kubelet off":  {"A stored hook is ignored."},
+		"apiserver on, kubelet on":   {"A stored hook delays termination (20.1 s to 20.3 s)."},
+	}, said)
+	assert.Len(t, s.stories(), 21)
+	for name, out := range outputs(t, reportOf(s)) {
+		assert.NotContains(t, out, "Nobody may read this", name)
+	}
+}
+
+func TestALargeMatrixTellsOnlyItsPlainSequences(t *testing.T) {
+	s := passing("s", "apiserver", "scheduler", "kubelet")
+	speak(&s)
+	assert.Len(t, s.stories(), 3*7, "three sequences, on each set of axes that can move while the rest stay on")
+}
+
+func TestALiveFailureIsToldOnce(t *testing.T) {
+	s := mixed().Scenarios[1]
+	c := *find(&s, failingID)
+	var live Live
+	lines := strings.Join(live.Failures(s, c, "out", true), "\n")
+	inOrder(t, "the failure", lines, "FAIL (unconfirmed)  kep-3960-sleep-action  "+failingID, "sleep.yaml:38: expect:", "elapsed = 20.6s", "again:")
+	c.ID = "apiserver=off,kubelet=disable"
+	assert.Empty(t, live.Failures(s, c, "out", false))
+	s.Kubernetes = "1.32.3"
+	assert.Regexp(t, "^FAIL  kep", live.Failures(s, c, "out", false)[0])
+}
