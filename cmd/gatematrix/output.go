@@ -54,6 +54,10 @@ func printableLines(text string) string {
 	return strings.Join(lines, "\n")
 }
 
+func (a *app) warn(format string, args ...any) {
+	fmt.Fprintln(a.stderr, "gatematrix: warning:", printable(fmt.Sprintf(format, args...)))
+}
+
 func count(n int, noun string) string {
 	if n == 1 {
 		return "1 " + noun

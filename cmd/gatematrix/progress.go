@@ -12,6 +12,9 @@ import (
 	"sync"
 	"time"
 
+	"github.com/rivo/uniseg"
+	"github.com/vbauerster/cupwriter"
+
 	"github.com/gatematrix/gatematrix/harness"
 	"github.com/gatematrix/gatematrix/harness/report"
 )
@@ -19,8 +22,11 @@ import (
 // progress shows a run as it goes. Each finished case gets a line. So does each
 // step of a cluster in a log, while a terminal shows those in a block that it redraws.
 type progress struct {
-	w     io.Writer
-	color bool
+	// screen erases the block at the start of each write.
+	screen *cupwriter.Writer
+	color  bool
+	// out is the folder that the paths of logs start at.
+	out string
 	// size is the terminal's, or zeros for plain lines.
 	size    func() (width, height int)
 	started time.Time
@@ -29,8 +35,7 @@ type progress struct {
 	mu          sync.Mutex
 	activities  map[clusterKey]string
 	done, total int
-	// drawn is the number of lines in the block on the screen.
-	drawn int
+	failures    report.Live
 }
 
 type clusterKey struct {
@@ -39,12 +44,15 @@ type clusterKey struct {
 }
 
 func (k clusterKey) String() string {
+	if k.scenario == "" {
+		return "the run"
+	}
 	return fmt.Sprintf("%s %s cluster %d", k.scenario, k.release, k.number)
 }
 
 func newProgress(ctx context.Context, w io.Writer) *progress {
 	p := &progress{
-		w: w, color: wantsColor(w), started: time.Now(),
+		screen: cupwriter.New(w, true), color: wantsColor(w), started: time.Now(),
 		stopped: make(chan struct{}), activities: map[clusterKey]string{},
 		size: func() (int, int) { return terminalSize(w) },
 	}
@@ -61,16 +69,16 @@ func (p *progress) watch(interrupt <-chan struct{}) {
 	ticker := time.NewTicker(time.Second)
 	defer ticker.Stop()
 	for {
-		line := ""
+		var lines []string
 		select {
 		case <-p.stopped:
 			return
 		case <-interrupt:
-			line, interrupt = "Interrupted: finishing up and removing the clusters", nil
+			lines, interrupt = []string{"Interrupted: finishing up and removing the clusters"}, nil
 		case <-ticker.C:
 		}
 		p.mu.Lock()
-		p.draw(line)
+		p.draw(lines)
 		p.mu.Unlock()
 	}
 }
@@ -80,19 +88,27 @@ func (p *progress) update(e harness.Event) {
 	defer p.mu.Unlock()
 	p.done, p.total = e.Done, e.Total
 	key := clusterKey{e.Scenario, e.Release, e.Cluster}
-	line := ""
+	var lines []string
 	switch width, _ := p.size(); {
 	case e.Case != nil:
-		line = fmt.Sprintf("%s %s  %d/%d", p.verdict(e.Case.Verdict), printable(e.Scenario+" "+e.Release+"  "+e.Case.ID), e.Done, e.Total)
+		lines = append(lines, fmt.Sprintf("%s %s  %d/%d", p.verdict(e.Case.Verdict), printable(e.Scenario+" "+e.Release+"  "+e.Case.ID), e.Done, e.Total))
+		// After the last case the report follows at once.
+		if e.Done < e.Total {
+			lines = append(lines, p.failures.Failures(scenarioOf(e), *e.Case, p.out, false)...)
+		}
 	case e.Activity == "":
 		delete(p.activities, key)
 	case e.Activity != p.activities[key]:
 		p.activities[key] = e.Activity
 		if width == 0 {
-			line = printable(fmt.Sprintf("      %s: %s", key, e.Activity))
+			lines = append(lines, printable(fmt.Sprintf("      %s: %s", key, e.Activity)))
 		}
 	}
-	p.draw(line)
+	p.draw(lines)
+}
+
+func scenarioOf(e harness.Event) report.Scenario {
+	return report.Scenario{Name: e.Scenario, Kubernetes: e.Release}
 }
 
 // stop removes the block for good. It may be called more than once.
@@ -100,7 +116,7 @@ func (p *progress) stop() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if !p.isStopped() {
-		fmt.Fprint(p.w, p.erase())
+		_ = p.screen.Flush(0)
 		close(p.stopped)
 	}
 }
@@ -114,42 +130,53 @@ func (p *progress) isStopped() bool {
 	}
 }
 
-// draw prints a line that stays, unless it is empty, and below it the block.
-func (p *progress) draw(line string) {
+// draw prints lines that stay, of which the first has the time, and below them the block.
+// Nobody is told of a failed write: the run goes on without its progress.
+func (p *progress) draw(lines []string) {
 	if p.isStopped() {
 		return
 	}
-	text := p.erase()
-	if line != "" {
-		text += fmt.Sprintf("%6s  %s\n", p.clock(), line)
+	width, height := p.size()
+	var block []string
+	if width > 0 && len(p.activities) > 0 {
+		block = p.block(height)
+		// Ctrl-C's echo moves the cursor along the line.
+		p.screen.WriteString("\r")
 	}
-	if width, height := p.size(); width > 0 && len(p.activities) > 0 {
-		for _, row := range p.block(height) {
-			// A row that wraps would throw off the count of lines to erase.
-			runes := []rune(printable(row))
-			text += string(runes[:min(len(runes), width-1)]) + "\n"
-			p.drawn++
-		}
+	clock := p.clock()
+	for _, line := range lines {
+		fmt.Fprintf(p.screen, "%6s  %s\n", clock, line)
+		clock = ""
 	}
-	if text != "" {
-		fmt.Fprint(p.w, text)
+	for _, row := range block {
+		// A row that wraps would throw off the count of lines to erase.
+		fmt.Fprintln(p.screen, clip(printable(row), width-1))
+	}
+	if p.screen.Flush(len(block)) != nil {
+		p.screen.Reset()
 	}
 }
 
-func (p *progress) erase() string {
-	lines := p.drawn
-	p.drawn = 0
-	if lines == 0 {
-		return ""
+// clip keeps as much of text as fits so many columns of a terminal.
+func clip(text string, columns int) string {
+	for characters := uniseg.NewGraphemes(text); characters.Next(); {
+		if columns -= characters.Width(); columns < 0 {
+			start, _ := characters.Positions()
+			return text[:start]
+		}
 	}
-	return fmt.Sprintf("\r\x1b[%dA\x1b[J", lines)
+	return text
 }
 
 func (p *progress) block(height int) []string {
 	keys := slices.SortedFunc(maps.Keys(p.activities), func(a, b clusterKey) int {
 		return cmp.Or(cmp.Compare(a.scenario, b.scenario), cmp.Compare(a.release, b.release), a.number-b.number)
 	})
-	rows := []string{fmt.Sprintf("%6s  %d of %s done, on %s", p.clock(), p.done, count(p.total, "case"), count(len(keys), "cluster"))}
+	clusters := len(keys)
+	if keys[0].scenario == "" {
+		clusters--
+	}
+	rows := []string{fmt.Sprintf("%6s  %d of %s done, on %s", p.clock(), p.done, count(p.total, "case"), count(clusters, "cluster"))}
 	for _, key := range keys[:min(len(keys), max(height-2, 0))] {
 		rows = append(rows, fmt.Sprintf("  %s: %s", key, p.activities[key]))
 	}

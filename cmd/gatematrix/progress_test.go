@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/vbauerster/cupwriter"
 
 	"github.com/gatematrix/gatematrix/harness"
 	"github.com/gatematrix/gatematrix/harness/report"
@@ -16,14 +17,14 @@ import (
 func sampleProgress(width, height int, color bool) (*progress, *strings.Builder) {
 	out := &strings.Builder{}
 	p := &progress{
-		w: out, color: color, started: time.Now(), stopped: make(chan struct{}),
+		screen: cupwriter.New(out, true), color: color, started: time.Now(), stopped: make(chan struct{}),
 		activities: map[clusterKey]string{}, size: func() (int, int) { return width, height },
 	}
 	for _, e := range []harness.Event{
 		{Cluster: 1, Activity: "booting"},
 		{Cluster: 2, Activity: "booting"},
 		{Cluster: 2, Activity: "booting"},
-		{Cluster: 1, Case: &report.Case{ID: "kubelet=on", Verdict: report.Fail}, Done: 1},
+		{Cluster: 1, Case: &report.Case{ID: "kubelet=on", Verdict: report.Error}, Done: 1},
 		{Cluster: 1, Done: 1},
 		{Cluster: 2, Activity: "phase 2 of 3:\nkubelet off, and more than fits", Done: 1},
 	} {
@@ -35,14 +36,14 @@ func sampleProgress(width, height int, color bool) (*progress, *strings.Builder)
 
 // screen returns the lines that a terminal is left with, less their clocks.
 func screen(output string) []string {
-	erase, clock := regexp.MustCompile(`^\r\x1b\[(\d+)A\x1b\[J`), regexp.MustCompile(`^ *\d+:\d\d  `)
+	erase, clock := regexp.MustCompile(`^\x1b\[(\d+)A\x1b\[J`), regexp.MustCompile(`^ *\d+:\d\d  `)
 	var lines []string
 	for line := range strings.Lines(output) {
 		if match := erase.FindStringSubmatch(line); match != nil {
 			up, _ := strconv.Atoi(match[1])
 			lines, line = lines[:len(lines)-up], line[len(match[0]):]
 		}
-		if line != "" {
+		if line = strings.TrimPrefix(line, "\r"); line != "" {
 			lines = append(lines, clock.ReplaceAllString(strings.TrimSuffix(line, "\n"), ""))
 		}
 	}
@@ -56,14 +57,14 @@ func TestProgressInALog(t *testing.T) {
 	assert.Equal(t, []string{
 		"      demo 1.33.4 cluster 1: booting",
 		"      demo 1.33.4 cluster 2: booting",
-		"FAIL  demo 1.33.4  kubelet=on  1/5",
+		"ERROR demo 1.33.4  kubelet=on  1/5",
 		"      demo 1.33.4 cluster 2: phase 2 of 3: kubelet off, and more than fits",
 	}, screen(out.String()))
 }
 
 func TestProgressOnATerminal(t *testing.T) {
 	p, out := sampleProgress(51, 24, true)
-	finished := "\x1b[1;31mFAIL \x1b[0m demo 1.33.4  kubelet=on  1/5"
+	finished := "\x1b[1;35mERROR\x1b[0m demo 1.33.4  kubelet=on  1/5"
 	assert.Equal(t, []string{
 		finished,
 		"1 of 5 cases done, on 1 cluster",
@@ -74,4 +75,8 @@ func TestProgressOnATerminal(t *testing.T) {
 	p.update(harness.Event{Activity: "late"})
 	p.stop()
 	assert.Equal(t, []string{finished}, screen(out.String()))
+}
+
+func TestWideCharactersDoNotWrap(t *testing.T) {
+	assert.Equal(t, "a日本", clip("a日本語", 6))
 }

@@ -2,7 +2,9 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"path/filepath"
 
 	"github.com/spf13/cobra"
 
@@ -12,9 +14,9 @@ import (
 func (a *app) reportCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "report",
-		Short: "Render, merge and compare report.json files",
+		Short: "Render, merge and compare report.json files, and write their answers into a KEP",
 	}
-	command.AddCommand(a.renderCommand(), a.mergeCommand(), a.diffCommand(),
+	command.AddCommand(a.renderCommand(), a.mergeCommand(), a.diffCommand(), a.prrCommand(),
 		a.printCommand("schema", "Print the JSON Schema of report.json", report.Schema))
 	return command
 }
@@ -48,14 +50,26 @@ func (a *app) mergeCommand() *cobra.Command {
 		RunE: action(func(_ context.Context, files []string) error {
 			r, err := report.Merge(files)
 			if err != nil {
-				return usage(err)
+				return usage(errors.Join(err, removeMerged(out, files)))
 			}
-			return conclude(r.ExitCode(strict), false, a.publish(r, outFolder(out)))
+			return concludeRun(r, strict, false, a.publish(r, outFolder(out)))
 		}),
 	}
 	registerOut(command, &out)
-	command.Flags().BoolVar(&strict, "strict", false, "exit 1 on a known failure too")
+	command.Flags().BoolVar(&strict, "strict", false, "exit 1 on a known failure or a warning too")
 	return command
+}
+
+// removeMerged keeps the reports of an earlier merge from standing for one that was refused.
+// It spares a shard's reports, the files to merge, and the default folder, which is where runs write.
+func removeMerged(out string, files []string) error {
+	if out == "" || holdsReport(out, files...) {
+		return nil
+	}
+	if earlier, _ := report.Read(filepath.Join(out, "report.json")); earlier == nil || earlier.Shard != nil {
+		return nil
+	}
+	return report.Remove(out)
 }
 
 func (a *app) publish(r *report.Report, out string) error {
@@ -79,18 +93,28 @@ func (a *app) diffCommand() *cobra.Command {
 			if err != nil {
 				return usage(err)
 			}
-			differences, failures := report.Diff(older, newer), 0
-			for _, d := range differences {
-				fmt.Fprintln(a.stdout, d)
-				if d.NewFailure {
-					failures++
-				}
-			}
-			fmt.Fprintf(a.stdout, "%s changed, %s\n", count(len(differences), "case"), count(failures, "new failure"))
-			if failures > 0 {
-				return &exit{code: exitFail}
-			}
-			return nil
+			return a.showDifferences(report.Diff(older, newer))
 		}),
 	}
+}
+
+func (a *app) showDifferences(differences []report.Difference) error {
+	var gates, failures int
+	for _, d := range differences {
+		fmt.Fprintln(a.stdout, d)
+		if d.Case == "" {
+			gates++
+		}
+		if d.NewFailure {
+			failures++
+		}
+	}
+	if gates > 0 {
+		fmt.Fprintf(a.stdout, "The evidence for %s changed\n", count(gates, "gate"))
+	}
+	fmt.Fprintf(a.stdout, "%s changed, %s\n", count(len(differences)-gates, "case"), count(failures, "new failure"))
+	if failures > 0 {
+		return &exit{code: exitFail}
+	}
+	return nil
 }

@@ -83,6 +83,7 @@ func (a *app) runPlan(ctx context.Context, flags *runFlags, options harness.Opti
 		return err
 	}
 	progress := newProgress(ctx, a.stdout)
+	progress.out = options.Out
 	defer progress.stop()
 	options.Progress = progress.update
 	present := func(r *report.Report) error {
@@ -118,7 +119,16 @@ func (a *app) runPlan(ctx context.Context, flags *runFlags, options harness.Opti
 	if !presented {
 		fault = present(r)
 	}
-	return conclude(r.ExitCode(flags.strict), ctx.Err() != nil && !kept, errors.Join(err, fault))
+	return concludeRun(r, flags.strict, ctx.Err() != nil && !kept, errors.Join(err, fault))
+}
+
+// concludeRun ends a command as its report says.
+func concludeRun(r *report.Report, strict, interrupted bool, fault error) error {
+	code := r.ExitCode(strict)
+	if code == exitUsage && fault == nil && !interrupted {
+		return usagef("every case was skipped, so nothing was tested")
+	}
+	return conclude(code, interrupted, fault)
 }
 
 // conclude lets neither a pass hide a fault, nor a fault hide a failure.
@@ -171,7 +181,7 @@ func (a *app) show(r *report.Report, out string) error {
 		annotations = unguarded(a.stdout)
 	}
 	if err := report.WriteGitHub(annotations, os.Getenv("GITHUB_STEP_SUMMARY"), r); err != nil {
-		fmt.Fprintln(a.stderr, "gatematrix: warning:", err)
+		a.warn("%v", err)
 	}
 	if errors.Is(err, syscall.EPIPE) {
 		return nil // The reader has seen enough.
