@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"log/slog"
 	"os"
 	"path/filepath"
 	"slices"
@@ -11,6 +12,7 @@ import (
 	"al.essio.dev/pkg/shellescape"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
+	"k8s.io/klog/v2"
 
 	"github.com/gatematrix/gatematrix/harness"
 	"github.com/gatematrix/gatematrix/harness/report"
@@ -36,6 +38,10 @@ func (f *caseFlags) register(command *cobra.Command) {
 	flags.BoolVar(&f.isolate, "isolate", false, "give every case a fresh cluster")
 	completeFlag(command, "case", completeCases)
 	completeFlag(command, "parallel", cobra.NoFileCompletions)
+	// client-go logs to os.Stderr, past the guard, and may quote an object.
+	command.PersistentPreRun = func(command *cobra.Command, _ []string) {
+		klog.SetSlogLogger(slog.New(slog.NewTextHandler(command.ErrOrStderr(), nil)))
+	}
 }
 
 func registerOut(command *cobra.Command, out *string) {
@@ -63,15 +69,18 @@ func (f *caseFlags) options(ctx context.Context, list []*scenarios.Scenario, sub
 		return shellescape.QuoteCommand(slices.Concat([]string{"gatematrix"}, subject(s), f.flagsFor(release), []string{"--case", caseID}))
 	}
 	var err error
-	o.Releases, err = f.releases(ctx)
+	if o.Releases, err = f.releases(ctx); err == nil {
+		o.ReleaseFor = f.releaseFor(ctx, list)
+	}
 	return o, err
 }
 
-// runFlags are the flags that run and probe share.
+// runFlags are the flags that run, probe and sweep share.
 type runFlags struct {
 	caseFlags
 	shardIndex, shardCount int
 	strict, dryRun, keep   bool
+	failFast               bool
 	set                    *pflag.FlagSet
 	// earlier, if not nil, is a flag's value that names an earlier run's report.json, which the command reads.
 	earlier *string
@@ -83,8 +92,9 @@ func (f *runFlags) register(command *cobra.Command) {
 	f.set.IntVar(&f.shardIndex, "shard-index", 0, "run shard `I`, counted from 0 (default $JOB_COMPLETION_INDEX)")
 	f.set.IntVar(&f.shardCount, "shard-count", 0, "split the run into `N` shards of about equal cost")
 	f.set.BoolVar(&f.strict, "strict", false, "exit 1 on a known failure or a warning too")
+	f.set.BoolVar(&f.failFast, "fail-fast", false, "stop at the first confirmed failure")
 	f.set.BoolVar(&f.dryRun, "dry-run", false, "print the plan and an estimate of the time; start, fetch and write nothing")
-	f.set.BoolVar(&f.keep, "keep", false, "at the end, print the kubeconfig and wait for Ctrl-C")
+	f.set.BoolVar(&f.keep, "keep", false, "at the end, print each cluster's kubeconfig, state and namespaces, and wait for Ctrl-C")
 	check := command.PreRunE
 	command.PreRunE = func(command *cobra.Command, args []string) error {
 		if err := f.removeReports(); err != nil {

@@ -96,6 +96,11 @@ func (p *progress) update(e harness.Event) {
 		if e.Done < e.Total {
 			lines = append(lines, p.failures.Failures(scenarioOf(e), *e.Case, p.out, false)...)
 		}
+	case e.Unconfirmed != nil:
+		lines = p.failures.Failures(scenarioOf(e), *e.Unconfirmed, p.out, true)
+		if len(lines) == 0 {
+			lines = []string{printable("FAIL (unconfirmed)  " + e.Scenario + "  " + e.Unconfirmed.ID + "  as above")}
+		}
 	case e.Activity == "":
 		delete(p.activities, key)
 	case e.Activity != p.activities[key]:
@@ -108,7 +113,7 @@ func (p *progress) update(e harness.Event) {
 }
 
 func scenarioOf(e harness.Event) report.Scenario {
-	return report.Scenario{Name: e.Scenario, Kubernetes: e.Release}
+	return report.Scenario{Name: e.Scenario, Kubernetes: e.Release, File: e.File}
 }
 
 // stop removes the block for good. It may be called more than once.

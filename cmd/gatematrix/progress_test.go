@@ -80,3 +80,26 @@ func TestProgressOnATerminal(t *testing.T) {
 func TestWideCharactersDoNotWrap(t *testing.T) {
 	assert.Equal(t, "a日本", clip("a日本語", 6))
 }
+
+func TestAFailureIsPrintedInFullWhenFirstSeen(t *testing.T) {
+	p, out := sampleProgress(0, 0, false)
+	out.Reset()
+	failing := func(id string) *report.Case {
+		return &report.Case{ID: id, Verdict: report.Fail, Again: "gatematrix run demo.yaml", Phases: []report.Phase{{
+			Gates:   map[string]bool{"kubelet": true},
+			Results: []report.Result{{Check: "naps", Verdict: report.Fail, Line: 12, Message: "too short"}},
+		}}}
+	}
+	for _, e := range []harness.Event{{Unconfirmed: failing("kubelet=on")}, {Unconfirmed: failing("kubelet=disable")}, {Case: failing("kubelet=on"), Done: 1}} {
+		e.Scenario, e.Release, e.File, e.Total = "demo", "1.33.4", "demo.yaml", 5
+		p.update(e)
+	}
+	assert.Equal(t, []string{
+		"FAIL (unconfirmed)  demo  kubelet=on  phase 1 of 1 (kubelet on)",
+		"          naps",
+		"          demo.yaml:12: too short",
+		"          again:  gatematrix run demo.yaml",
+		"FAIL (unconfirmed)  demo  kubelet=disable  as above",
+		"FAIL  demo 1.33.4  kubelet=on  1/5",
+	}, screen(out.String()))
+}

@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"syscall"
 	"time"
@@ -21,6 +22,7 @@ import (
 
 func (a *app) runCommand() *cobra.Command {
 	var flags runFlags
+	var check string
 	command := &cobra.Command{
 		Use:   "run [SCENARIO|FILE|DIR ...]",
 		Short: "Run scenarios' matrices on real clusters",
@@ -28,6 +30,7 @@ func (a *app) runCommand() *cobra.Command {
 reports. A bundled scenario's name may be cut to a prefix, such as kep-3960.`,
 		Example: `  gatematrix run kep-3960
   gatematrix run my-gate.yaml --bin-dir ~/kubernetes/_output/bin
+  gatematrix run my-gate.yaml --check 'stored hook' --fail-fast
   gatematrix run kep-5067 --case apiserver=off,kubelet=on --keep`,
 		ValidArgsFunction: completeScenarios,
 		RunE: action(func(ctx context.Context, args []string) error {
@@ -35,13 +38,25 @@ reports. A bundled scenario's name may be cut to a prefix, such as kep-3960.`,
 			if err != nil {
 				return usage(err)
 			}
-			options, err := flags.options(ctx, list, runSubject)
+			options, err := flags.options(ctx, list, func(s *scenarios.Scenario) []string {
+				if check == "" {
+					return runSubject(s)
+				}
+				return append(runSubject(s), "--check", check)
+			})
 			if err != nil {
 				return err
+			}
+			if check != "" {
+				if options.Checks, err = regexp.Compile(check); err != nil {
+					return usagef("--check: %w", err)
+				}
 			}
 			return a.run(ctx, &flags, list, options, nil)
 		}),
 	}
+	command.Flags().StringVar(&check, "check", "", "run only the checks whose names match `REGEXP`")
+	completeFlag(command, "check", cobra.NoFileCompletions)
 	flags.register(command)
 	return command
 }
@@ -76,6 +91,7 @@ func (a *app) runPlan(ctx context.Context, flags *runFlags, options harness.Opti
 	if options.ShardIndex, options.ShardCount, err = flags.shard(); err != nil {
 		return err
 	}
+	options.FailFast = flags.failFast
 	if flags.dryRun {
 		return a.describe(ctx, flags, options, prepare)
 	}
@@ -97,7 +113,7 @@ func (a *app) runPlan(ctx context.Context, flags *runFlags, options harness.Opti
 	var kept, presented bool
 	var fault error
 	if flags.keep {
-		options.Keep = func(ctx context.Context, kubeconfigs []string) {
+		options.Kept = func(ctx context.Context, clusters []harness.KeptCluster) {
 			kept = true
 			progress.stop()
 			// The user looks into a cluster because of the results, so those come first.
@@ -105,7 +121,8 @@ func (a *app) runPlan(ctx context.Context, flags *runFlags, options harness.Opti
 			if presented = err == nil && !r.Started.Before(progress.started.Truncate(time.Second)); presented {
 				fault = present(r)
 			}
-			a.keep(ctx, kubeconfigs)
+			a.listKept(clusters)
+			<-ctx.Done()
 		}
 	}
 	plan, err := prepare(ctx, options)
@@ -165,12 +182,19 @@ func (a *app) describe(ctx context.Context, flags *runFlags, options harness.Opt
 	return nil
 }
 
-func (a *app) keep(ctx context.Context, kubeconfigs []string) {
-	fmt.Fprintf(a.stdout, "\nKeeping %s until Ctrl-C:\n", count(len(kubeconfigs), "cluster"))
-	for _, file := range kubeconfigs {
-		fmt.Fprintf(a.stdout, "  export KUBECONFIG=%s\n", shellescape.Quote(file))
+func (a *app) listKept(clusters []harness.KeptCluster) {
+	fmt.Fprintf(a.stdout, "\nKeeping %s until Ctrl-C.\n", count(len(clusters), "cluster"))
+	for _, cluster := range clusters {
+		fmt.Fprintf(a.stdout, "\nWith %s:\n  export KUBECONFIG=%s\n", printable(cluster.State), shellescape.Quote(cluster.Kubeconfig))
+		rows := [][]string{{"  NAMESPACE", "CASE", "CHECK"}}
+		for _, namespace := range cluster.Namespaces {
+			rows = append(rows, []string{"  " + namespace.Name, namespace.Case, namespace.Check})
+		}
+		if len(rows) > 1 {
+			// As with the progress, a closed output does not end the run.
+			_ = writeTable(a.stdout, rows)
+		}
 	}
-	<-ctx.Done()
 }
 
 // show prints a report, and hands it to GitHub Actions when that is where we run.

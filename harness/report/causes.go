@@ -3,7 +3,9 @@ package report
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
+	"strings"
 )
 
 // group is the problems that share a key. It is worded as the first of them.
@@ -43,10 +45,20 @@ func groupBy(problems []problem, key func(problem) string) []*group {
 	return groups
 }
 
+// particulars matches what differs between two messages of one cause: an object's
+// kind and name, a generated name, a container's id, a count or a time.
+var particulars = regexp.MustCompile(`\b[A-Z]\w+/[\w.-]+|[\w.-]+-[bcdfghjklmnpqrstvwxz2456789]{5}\b|\b[0-9a-f]{12,}\b|\b\d[\d.hmsµn]*\b`)
+
 // byCause joins what one known entry explains, and what went wrong for one reason
 // in one step or under one invariant, whatever the object.
 func byCause(p problem) string {
 	cause := cmp.Or(p.Cause, p.Message)
+	// Kubernetes' own words tell apart the refusals of one step, and the reasons why a pod never ran.
+	if step := p.failedStep(); step != nil {
+		cause += particulars.ReplaceAllString(step.Refusal, "*")
+	} else if p.notJudged() {
+		cause = particulars.ReplaceAllString(strings.TrimPrefix(p.Message, p.Object), "*")
+	}
 	switch {
 	case p.Verdict == Known:
 		return fmt.Sprintf("known %q %q %q", p.Invariant, p.Reason, p.URL)

@@ -197,13 +197,15 @@ func TestLeftoversOfOneFieldAreListedOnce(t *testing.T) {
 	s := only(failingID, "apiserver=disable,kubelet=on")
 	for i := range s.Cases {
 		for _, path := range []string{"status.conditions[type=A].x", "status.conditions[type=B].x", "status.conditions[type=C]"} {
-			s.Cases[i].Phases[1].Leftovers = append(s.Cases[i].Phases[1].Leftovers, Leftover{Object: "Pod/p", Path: path})
+			for _, pod := range []string{"Pod/a", "Pod/b", "Pod/c"} {
+				s.Cases[i].Phases[1].Leftovers = append(s.Cases[i].Phases[1].Leftovers, Leftover{Object: pod, Path: path})
+			}
 		}
 	}
 	assert.Contains(t, text(t, reportOf(*s), false), `
   note:     only 2 of the matrix's 25 cases: the others are excluded, not selected or in another shard
-  leftover: Pod status.conditions[*].x stays after the gate goes off (2 cases)
-  leftover: Pod status.conditions[type=C] stays after the gate goes off (2 cases)
+  leftover: Pod status.conditions[*].x stays after the gate goes off (6 objects in 2 cases)
+  leftover: Pod status.conditions[type=C] stays after the gate goes off (6 objects in 2 cases)
 
 `)
 }

@@ -17,8 +17,19 @@ type leftover struct {
 	Cases   int    `json:"-"`
 
 	path     string
-	objects  map[string]bool
+	objects  map[holder]bool
 	lastCase *Case
+}
+
+// holder is an object with a leftover. Each check of each case has objects of its own, whatever their names.
+type holder struct {
+	inCase        *Case
+	check, object string
+}
+
+// Extent reads "3 objects in 2 cases".
+func (l *leftover) Extent() string {
+	return count(l.Objects, "object") + " in " + count(l.Cases, "case")
 }
 
 // inListItem matches the key of a list item whose field is meant, not the whole item.
@@ -48,7 +59,7 @@ func (list *leftoverList) add(c *Case, p *Phase) {
 			if list.byField == nil {
 				list.byField = map[string]*leftover{}
 			}
-			l = &leftover{Field: kindOf(found.Object) + " " + found.Path, path: found.Path, objects: map[string]bool{}}
+			l = &leftover{Field: kindOf(found.Object) + " " + found.Path, path: found.Path, objects: map[holder]bool{}}
 			list.byField[field], list.fields = l, append(list.fields, l)
 		}
 		if found.Path != l.path {
@@ -60,7 +71,7 @@ func (list *leftoverList) add(c *Case, p *Phase) {
 				l.Command = found.Command
 			}
 		}
-		l.objects[found.Object] = true
+		l.objects[holder{c, found.Check, found.Object}] = true
 		l.Objects = len(l.objects)
 		if l.lastCase != c {
 			l.lastCase = c

@@ -11,7 +11,7 @@ type Live struct {
 // Failures returns the lines that tell the case's failures in full, safe for a
 // terminal. It leaves out a cause that it has told before, so that one mistake is
 // not printed for every case. Of s it uses the name, the file and the release.
-// Unconfirmed says that the case has yet to fail on a cluster of its own.
+// Unconfirmed says that the case has no verdict yet: it may still pass on a cluster of its own.
 func (l *Live) Failures(s Scenario, c Case, outDir string, unconfirmed bool) []string {
 	if l.seen == nil {
 		l.seen = map[[3]string]bool{}
@@ -26,7 +26,7 @@ func (l *Live) Failures(s Scenario, c Case, outDir string, unconfirmed bool) []s
 		l.seen[key] = true
 		heading := []string{g.heading()}
 		if unconfirmed {
-			heading = []string{"FAIL (unconfirmed)  " + g.place(), "  seen on a shared cluster: it counts only if it fails again alone"}
+			heading = []string{"FAIL (unconfirmed)  " + g.place()}
 		}
 		for _, line := range slices.Concat(heading, g.full(outDir)) {
 			lines = append(lines, inert(line))

@@ -1,7 +1,6 @@
 package report
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 )
@@ -30,10 +29,6 @@ func (r *Report) forRenderers() *Report {
 	}
 	return out
 }
-
-// particulars matches what differs between two messages of one cause: an object's
-// kind and name, a generated name, a container's id, a count or a time.
-var particulars = regexp.MustCompile(`\b[A-Z]\w+/[\w.-]+|[\w.-]+-[bcdfghjklmnpqrstvwxz2456789]{5}\b|\b[0-9a-f]{12,}\b|\b\d[\d.hmsµn]*\b`)
 
 func (r *Result) fillFromWording() {
 	r.Steps = slices.Clone(r.Steps)

@@ -140,7 +140,7 @@ func (r *review) disabling() answer {
 		if l.Command != "" {
 			how, a.Cleanup = "The command below clears it from one object.", append(a.Cleanup, l.Command)
 		}
-		a.Lines = append(a.Lines, fmt.Sprintf("Left behind: %s. %s", l.Field, how))
+		a.Lines = append(a.Lines, fmt.Sprintf("Left behind on %s: %s. %s", l.Extent(), l.Field, how))
 	}
 	return a
 }

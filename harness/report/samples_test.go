@@ -40,7 +40,7 @@ func TestAReportWithoutTypedFieldsRendersAsWell(t *testing.T) {
 	assert.NotContains(t, all["report.md"], "## Invariants")
 
 	all = outputs(t, sample(t, "leftovers"))
-	assert.Contains(t, all["report.md"], "Left behind: Pod status.observedGeneration. No patch clears it.")
+	assert.Contains(t, all["report.md"], "in 1 case: Pod status.observedGeneration. No patch clears it.")
 	assert.NotContains(t, all["report.html"], "# no patch")
 	assert.Contains(t, all["report.md"], "kubectl patch pods")
 }

@@ -98,7 +98,7 @@ func (t terminal) scenario(s *Scenario) {
 	t.notes(s.notes(10))
 	t.known(s)
 	for _, l := range s.leftovers() {
-		t.note("leftover", fmt.Sprintf("%s stays after the gate goes off (%s)", l.Field, count(l.Cases, "case")))
+		t.note("leftover", fmt.Sprintf("%s stays after the gate goes off (%s)", l.Field, l.Extent()))
 	}
 	t.line("")
 }

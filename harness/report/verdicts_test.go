@@ -80,6 +80,19 @@ func TestObjectsAreGroupedByCause(t *testing.T) {
 	}
 }
 
+func TestKubernetesWordsTellCausesApart(t *testing.T) {
+	s := passing("s", "kubelet")
+	for i, words := range []string{`"pod-x7k2p" is invalid: no hook`, `"pod-bcdfg" is invalid: no hook`, `"pod-x7k2p" is forbidden: over quota`} {
+		c := &s.Cases[i]
+		c.Verdict, c.Phases[0].Results = Fail, []Result{
+			{Check: hookCheck, Verdict: Fail, Cause: "refused", Steps: []Step{{Verdict: Fail, Refusal: words}}},
+			{Invariant: "workloads-undisturbed", Verdict: Skip, Cause: "never started", Message: "never started: " + words},
+		}
+	}
+	assert.Len(t, s.causes(), 2)
+	assert.Len(t, s.allUnjudged(), 2)
+}
+
 func TestASentenceStandsOnlyWhereItsStepHeld(t *testing.T) {
 	s := passing("s", "apiserver", "kubelet")
 	speak(&s)
