@@ -5,7 +5,7 @@ title: An autoscaler's minimum may be zero
 kep: 2021
 source: https://github.com/kubernetes/enhancements/blob/64765b4b02389318f2113119dd9e491479f978a0/keps/sig-autoscaling/2021-scale-from-zero/README.md
 gate: HPAScaleToZero
-kubernetes: ">=1.23 <1.38"
+kubernetes: ">=1.23"
 
 # Scaling itself needs a metrics adapter, so the controller manager is no axis.
 matrix:
@@ -39,6 +39,7 @@ checks:
     each:
       - patch: {spec: {maxReplicas: "${4 + phase}"}}
       - expect: self.spec.minReplicas == 0
+        says: A stored autoscaler accepts an update and keeps its minimum of zero.
     finally:
       - patch: {spec: {minReplicas: 1}}
       - patch: {spec: {minReplicas: 0}}

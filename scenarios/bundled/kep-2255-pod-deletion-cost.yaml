@@ -5,7 +5,7 @@ title: An annotation chooses which pod a ReplicaSet removes first
 kep: 2255
 source: https://github.com/kubernetes/enhancements/blob/ae9096a5d4eac14d604d6dd56fa77230d5f49a05/keps/sig-apps/2255-pod-cost/README.md
 gate: PodDeletionCost
-kubernetes: ">=1.30 <1.38"
+kubernetes: ">=1.30"
 
 matrix:
   controllerManager: all
@@ -46,3 +46,6 @@ checks:
       - patch: {spec: {replicas: 1}}
       - list: {apiVersion: v1, kind: Pod, labels: {round: "r${phase}"}}
       - expect: 'self.items.map(pod, pod.metadata.labels.cost) == [controllerManager ? "usual" : "low"]'
+        says: >-
+          A ReplicaSet that scales down ${self.items[0].metadata.labels.cost == "low" ? "ignores the cost" :
+          "removes the cheaper pod first"}.

@@ -5,7 +5,7 @@ title: Querying a node's logs through the kubelet
 kep: 2258
 source: https://github.com/kubernetes/enhancements/blob/ae9096a5d4eac14d604d6dd56fa77230d5f49a05/keps/sig-windows/2258-node-log-query/README.md
 gate: NodeLogQuery
-kubernetes: ">=1.30 <1.36"
+kubernetes: ">=1.30"
 
 matrix:
   kubelet: all
@@ -36,6 +36,7 @@ checks:
           component: kubelet
           path: /logs/?query=pods/${ns}_${self.metadata.name}_${self.metadata.uid}/main/0.log
       - expect: &found 'output.contains(kubelet ? "a line to find" : "<a href=\"pods/\">")'
+        says: 'A query returns ${output.contains("a line to find") ? "the log" : "only the index of the log folder"}.'
 
   - name: the file's name may start with a slash, as in the KEP
     setup: *logged

@@ -54,6 +54,8 @@ checks:
       - expect: &both >-
           condition(self, "Available") == (ever.controllerManager ? "True" : "") &&
           condition(self, "Progressing") == (ever.controllerManager ? "True" : "")
+        says: >-
+          A DaemonSet ${condition(self, "Available") == "" ? "has neither Available nor Progressing" : "is Available and Progressing"}.
 
   - name: a StatefulSet gains Available and Progressing only once the gate has been on
     setup:
@@ -63,6 +65,9 @@ checks:
         within: 60s
     each:
       - expect: *both
+        says: >-
+          A StatefulSet ${condition(self, "Available") == "" ? "has neither Available nor Progressing" :
+          "is Available and Progressing"}.
 
   - name: a ReplicaSet gains Available only once the gate has been on
     setup:
@@ -70,6 +75,7 @@ checks:
       - *available
     each:
       - expect: &one 'condition(self, "Available") == (ever.controllerManager ? "True" : "")'
+        says: 'A ReplicaSet ${condition(self, "Available") == "" ? "has no Available condition" : "is Available"}.'
 
   - name: a ReplicationController gains Available only once the gate has been on
     setup:
@@ -77,6 +83,7 @@ checks:
       - *available
     each:
       - expect: *one
+        says: 'A ReplicationController ${condition(self, "Available") == "" ? "has no Available condition" : "is Available"}.'
 
   - name: a new Job with a running pod is Running only while the gate is on
     each:
@@ -85,8 +92,10 @@ checks:
         within: 60s
       - if: controllerManager
         expect: condition(self, "Running") == "True" && condition(self, "Waiting") != "True"
+        says: A new Job with a running pod is Running.
       - if: "!controllerManager"
         expect: condition(self, "Running") == "" && condition(self, "Waiting") == ""
+        says: A new Job with a running pod has no condition for it.
 
   - name: a new Job with a pending pod is Waiting only while the gate is on
     each:
@@ -95,8 +104,10 @@ checks:
       - expect: self.status.active == 1
       - if: controllerManager
         expect: condition(self, "Waiting") == "True" && condition(self, "Running") != "True"
+        says: A new Job with a pending pod is Waiting.
       - if: "!controllerManager"
         expect: condition(self, "Waiting") == "" && condition(self, "Running") == ""
+        says: A new Job with a pending pod has no condition for it.
 
   - name: a condition goes stale when the gate goes off, and is corrected on re-enable
     if: first.controllerManager
@@ -109,6 +120,8 @@ checks:
         patch: {spec: {replicas: 1}}
       - expect: self.status.replicas == self.spec.replicas
       - expect: 'condition(self, "Available") == (controllerManager && self.spec.replicas == 1 ? "False" : "True")'
+        says: >-
+          A ReplicaSet with ${self.spec.replicas == 1 ? "a pending pod" : "no pods"} has Available=${condition(self, "Available")}.
 
   # These plant what a downgrade leaves behind: a condition that no longer tells the truth.
   - name: a DaemonSet's stale condition is left alone while the gate is off
@@ -125,6 +138,9 @@ checks:
       - patch: {spec: {minReadySeconds: "${phase + 1}"}}
       - *seen
       - expect: 'condition(self, "Available") == (controllerManager ? "False" : "True")'
+        says: >-
+          A ${self.kind} with a pending pod ${condition(self, "Available") == "True" ? "keeps a stale Available=True" :
+          "has Available=False"}.
 
   - name: a StatefulSet's stale condition is left alone while the gate is off
     setup:
@@ -155,6 +171,7 @@ checks:
       - patch: {spec: {parallelism: "${phase + 2}"}}
       - expect: self.status.active == phase + 2
       - expect: (condition(self, "Running") == "True") == !controllerManager
+        says: 'A Job with pending pods ${condition(self, "Running") == "True" ? "keeps a stale Running=True" : "is not Running"}.'
 
 known:
   - check: a StatefulSet's stale condition is left alone while the gate is off

@@ -61,13 +61,16 @@ checks:
       - get: &node {apiVersion: v1, kind: Node, name: "${node}"}
       - patch: {spec: {configSource: {configMap: {namespace: "${ns}", name: good, kubeletConfigKey: kubelet}}}}
       - expect: has(self.spec.configSource) == apiserver
+        says: 'The Node ${has(self.spec.configSource) ? "keeps" : "loses"} a new configSource.'
       - if: &both apiserver && kubelet
         expect: self.status.config.active.configMap.name == "good" && !has(self.status.config.error)
         within: 90s
+        says: The kubelet applies a good configuration.
       # A kubelet that takes up a source does so in about ten seconds.
       - if: "!(apiserver && kubelet)"
         hold: "!self.?status.?config.?assigned.hasValue()"
         for: 25s
+        says: The kubelet takes up no configuration.
       - http: *configz
         until: (fromJson(output).kubeletconfig.containerLogMaxFiles == 7) == (apiserver && kubelet)
 
@@ -79,9 +82,11 @@ checks:
           self.status.config.assigned.configMap.name == "bad" &&
           self.status.config.error.contains("failed to load config") && !has(self.status.config.active)
         within: 90s
+        says: The kubelet reports a bad configuration and falls back to its file.
       - http: *configz
         until: fromJson(output).kubeletconfig.containerLogMaxFiles == 5
       - use: pod
       - expect: >-
           condition(self, "Ready") == "True" &&
           self.status.containerStatuses[0].containerID == saved.started.status.containerStatuses[0].containerID
+        says: A running pod keeps its container.

@@ -5,7 +5,7 @@ title: Requests and limits for a pod as a whole
 kep: 2837
 source: https://github.com/kubernetes/enhancements/blob/ae9096a5d4eac14d604d6dd56fa77230d5f49a05/keps/sig-node/2837-pod-level-resource-spec/README.md
 gate: PodLevelResources
-kubernetes: ">=1.32 <1.38"
+kubernetes: ">=1.32"
 
 matrix:
   apiserver: all
@@ -28,6 +28,7 @@ checks:
       - create: pod
       - expect: has(self.spec.resources) == apiserver
       - expect: 'self.status.qosClass == (apiserver ? "Guaranteed" : "BestEffort")'
+        says: 'A new pod ${has(self.spec.resources) ? "keeps" : "loses"} its pod-level resources, and is ${self.status.qosClass}.'
 
   - name: a stored pod keeps its resources and its class
     if: first.apiserver
@@ -35,3 +36,4 @@ checks:
       - create: pod
     each:
       - expect: self.spec.resources.limits.memory == "64Mi" && self.status.qosClass == "Guaranteed"
+        says: A stored pod keeps its resources and stays Guaranteed.

@@ -5,7 +5,7 @@ title: PreferSameNode and PreferSameZone as a Service's traffic distribution
 kep: 3015
 source: https://github.com/kubernetes/enhancements/blob/ae9096a5d4eac14d604d6dd56fa77230d5f49a05/keps/sig-network/3015-prefer-same-node/README.md
 gate: PreferSameTrafficDistribution
-kubernetes: ">=1.33 <1.35"
+kubernetes: ">=1.33"
 
 matrix:
   apiserver: all
@@ -38,6 +38,7 @@ checks:
     each:
       - create: slice
       - expect: has(self.endpoints[0].hints.forNodes) == apiserver
+        says: 'A new EndpointSlice ${has(self.endpoints[0].hints.forNodes) ? "keeps" : "loses"} its node hints.'
 
 known:
   - invariant: objects-stay-valid

@@ -5,7 +5,7 @@ title: A pod condition for a ready sandbox
 kep: 3085
 source: https://github.com/kubernetes/enhancements/blob/64765b4b02389318f2113119dd9e491479f978a0/keps/sig-node/3085-pod-conditions-for-starting-completition-of-sandbox-creation/README.md
 gate: PodReadyToStartContainersCondition
-kubernetes: ">=1.29 <1.37"
+kubernetes: ">=1.29"
 
 # No expression names the API server: every row of the grid has to come out the
 # same, which shows that its gate makes no difference.
@@ -47,6 +47,7 @@ checks:
       - expect: condition(self, "Ready") == "True"
         within: 60s
       - expect: 'condition(self, "PodReadyToStartContainers") == (kubelet ? "True" : "")'
+        says: 'A pod that this kubelet started ${condition(self, "PodReadyToStartContainers") == "" ? "lacks" : "has"} the condition.'
 
   - name: the condition freezes at True while off, though the pod ends, and is corrected on re-enable
     if: first.kubelet
@@ -60,8 +61,12 @@ checks:
         kill: main
       - if: "!kubelet"
         expect: self.status.phase == "Failed" && condition(self, "PodReadyToStartContainers") == "True"
+        says: A pod that ends keeps a stale True.
       - if: kubelet
         expect: 'condition(self, "PodReadyToStartContainers") == (previous.kubelet ? "True" : "False")'
+        says: >-
+          The condition is ${condition(self, "PodReadyToStartContainers") == "True" ? "True on a running pod" :
+          "corrected to False on a pod that has ended"}.
 
   - name: the condition freezes at False while off, though the pod starts, and is corrected on re-enable
     if: first.kubelet
@@ -75,8 +80,12 @@ checks:
       - if: "!kubelet"
         expect: condition(self, "Ready") == "True" && condition(self, "PodReadyToStartContainers") == "False"
         within: 150s # the kubelet retries a failed mount after up to two minutes
+        says: A pod that starts at last keeps a stale False.
       - if: kubelet
         expect: 'condition(self, "PodReadyToStartContainers") == (previous.kubelet ? "False" : "True")'
+        says: >-
+          The condition is ${condition(self, "PodReadyToStartContainers") == "False" ? "False on a pod that waits for a volume" :
+          "corrected to True on a pod that has started"}.
 
   - name: a frozen condition that is removed by hand stays away until re-enable
     if: first.kubelet
@@ -95,3 +104,6 @@ checks:
         expect: self.status.containerStatuses[0].restartCount == 1 && condition(self, "Ready") == "True"
         within: 60s
       - expect: 'condition(self, "PodReadyToStartContainers") == (kubelet ? "True" : "")'
+        says: >-
+          ${condition(self, "PodReadyToStartContainers") == "" ? "A condition that is removed by hand stays away" : previous.kubelet ?
+          "A running pod has the condition" : "A condition that was removed by hand comes back"}.

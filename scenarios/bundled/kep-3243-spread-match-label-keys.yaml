@@ -41,6 +41,7 @@ checks:
       - create: new
         with: {spec: {schedulingGates: [{name: example.test/held}]}}
       - expect: has(self.spec.topologySpreadConstraints[0].matchLabelKeys) == apiserver
+        says: 'A new pod ${has(self.spec.topologySpreadConstraints[0].matchLabelKeys) ? "keeps" : "loses"} its matchLabelKeys.'
 
   - name: stored keys are honoured only while the scheduler's gate is on
     if: first.apiserver
@@ -53,5 +54,7 @@ checks:
       - patch: {spec: {schedulingGates: null}}
       - if: scheduler
         expect: condition(self, "PodScheduled") == "True"
+        says: The scheduler honours stored keys, and the pod fits.
       - if: "!scheduler"
         expect: self.status.conditions.exists(c, c.type == "PodScheduled" && c.?reason.orValue("") == "Unschedulable")
+        says: The scheduler ignores stored keys, and the pod is unschedulable.

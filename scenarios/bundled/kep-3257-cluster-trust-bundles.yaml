@@ -5,7 +5,7 @@ title: ClusterTrustBundles, and volumes that project them
 kep: 3257
 source: https://github.com/kubernetes/enhancements/blob/ae9096a5d4eac14d604d6dd56fa77230d5f49a05/keps/sig-auth/3257-cluster-trust-bundles/README.md
 gate: [ClusterTrustBundle, ClusterTrustBundleProjection]
-kubernetes: ">=1.33 <1.37"
+kubernetes: ">=1.33"
 
 # Bundles are cluster-scoped, so each case needs a cluster. These two pass through every flip.
 exclusive: true
@@ -55,8 +55,11 @@ checks:
         message: "404"
       - if: apiserver
         expect: fromJson(output).metadata.uid == saved.original.metadata.uid
+        says: A stored bundle is served.
 
   - name: a new pod keeps the projection only while the gate is on
     each:
       - create: pod
       - expect: has(self.spec.volumes[0].projected.sources[0].clusterTrustBundle) == apiserver
+        says: >-
+          A new pod ${has(self.spec.volumes[0].projected.sources[0].clusterTrustBundle) ? "keeps" : "loses"} its projected bundle.

@@ -5,7 +5,7 @@ title: Environment variables from a file in the pod
 kep: 3721
 source: https://github.com/kubernetes/enhancements/blob/ae9096a5d4eac14d604d6dd56fa77230d5f49a05/keps/sig-node/3721-support-for-env-files/README.md
 gate: EnvFiles
-kubernetes: "1.34"
+kubernetes: ">=1.34"
 
 matrix:
   apiserver: [on, disable]
@@ -34,6 +34,7 @@ checks:
       - create: pod
         with: {spec: {schedulingGates: [{name: example.test/held}]}}
       - expect: toJson(self.spec).contains("fileKeyRef") == apiserver
+        says: 'A new pod ${toJson(self.spec).contains("fileKeyRef") ? "keeps" : "loses"} its fileKeyRef.'
 
   - name: a restarted container has the variable only while the kubelet's gate is on
     setup:
@@ -43,11 +44,13 @@ checks:
     finally:
       - exec: [env]
       - expect: output.contains("GREETING=hello")
+        says: A running container keeps the variable.
       - kill: main
       - expect: self.status.containerStatuses[0].restartCount == 1 && condition(self, "Ready") == "True"
         within: 60s
       - exec: [env]
       - expect: output.contains("GREETING=hello") == kubelet
+        says: 'A restarted container ${output.contains("GREETING=hello") ? "gets" : "lacks"} the variable.'
 
 known:
   - check: a new pod keeps the reference only while the API server's gate is on

@@ -5,7 +5,7 @@ title: Mutating admission policies written in CEL
 kep: 3962
 source: https://github.com/kubernetes/enhancements/blob/ae9096a5d4eac14d604d6dd56fa77230d5f49a05/keps/sig-api-machinery/3962-mutating-admission-policies/README.md
 gate: MutatingAdmissionPolicy
-kubernetes: ">=1.32 <1.36"
+kubernetes: ">=1.32"
 
 # Policies are cluster-scoped, so each case needs a cluster. These two pass through every flip.
 exclusive: true

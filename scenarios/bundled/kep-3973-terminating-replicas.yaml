@@ -5,7 +5,7 @@ title: Deployments and ReplicaSets count their terminating pods
 kep: 3973
 source: https://github.com/kubernetes/enhancements/blob/64765b4b02389318f2113119dd9e491479f978a0/keps/sig-apps/3973-consider-terminating-pods-deployment/README.md
 gate: DeploymentReplicaSetTerminatingReplicas
-kubernetes: ">=1.33 <1.35"
+kubernetes: ">=1.33"
 
 matrix:
   apiserver: all
@@ -37,12 +37,14 @@ checks:
       # The controller's own status would carry the field.
       - expect: condition(self, "Available") == "True"
       - expect: &new 'apiserver && controllerManager ? self.status.terminatingReplicas == 0 : !has(self.status.terminatingReplicas)'
+        says: 'A new Deployment ${has(self.status.terminatingReplicas) ? "has" : "lacks"} the count.'
 
   - name: a new ReplicaSet has the count only when both gates are on
     each:
       - create: replicaset
       - expect: self.status.observedGeneration == 1
       - expect: *new
+        says: 'A new ReplicaSet ${has(self.status.terminatingReplicas) ? "has" : "lacks"} the count.'
 
   - name: a Deployment's count goes with the controller manager's gate, and outlasts the API server's
     setup:
@@ -56,6 +58,7 @@ checks:
       - expect: >-
           has(self.status.terminatingReplicas) == (controllerManager &&
           (apiserver || previous.controllerManager && (previous.apiserver || first.apiserver && first.controllerManager)))
+        says: 'A stored ${self.kind} ${has(self.status.terminatingReplicas) ? "has" : "lacks"} the count after its next status.'
 
   - name: a ReplicaSet's count goes with the controller manager's gate, and outlasts the API server's
     setup:
@@ -90,3 +93,4 @@ checks:
       - if: *both
         expect: self.status.terminatingReplicas == 0
         within: 60s
+        says: A terminating pod is counted until it is gone.

@@ -5,7 +5,7 @@ title: An unmasked /proc for a container
 kep: 4265
 source: https://github.com/kubernetes/enhancements/blob/ae9096a5d4eac14d604d6dd56fa77230d5f49a05/keps/sig-node/4265-proc-mount/README.md
 gate: ProcMountType
-kubernetes: ">=1.33 <1.36"
+kubernetes: ">=1.33"
 
 matrix:
   apiserver: all
@@ -26,6 +26,7 @@ checks:
     each:
       - create: pod
       - expect: 'self.spec.containers[0].securityContext.procMount == (apiserver ? "Unmasked" : "Default")'
+        says: A new pod that asks for an Unmasked /proc gets ${self.spec.containers[0].securityContext.procMount}.
 
   - name: a stored pod stays as it was made
     setup:
@@ -33,3 +34,4 @@ checks:
     each:
       - patch: {spec: {activeDeadlineSeconds: "${9000 - phase}"}}
       - expect: 'self.spec.containers[0].securityContext.procMount == (first.apiserver ? "Unmasked" : "Default")'
+        says: A pod stored with ${self.spec.containers[0].securityContext.procMount} accepts an update and keeps it.

@@ -5,7 +5,7 @@ title: A Job that another controller manages
 kep: 4368
 source: https://github.com/kubernetes/enhancements/blob/ae9096a5d4eac14d604d6dd56fa77230d5f49a05/keps/sig-apps/4368-support-managed-by-for-batch-jobs/README.md
 gate: JobManagedBy
-kubernetes: ">=1.32 <1.35"
+kubernetes: ">=1.32"
 
 matrix:
   controllerManager: all
@@ -29,6 +29,8 @@ checks:
     each:
       - create: job
       - expect: 'condition(self, "Suspended") == (controllerManager ? "" : "True")'
+        says: >-
+          The built-in controller ${condition(self, "Suspended") == "" ? "leaves alone" : "takes over"} a new Job that names another.
 
   - name: the built-in controller takes over a stored Job when the gate goes off
     if: first.controllerManager
@@ -36,3 +38,6 @@ checks:
       - create: job
     each:
       - expect: 'condition(self, "Suspended") == (controllerManager && previous.controllerManager ? "" : "True")'
+        says: >-
+          The built-in controller ${condition(self, "Suspended") == "" ? "leaves a stored Job alone" :
+          "has written a stored Job's status"}.

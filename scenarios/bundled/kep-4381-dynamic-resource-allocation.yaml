@@ -45,8 +45,10 @@ checks:
         message: "404"
       - if: apiserver
         expect: fromJson(output).metadata.uid == saved.original.metadata.uid
+        says: A stored claim is served.
 
   - name: a new pod keeps its claims only while the gate is on
     each:
       - create: pod
       - expect: has(self.spec.resourceClaims) == apiserver
+        says: 'A new pod ${has(self.spec.resourceClaims) ? "keeps" : "loses"} its claims.'

@@ -41,3 +41,4 @@ checks:
     each:
       - patch: {spec: {activeDeadlineSeconds: "${9000 - phase}"}}
       - expect: self.spec.dnsConfig.searches == ["_sip._tcp.example.test"]
+        says: A stored pod accepts an update and keeps its search list.

@@ -5,7 +5,7 @@ title: A crash loop backs off from 1 s instead of 10 s
 kep: 4603
 source: https://github.com/kubernetes/enhancements/blob/ae9096a5d4eac14d604d6dd56fa77230d5f49a05/keps/sig-node/4603-tune-crashloopbackoff/README.md
 gate: ReduceDefaultCrashLoopBackOffDecay
-kubernetes: ">=1.33 <1.38"
+kubernetes: ">=1.33"
 
 matrix:
   kubelet: all
@@ -38,3 +38,6 @@ checks:
       - expect: >-
           self.status.containerStatuses.all(c,
           timestamp(c.state.running.startedAt) - timestamp(c.lastState.terminated.finishedAt) < duration("10s")) == kubelet
+        says: >-
+          A crashing container first backs off for ${self.status.containerStatuses.all(c, timestamp(c.state.running.startedAt) -
+          timestamp(c.lastState.terminated.finishedAt) < duration("10s")) ? "less than" : "at least"} 10 s.

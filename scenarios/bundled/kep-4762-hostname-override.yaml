@@ -5,7 +5,7 @@ title: Any name as a pod's host name
 kep: 4762
 source: https://github.com/kubernetes/enhancements/blob/ae9096a5d4eac14d604d6dd56fa77230d5f49a05/keps/sig-network/4762-allow-arbitrary-fqdn-as-pod-hostname/README.md
 gate: HostnameOverride
-kubernetes: ">=1.34 <1.37"
+kubernetes: ">=1.34"
 
 matrix:
   apiserver: all
@@ -30,6 +30,8 @@ checks:
       - expect: has(self.spec.hostnameOverride)
       - exec: [hostname]
       - expect: 'output.trim() == (first.kubelet ? "chosen.example.test" : self.metadata.name)'
+        says: >-
+          A running pod that started with ${output.trim() == "chosen.example.test" ? "the chosen" : "its default"} host name keeps it.
 
   - name: a new pod gets the name only while both gates are on
     finally:
@@ -38,3 +40,6 @@ checks:
         within: 60s
       - exec: [hostname]
       - expect: 'output.trim() == (apiserver && kubelet ? "chosen.example.test" : self.metadata.name)'
+        says: >-
+          A new pod ${has(self.spec.hostnameOverride) ? "keeps" : "loses"} the field, and gets ${output.trim() ==
+          "chosen.example.test" ? "the chosen" : "its default"} host name.

@@ -34,3 +34,4 @@ checks:
     each:
       - patch: {spec: {activeDeadlineSeconds: "${9000 - phase}"}}
       - expect: self.spec.containers[0].lifecycle.preStop.sleep.seconds == 0
+        says: A stored pod accepts an update and keeps its sleep of zero seconds.

@@ -5,7 +5,7 @@ title: A /statusz page for each component
 kep: 4827
 source: https://github.com/kubernetes/enhancements/blob/ae9096a5d4eac14d604d6dd56fa77230d5f49a05/keps/sig-instrumentation/4827-component-statusz/README.md
 gate: ComponentStatusz
-kubernetes: ">=1.32 <1.38"
+kubernetes: ">=1.32"
 
 matrix:
   apiserver: all
@@ -18,3 +18,4 @@ checks:
         message: "404"
       - if: apiserver
         expect: output.matches("Binary version.* 1\\." + string(minor))
+        says: The page shows the binary's version.

@@ -5,7 +5,7 @@ title: A /flagz page for each component
 kep: 4828
 source: https://github.com/kubernetes/enhancements/blob/ae9096a5d4eac14d604d6dd56fa77230d5f49a05/keps/sig-instrumentation/4828-component-flagz/README.md
 gate: ComponentFlagz
-kubernetes: ">=1.33 <1.38"
+kubernetes: ">=1.33"
 
 matrix:
   scheduler: all
@@ -18,3 +18,4 @@ checks:
         message: "404"
       - if: scheduler
         expect: output.contains("ComponentFlagz=true")
+        says: The page shows the flags in force.

@@ -5,7 +5,7 @@ title: Ambiguous IP addresses and CIDRs are rejected
 kep: 4858
 source: https://github.com/kubernetes/enhancements/blob/ae9096a5d4eac14d604d6dd56fa77230d5f49a05/keps/sig-network/4858-ip-cidr-validation/README.md
 gate: StrictIPCIDRValidation
-kubernetes: ">=1.33 <1.38"
+kubernetes: ">=1.33"
 
 matrix:
   apiserver: all

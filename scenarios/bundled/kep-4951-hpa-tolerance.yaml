@@ -5,7 +5,7 @@ title: A tolerance for each autoscaler
 kep: 4951
 source: https://github.com/kubernetes/enhancements/blob/ae9096a5d4eac14d604d6dd56fa77230d5f49a05/keps/sig-autoscaling/4951-configurable-hpa-tolerance/README.md
 gate: HPAConfigurableTolerance
-kubernetes: ">=1.33 <1.37"
+kubernetes: ">=1.33"
 
 # Scaling itself needs a metrics server, so the controller manager is no axis.
 matrix:
@@ -26,6 +26,7 @@ checks:
     each:
       - create: autoscaler
       - expect: has(self.spec.behavior.scaleUp.tolerance) == apiserver
+        says: 'A new autoscaler ${has(self.spec.behavior.scaleUp.tolerance) ? "keeps" : "loses"} its tolerance.'
 
   - name: a stored tolerance outlasts updates, ready for the gate's return
     if: first.apiserver
@@ -34,3 +35,4 @@ checks:
     each:
       - patch: {spec: {maxReplicas: "${4 + phase}"}}
       - expect: self.spec.behavior.scaleUp.tolerance == "50m"
+        says: A stored autoscaler accepts an update and keeps its tolerance.

@@ -5,7 +5,7 @@ title: A container's stop signal in the pod's spec
 kep: 4960
 source: https://github.com/kubernetes/enhancements/blob/ae9096a5d4eac14d604d6dd56fa77230d5f49a05/keps/sig-node/4960-container-stop-signals/README.md
 gate: ContainerStopSignals
-kubernetes: ">=1.33 <1.38"
+kubernetes: ">=1.33"
 
 # Sending the signal is up to the container runtime, so the kubelet is no axis.
 matrix:
@@ -27,6 +27,7 @@ checks:
     each:
       - create: pod
       - expect: has(self.spec.containers[0].lifecycle) == apiserver
+        says: 'A new pod ${has(self.spec.containers[0].lifecycle) ? "keeps" : "loses"} its stop signal.'
 
   - name: a new pod with a signal is rejected while the gate is off
     each:
@@ -41,6 +42,7 @@ checks:
     each:
       - patch: {spec: {activeDeadlineSeconds: "${9000 - phase}"}}
       - expect: self.spec.containers[0].lifecycle.stopSignal == "SIGUSR1"
+        says: A stored pod accepts an update and keeps its signal.
 
 known:
   - check: a new pod with a signal is rejected while the gate is off

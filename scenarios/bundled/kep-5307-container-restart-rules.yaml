@@ -5,7 +5,7 @@ title: Rules that restart a container by its exit code
 kep: 5307
 source: https://github.com/kubernetes/enhancements/blob/ae9096a5d4eac14d604d6dd56fa77230d5f49a05/keps/sig-node/5307-container-restart-policy/README.md
 gate: ContainerRestartRules
-kubernetes: ">=1.34 <1.38"
+kubernetes: ">=1.34"
 
 matrix:
   apiserver: all
@@ -30,6 +30,7 @@ checks:
       - create: pod
         with: {spec: {schedulingGates: [{name: example.test/held}]}}
       - expect: has(self.spec.containers[0].restartPolicyRules) == apiserver
+        says: 'A new pod ${has(self.spec.containers[0].restartPolicyRules) ? "keeps" : "loses"} its rules.'
 
   - name: a stored rule restarts its container only while the kubelet's gate is on
     if: first.apiserver
@@ -41,8 +42,10 @@ checks:
       - kill: main
       - if: kubelet
         expect: self.status.containerStatuses[0].restartCount == 1 && condition(self, "Ready") == "True"
+        says: A stored rule restarts its container.
       - if: "!kubelet"
         expect: self.status.phase == "Failed" && self.status.containerStatuses[0].restartCount == 0
+        says: A stored rule is ignored, and the pod fails with its container.
 
 known:
   - &refused

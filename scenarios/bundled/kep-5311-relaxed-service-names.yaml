@@ -5,7 +5,7 @@ title: A Service's name may start with a digit
 kep: 5311
 source: https://github.com/kubernetes/enhancements/blob/ae9096a5d4eac14d604d6dd56fa77230d5f49a05/keps/sig-network/5311-relaxed-validation-for-service-names/README.md
 gate: RelaxedServiceNameValidation
-kubernetes: ">=1.34 <1.37"
+kubernetes: ">=1.34"
 
 matrix:
   apiserver: all
@@ -60,6 +60,7 @@ checks:
       - create: fallback
     each:
       - expect: self.spec.defaultBackend.service.name == "1st"
+        says: A stored Ingress keeps such a Service as its default backend.
 
 known:
   - invariant: objects-stay-valid

@@ -5,7 +5,7 @@ title: A node's own limit on the crash loop back-off
 kep: 5593
 source: https://github.com/kubernetes/enhancements/blob/363d884be5f231049767237926dfade5febdd4ca/keps/sig-node/5593-configure-the-max-crashloopbackoff-delay/README.md
 gate: KubeletCrashLoopBackOffMax
-kubernetes: ">=1.32 <1.38"
+kubernetes: ">=1.32"
 
 matrix:
   kubelet: all
@@ -43,6 +43,9 @@ checks:
       - expect: >-
           self.status.containerStatuses.all(c,
           timestamp(c.state.running.startedAt) - timestamp(c.lastState.terminated.finishedAt) < duration("10s")) == kubelet
+        says: >-
+          A crashing container first backs off for ${self.status.containerStatuses.all(c, timestamp(c.state.running.startedAt) -
+          timestamp(c.lastState.terminated.finishedAt) < duration("10s")) ? "less than" : "at least"} 10 s.
 
 known:
   - invariant: components-start

@@ -5,7 +5,7 @@ title: A StatefulSet may update several pods at once
 kep: 961
 source: https://github.com/kubernetes/enhancements/blob/ae9096a5d4eac14d604d6dd56fa77230d5f49a05/keps/sig-apps/961-maxunavailable-for-statefulset/README.md
 gate: MaxUnavailableStatefulSet
-kubernetes: ">=1.30 <1.38"
+kubernetes: ">=1.30"
 
 matrix:
   apiserver: [off, on, disable]
@@ -31,6 +31,8 @@ checks:
       - create: set
         with: {spec: {replicas: 0}}
       - expect: has(self.spec.updateStrategy.rollingUpdate.maxUnavailable) == apiserver
+        says: >-
+          A new StatefulSet ${has(self.spec.updateStrategy.rollingUpdate.maxUnavailable) ? "keeps" : "loses"} maxUnavailable.
 
   - name: a stored field is honoured only while the controller manager's gate is on
     if: first.apiserver
@@ -43,3 +45,5 @@ checks:
       - patch: {spec: {template: {spec: {schedulingGates: [{name: example.test/held}]}}}}
       - expect: 'self.status.observedGeneration == 2 && self.status.updatedReplicas == (controllerManager ? 2 : 1)'
         within: 60s
+        says: >-
+          A stored StatefulSet that allows two unavailable pods updates ${self.status.updatedReplicas == 2 ? "two" : "one"} at a time.

@@ -28,6 +28,9 @@ checks:
       - http: {component: kubelet, path: /configz}
       - expect: (fromJson(output).kubeletconfig.containerLogMaxFiles == 7) == kubelet
       - expect: "!has(fromJson(output).kubeletconfig.configTrialDuration)"
+        says: >-
+          ${fromJson(output).kubeletconfig.containerLogMaxFiles == 7 ?
+          "The kubelet leaves the field out and applies the rest of the file" : "The kubelet runs with a file that lacks the field"}.
 
   - name: the kubelet warns of the field
     each:
@@ -41,3 +44,4 @@ checks:
     each:
       - expect: condition(self, "Ready") == "True" && self.status.containerStatuses[0].restartCount == 0
         within: 60s
+        says: A running pod stays Ready and does not restart.

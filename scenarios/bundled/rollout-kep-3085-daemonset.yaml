@@ -5,7 +5,7 @@ title: What a DaemonSet's pods report halfway through a rollout and a rollback
 kep: 3085
 source: https://github.com/kubernetes/enhancements/blob/64765b4b02389318f2113119dd9e491479f978a0/keps/sig-node/3085-pod-conditions-for-starting-completition-of-sandbox-creation/README.md
 gate: PodReadyToStartContainersCondition
-kubernetes: ">=1.29 <1.37"
+kubernetes: ">=1.29"
 
 # The second node follows one phase behind the first.
 sequences:
@@ -43,6 +43,8 @@ checks:
       - expect: >-
           self.items.filter(p, p.spec.nodeName == node).map(p, condition(p, "PodReadyToStartContainers")) == [kubelet ? "True" : ""] &&
           self.items.filter(p, p.spec.nodeName == node2).map(p, condition(p, "PodReadyToStartContainers")) == [kubelet2 ? "True" : ""]
+        says: >-
+          A new pod ${kubelet ? "has" : "lacks"} the condition on the first node, and ${kubelet2 ? "has" : "lacks"} it on the second.
 
   - name: running pods gain the condition node by node, and keep it through a rollback
     setup:
@@ -53,3 +55,6 @@ checks:
       - expect: >-
           self.items.filter(p, p.spec.nodeName == node).map(p, condition(p, "PodReadyToStartContainers")) == [ever.kubelet ? "True" : ""] &&
           self.items.filter(p, p.spec.nodeName == node2).map(p, condition(p, "PodReadyToStartContainers")) == [ever.kubelet2 ? "True" : ""]
+        says: >-
+          A running pod ${ever.kubelet ? "has" : "lacks"} the condition on the first node, and ${ever.kubelet2 ? "has" : "lacks"} it
+          on the second.

@@ -38,6 +38,7 @@ checks:
       - expect: self.status.containerStatuses[0].restartCount == 1 && condition(self, "Ready") == "True"
         within: 60s
       - expect: "!has(self.status.observedGeneration) && !self.status.conditions.exists(c, has(c.observedGeneration))"
+        says: The kubelet reports no generation for an updated pod.
 
   - name: an API server with the gate off or absent does not store a reported generation
     each:
@@ -49,3 +50,5 @@ checks:
         rejected: minor < 33
         message: unknown field "status.observedGeneration"
       - expect: has(self.status.observedGeneration) == apiserver
+        says: >-
+          The API server ${has(self.status.observedGeneration) ? "stores" : "does not store"} a generation that a client reports.

@@ -30,6 +30,7 @@ checks:
       - create: pod
       - expect: condition(self, "Ready") == "True" && self.status.observedGeneration == 1
         within: 60s
+        says: A new pod reports its generation.
 
   - name: a pod from before the first upgrade keeps up with every update
     setup:
@@ -39,3 +40,4 @@ checks:
     each:
       - patch: {spec: {activeDeadlineSeconds: "${9000 - phase}"}}
       - expect: self.status.observedGeneration == phase + 2 && self.status.containerStatuses[0].restartCount == 0
+        says: A pod from before the first upgrade keeps up with an update, and does not restart.
