@@ -18,7 +18,8 @@ presubmits:
               - |
                 apt-get update
                 apt-get install -y --no-install-recommends containerd runc containernetworking-plugins iptables busybox-static
-                go install github.com/gatematrix/gatematrix/cmd/gatematrix@latest
+                # Prow sets GOPATH, whose bin folder is not on the image's PATH.
+                GOBIN=/usr/local/bin go install github.com/gatematrix/gatematrix/cmd/gatematrix@latest
                 # The index is the end of the job's name.
                 exec gatematrix run ./scenarios --provider local --shard-index "${JOB_NAME##*-}" --shard-count 2
             securityContext:
