@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Shared by node-image and with-engine.
+# Shared by the scripts of this folder, and by ../guest.
 
 here=$(dirname "$(realpath "${BASH_SOURCE[0]}")")
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/gatematrix/kind
@@ -49,6 +49,22 @@ load_images() {
     fi
     "$1" tag "$name" "$GATEMATRIX_NODE_REPOSITORY:v$version"
   done
+}
+
+# enter_cgroups NAME moves this shell into new cgroups of that name below its own.
+enter_cgroups() {
+  local hierarchy path parent file
+  while IFS=: read -r _ hierarchy path; do
+    hierarchy=${hierarchy#name=}
+    [[ -n $hierarchy || ! -d /sys/fs/cgroup/unified ]] || hierarchy=unified
+    parent=/sys/fs/cgroup/$hierarchy$path
+    [[ -f $parent/cgroup.procs ]] || continue
+    mkdir "$parent/$1"
+    if [[ $hierarchy == cpuset ]]; then
+      for file in cpuset.cpus cpuset.mems; do cat "$parent/$file" >"$parent/$1/$file"; done
+    fi
+    echo $BASHPID >"$parent/$1/cgroup.procs"
+  done <<<"$(</proc/self/cgroup)"
 }
 
 # remove_cgroups NAME removes the empty cgroups of that name below this process's own.

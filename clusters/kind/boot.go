@@ -52,6 +52,10 @@ func (d *driver) kubeadm(ctx context.Context, workload []byte) error {
 		}
 	}
 	for i, n := range d.nodes() {
+		// Podman's network may have no DNS, and a name's IPv6 address would go round the hold.
+		if err := n.do(ctx, `echo "$1 $2" >>/etc/hosts`, d.controlPlane.ip, d.controlPlane.name); err != nil {
+			return err
+		}
 		if err := d.connectPods(ctx, n, i); err != nil {
 			return fmt.Errorf("setting up the pod network: %w", err)
 		}
