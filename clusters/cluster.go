@@ -183,7 +183,7 @@ type Write struct {
 	User string
 	// Reason and Message are those of the Status that refused the request, as in
 	// "Invalid" and `Pod "a" is invalid: …`. Both are empty if it was accepted.
-	// Old releases log no Message.
+	// Releases before 1.24 log no Message.
 	Reason, Message string
 }
 

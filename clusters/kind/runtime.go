@@ -5,7 +5,6 @@ import (
 	"io"
 	"net"
 
-	"github.com/gatematrix/gatematrix/clusters"
 	"github.com/gatematrix/gatematrix/clusters/internal/cri"
 )
 
@@ -42,18 +41,10 @@ func (n *node) dialRuntime(context.Context) (net.Conn, error) {
 
 func (n *node) cri() cri.Runtime { return cri.New(n.name, n.runtime) }
 
-func (d *driver) runtimes() cri.Runtimes {
+func (d *driver) Runtimes() cri.Runtimes {
 	var all cri.Runtimes
 	for _, n := range d.workers {
 		all = append(all, n.cri())
 	}
 	return all
-}
-
-func (d *driver) Containers(ctx context.Context) ([]clusters.Container, error) {
-	return d.runtimes().Containers(ctx)
-}
-
-func (d *driver) Kill(ctx context.Context, podUID, container string) error {
-	return d.runtimes().Kill(ctx, podUID, container)
 }

@@ -6,7 +6,6 @@ import (
 	"net"
 	"path/filepath"
 
-	"github.com/gatematrix/gatematrix/clusters"
 	"github.com/gatematrix/gatematrix/clusters/internal/cri"
 	"github.com/gatematrix/gatematrix/clusters/internal/images"
 )
@@ -72,18 +71,10 @@ func (n *node) startRuntime(ctx context.Context, h host) error {
 
 func (n *node) cri() cri.Runtime { return cri.New(n.name, n.runtime) }
 
-func (d *driver) runtimes() cri.Runtimes {
+func (d *driver) Runtimes() cri.Runtimes {
 	var all cri.Runtimes
 	for _, n := range d.nodes {
 		all = append(all, n.cri())
 	}
 	return all
-}
-
-func (d *driver) Containers(ctx context.Context) ([]clusters.Container, error) {
-	return d.runtimes().Containers(ctx)
-}
-
-func (d *driver) Kill(ctx context.Context, podUID, container string) error {
-	return d.runtimes().Kill(ctx, podUID, container)
 }

@@ -123,11 +123,11 @@ func (c *cluster) Node(kubelet clusters.Component) string { return c.driver.Node
 func (c *cluster) Kubeconfig() (string, error)            { return c.driver.Kubeconfig() }
 
 func (c *cluster) Containers(ctx context.Context) ([]clusters.Container, error) {
-	return c.driver.Containers(ctx)
+	return c.driver.Runtimes().Containers(ctx)
 }
 
 func (c *cluster) Kill(ctx context.Context, podUID, container string) error {
-	return c.driver.Kill(ctx, podUID, container)
+	return c.driver.Runtimes().Kill(ctx, podUID, container)
 }
 
 func (c *cluster) Logs(ctx context.Context, component clusters.Component, w io.Writer) error {

@@ -12,6 +12,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/gatematrix/gatematrix/clusters"
+	"github.com/gatematrix/gatematrix/clusters/internal/cri"
 )
 
 // Driver is the provider's half of a cluster. Start may be called for several
@@ -44,13 +45,13 @@ type Driver interface {
 	// AuditLog follows the audit log from its start, across restarts of the API
 	// server. Read blocks at its end, until Close.
 	AuditLog() (io.ReadCloser, error)
+	// Runtimes returns the container runtimes of the nodes under test.
+	Runtimes() cri.Runtimes
 
-	// The rest is as in clusters.Cluster. RESTConfig holds its certificates as data.
+	// The rest is as in clusters.Cluster and clusters.LogTailer. RESTConfig holds its certificates as data.
 
 	RESTConfig() *rest.Config
 	Node(kubelet clusters.Component) string
-	Containers(ctx context.Context) ([]clusters.Container, error)
-	Kill(ctx context.Context, podUID, container string) error
 	LogsFrom(ctx context.Context, component clusters.Component, offset int64, w io.Writer) error
 	Kubeconfig() (string, error)
 	Close() error
