@@ -30,6 +30,7 @@ var (
 		"ns": cel.StringType, "node": cel.StringType, "node2": cel.StringType,
 		"self": objectType, "saved": cel.MapType(cel.StringType, objectType),
 		"elapsed": cel.DurationType, "output": cel.StringType,
+		"outputs": cel.MapType(cel.StringType, cel.StringType), "warnings": cel.ListType(cel.StringType),
 	}
 )
 
@@ -54,7 +55,7 @@ var environment = sync.OnceValues(func() (*cel.Env, error) {
 	for _, component := range matrix.Components() {
 		options = append(options, cel.Variable(string(component), cel.BoolType))
 	}
-	return cel.NewEnv(options...)
+	return cel.NewEnv(append(options, functionsOfVariables()...)...)
 })
 
 func (v Vars) activation() map[string]any {
@@ -76,6 +77,7 @@ func (v Vars) activation() map[string]any {
 	a["phase"], a["minor"], a["last"] = v.Phase, v.Minor, v.Last
 	a["ns"], a["node"], a["node2"] = v.Namespace, v.Node, v.Node2
 	a["saved"], a["elapsed"], a["output"] = saved, v.Elapsed, v.Output
+	a["outputs"], a["warnings"], a[metricsVariable] = v.Outputs, v.Warnings, samples(v.Metrics)
 	if v.Self != nil {
 		a["self"] = v.Self
 	}

@@ -133,7 +133,7 @@ func (in scope) allows(e *Expr) error {
 			if axis = u.field; axis == "" {
 				continue
 			}
-		case "node2", "ns", "node", "self", "saved", "elapsed", "output":
+		case "node2", "ns", "node", "self", "saved", "elapsed", "output", "outputs", "warnings", metricFunction:
 			if in.statesOnly {
 				return fmt.Errorf("%s is not known here, only the components' states, phase, last and minor; put the condition on a step", u.name)
 			}
@@ -167,7 +167,9 @@ func (u use) checked() use {
 
 // usesOf leaves out the names that are bound, by a comprehension around e or in it.
 func usesOf(e ast.Expr, bound []string) []use {
-	if name := identifier(e); name != "" {
+	if name := identifier(e); name == metricsVariable {
+		return []use{{name: metricFunction}}
+	} else if name != "" {
 		_, declared := variables[name]
 		declared = declared || slices.Contains(matrix.Components(), matrix.Component(name))
 		if !declared || slices.Contains(bound, name) {
