@@ -19,9 +19,11 @@ type flow struct {
 // progress is what the steps so far may have set.
 type progress struct {
 	// self holds each kind that self can have.
-	self            map[kind]bool
-	created, saved  map[string]bool
-	output, elapsed bool
+	self           map[kind]bool
+	created, saved map[string]bool
+	// set holds the variables that verbs have given a value.
+	set     map[string]bool
+	elapsed bool
 }
 
 // follow takes one list of steps. In a list that repeats, an earlier phase may
@@ -29,6 +31,7 @@ type progress struct {
 func (f *flow) follow(steps []Step, nodes []*node, repeats bool) {
 	later := f.have
 	later.self, later.created, later.saved = maps.Clone(later.self), maps.Clone(later.created), maps.Clone(later.saved)
+	later.set = maps.Clone(later.set)
 	if repeats {
 		for i, step := range steps {
 			f.advance(&later, step, nodes[i])
@@ -67,7 +70,7 @@ func (f *flow) follow(steps []Step, nodes []*node, repeats bool) {
 			f.checkUses(step.Pos, usable(), step.Says.exprs...)
 		}
 		if step.Save != "" {
-			if len(usable().self) == 0 {
+			if len(usable().self) == 0 && !usable().set["output"] {
 				f.errorf(step.Pos, "save keeps self, %s", noSelf)
 			}
 			put(&f.have.saved, step.Save, true)
@@ -80,7 +83,7 @@ const noSelf = "but no step has set self yet; create, use, get or list something
 func (f *flow) advance(have *progress, step Step, n *node) {
 	have.elapsed = have.elapsed || step.Expr == nil
 	syntax := syntaxOf(step.Verb)
-	have.output = have.output || syntax.output
+	put(&have.set, syntax.sets, true)
 	if step.Verb == Create {
 		put(&have.created, step.Object, true)
 	}
@@ -142,11 +145,13 @@ func (f *flow) checkUses(pos Pos, have progress, exprs ...*Expr) {
 			switch {
 			case u.name == "self" && len(have.self) == 0:
 				f.errorf(pos, "%s reads self, %s", cut(e.String()), noSelf)
-			case u.name == "output" && !have.output:
+			case u.name == "output" && !have.set["output"]:
 				f.errorf(pos, "%s reads output, but no exec, logs or http step has set it yet", cut(e.String()))
-			case u.name == "elapsed" && !have.elapsed:
-				f.errorf(pos, "%s reads elapsed, but no action has run yet", cut(e.String()))
-			case u.name == "saved" && u.field != "" && !have.saved[u.field]:
+			case u.name == "metric" && !have.set["metric"]:
+				f.errorf(pos, "%s reads a metric, but no metrics step has run yet", cut(e.String()))
+			case (u.name == "elapsed" || u.name == "warnings") && !have.elapsed:
+				f.errorf(pos, "%s reads %s, but no action has run yet", cut(e.String()), u.name)
+			case (u.name == "saved" || u.name == "outputs") && u.field != "" && !have.saved[u.field]:
 				f.errorf(pos, "no earlier step of this check saves %q%s", cut(u.field), hint(u.field, sortedKeys(have.saved)))
 			}
 		}

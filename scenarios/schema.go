@@ -109,9 +109,9 @@ func referenceProperty(description, key string, value property, required ...stri
 	}, append([]string{"apiVersion", "kind"}, required...)...)
 }
 
-// componentProperty describes a mapping that names a component. All its keys are required.
-func componentProperty(description string, more map[string]property) property {
+// componentProperty describes a mapping that names a component.
+func componentProperty(description string, more map[string]property, required ...string) property {
 	keys := map[string]property{"component": {Description: "The component.", Ref: "#/definitions/component"}}
 	maps.Copy(keys, more)
-	return mappingProperty(description, keys, sortedKeys(keys)...)
+	return mappingProperty(description, keys, append([]string{"component"}, required...)...)
 }

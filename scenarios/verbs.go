@@ -7,18 +7,19 @@ type Verb string
 
 // The verbs.
 const (
-	Create Verb = "create"
-	Patch  Verb = "patch"
-	Delete Verb = "delete"
-	Use    Verb = "use"
-	Get    Verb = "get"
-	List   Verb = "list"
-	Exec   Verb = "exec"
-	Logs   Verb = "logs"
-	HTTP   Verb = "http"
-	Kill   Verb = "kill"
-	Expect Verb = "expect"
-	Hold   Verb = "hold"
+	Create  Verb = "create"
+	Patch   Verb = "patch"
+	Delete  Verb = "delete"
+	Use     Verb = "use"
+	Get     Verb = "get"
+	List    Verb = "list"
+	Exec    Verb = "exec"
+	Logs    Verb = "logs"
+	HTTP    Verb = "http"
+	Metrics Verb = "metrics"
+	Kill    Verb = "kill"
+	Expect  Verb = "expect"
+	Hold    Verb = "hold"
 )
 
 // verbSyntax is all that the loader and the schema know of a verb.
@@ -32,8 +33,8 @@ type verbSyntax struct {
 	// subject is what it needs of self; self is what it makes of it.
 	subject subject
 	self    selfSource
-	// output says that it sets the variable of that name.
-	output bool
+	// sets names the variable or function that it gives a value, if any.
+	sets string
 	// waits says that `within` bounds it even without `until`.
 	waits bool
 }
@@ -89,19 +90,23 @@ var verbs = []verbSyntax{
 			"labels", property{Description: "Labels to match, as a mapping or a selector.", Type: []string{"object", "string"}}),
 	},
 	{
-		verb: Exec, argument: (*parser).command, options: refusable("container"), subject: readsSelf, output: true, waits: true,
+		verb: Exec, argument: (*parser).command, options: refusable("container"), subject: readsSelf, sets: "output", waits: true,
 		schema: property{
 			Description: "Runs a command in the pod self, and sets output.", Type: []string{"array"},
 			MinItems: 1, Items: &property{Type: []string{"string", "number", "boolean"}},
 		},
 	},
 	{
-		verb: Logs, argument: (*parser).containerOrComponent, options: refusable(), subject: readsSelf, output: true,
+		verb: Logs, argument: (*parser).containerOrComponent, options: refusable(), subject: readsSelf, sets: "output",
 		schema: componentProperty("Sets output to the log of this container of self, or of a component.", nil).orText(),
 	},
 	{
-		verb: HTTP, argument: (*parser).request, options: refusable(), output: true,
-		schema: componentProperty("Sends a GET to a component, and sets output.", map[string]property{"path": textProperty("The path, such as /configz.")}),
+		verb: HTTP, argument: (*parser).request, options: refusable(), sets: "output",
+		schema: componentProperty("Sends a GET to a component, and sets output.", map[string]property{"path": textProperty("The path, such as /configz.")}, "path"),
+	},
+	{
+		verb: Metrics, argument: (*parser).request, options: refusable(), sets: "metric",
+		schema: componentProperty("Reads a component's metrics, for metric(NAME).", map[string]property{"path": textProperty("Default: /metrics.")}),
 	},
 	{
 		verb: Kill, argument: (*parser).container, options: refusable(), subject: readsSelf,

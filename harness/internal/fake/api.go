@@ -47,7 +47,12 @@ func (a api) RoundTrip(r *http.Request) (*http.Response, error) {
 		status, body := a.provider.Page(a.Cluster, r.URL.Path)
 		return &http.Response{StatusCode: status, Body: io.NopCloser(strings.NewReader(body))}, nil
 	case r.Method == http.MethodPost:
-		return answer(a.create(r, k))
+		created, err := a.create(r, k)
+		response, err := answer(created, err)
+		if created != nil && created.GetAnnotations()["warn"] != "" {
+			response.Header.Set("Warning", "299 - "+strconv.Quote(created.GetAnnotations()["warn"]))
+		}
+		return response, err
 	case k.name == "":
 		return a.collection(r, k)
 	}

@@ -32,7 +32,9 @@ func workloadsUndisturbed(v *view, f *Finding) {
 		}
 	}
 	for _, o := range v.Objects {
-		ran := func(c record.Object) bool { return c.Pod.Status.Phase == v1.PodRunning || c.Pod.Status.Phase == v1.PodSucceeded }
+		ran := func(c record.Object) bool {
+			return c.Pod.Status.Phase == v1.PodRunning || c.Pod.Status.Phase == v1.PodSucceeded
+		}
 		if neverStarted(o) && !runs(v.Containers, o) && !slices.ContainsFunc(v.copies[o.Lineage[0]], ran) && !f.has(o) {
 			why, _ := v.Obstacle(o.Lineage[0])
 			f.add(about(o, v.kubeletOf(o.Pod), "never started").quoting(why).unjudged(), "%s never started: %s", o, cmp.Or(why, "nothing says why"))

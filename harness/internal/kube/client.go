@@ -61,7 +61,7 @@ func New(config *rest.Config) (*Client, error) {
 	config = rest.CopyConfig(config)
 	config.QPS, config.Timeout = -1, requestTimeout
 	config.UserAgent = "gatematrix"
-	config.WarningHandler = rest.NoWarnings{}
+	config.WarningHandlerWithContext = warningHandler{}
 	httpClient, err := rest.HTTPClientFor(config)
 	if err != nil {
 		return nil, err

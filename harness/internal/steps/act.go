@@ -56,13 +56,15 @@ func (r *Runner) act(ctx context.Context, step *scenarios.Step, prepare preparer
 			return err
 		}
 	}
-	r.output.fresh = false
+	r.age(anySource)
+	r.vars.Warnings = nil
 	do, err := prepare(r, ctx, step, arg)
 	if err != nil {
 		return err
 	}
+	var warnings kube.Warnings
 	started := time.Now()
-	err = do(ctx)
-	r.vars.Elapsed = time.Since(started)
+	err = do(warnings.Collect(ctx))
+	r.vars.Elapsed, r.vars.Warnings = time.Since(started), warnings.Texts()
 	return err
 }

@@ -33,7 +33,7 @@ func (r *Runner) exec(ctx context.Context, step *scenarios.Step, arg any) (actio
 	if all, _, _ := unstructured.NestedSlice(t.seen.Object, "spec", "containers"); did.Container == "" && len(all) > 0 {
 		did.Container = textAt(all[0], "name")
 	}
-	run := r.reading(source{pod: t, command: true, harmless: did.ReadOnly, read: func(ctx context.Context) (string, error) {
+	run := r.reading("output", source{pod: t, command: true, harmless: did.ReadOnly, read: r.intoOutput(func(ctx context.Context) (string, error) {
 		bounded, cancel := context.WithTimeout(ctx, step.Within)
 		defer cancel()
 		output, err := r.env.Exec(bounded, t.ref, did.Container, argv)
@@ -41,7 +41,7 @@ func (r *Runner) exec(ctx context.Context, step *scenarios.Step, arg any) (actio
 			return output, failf("the command did not return within %s", step.Within)
 		}
 		return output, err
-	}})
+	})})
 	return func(ctx context.Context) error {
 		r.scope.Did(did) // even a command that fails may have had its effect
 		return run(ctx)

@@ -3,6 +3,7 @@ package steps
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/gatematrix/gatematrix/harness/internal/kube"
 	"github.com/gatematrix/gatematrix/harness/report"
@@ -11,12 +12,12 @@ import (
 
 func (r *Runner) expect(ctx context.Context, step *scenarios.Step, shown *report.Step) error {
 	// A command is not run again merely to wait for its output to change: that is what `until` is for.
-	polls := r.readsOutput(step.Expr) && !r.output.command
-	live := r.readsSelf(step.Expr) || polls
+	polled := func(s *source) bool { return !s.command }
+	live := r.readsSelf(step.Expr) || slices.ContainsFunc(r.sourcesOf(step.Expr), polled)
 	var err error
 	stopped := kube.Poll(ctx, step.Within, func() bool {
-		if err = r.judge(ctx, step); err != nil && polls {
-			r.output.fresh = false
+		if err = r.judge(ctx, step); err != nil {
+			r.age(polled)
 		}
 		return err == nil || !live
 	})
@@ -40,7 +41,9 @@ func (r *Runner) Settled(ctx context.Context, results []Result) {
 	if r.again = nil; step == nil || len(results) == 0 {
 		return
 	}
-	r.output.fresh = !r.output.harmless
+	for _, s := range r.sources {
+		s.fresh = !s.harmless
+	}
 	var err error
 	stopped := kube.Poll(ctx, step.Within, func() bool {
 		err = r.judge(ctx, step)

@@ -17,11 +17,6 @@ func (r *Runner) readsSelf(expr *scenarios.Expr) bool {
 	return r.self != nil && !r.self.gone && expr.Reads("self")
 }
 
-// readsOutput reports whether an expression reads an output that can be read again.
-func (r *Runner) readsOutput(expr *scenarios.Expr) bool {
-	return r.output.canReread() && expr.Reads("output")
-}
-
 // test evaluates an expression on a fresh self. A nil one comes to otherwise.
 func (r *Runner) test(ctx context.Context, expr *scenarios.Expr, otherwise bool) (bool, error) {
 	if expr == nil {
@@ -42,10 +37,8 @@ func (r *Runner) judge(ctx context.Context, step *scenarios.Step) error {
 			return err
 		}
 	}
-	if r.readsOutput(step.Expr) && !r.output.fresh {
-		if err := r.reread(ctx); err != nil {
-			return err
-		}
+	if err := r.reread(ctx, step.Expr); err != nil {
+		return err
 	}
 	return truth(r.test(ctx, step.Expr, false))
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/gatematrix/gatematrix/scenarios"
 )
 
-// rereadEvery is how often a hold repeats the step that set `output`.
+// rereadEvery is how often a hold repeats the steps that set `output` or read the metrics.
 const rereadEvery = time.Second
 
 func (r *Runner) hold(ctx context.Context, step *scenarios.Step, shown *report.Step) error {
@@ -22,7 +22,7 @@ func (r *Runner) hold(ctx context.Context, step *scenarios.Step, shown *report.S
 	if err == nil {
 		err = r.follow(ctx, step)
 	}
-	if r.output.fresh = false; err == nil {
+	if r.age(anySource); err == nil {
 		err = r.judge(ctx, step)
 	}
 	shown.Values = r.explain(step.Expr)
@@ -60,7 +60,7 @@ func (r *Runner) follow(ctx context.Context, step *scenarios.Step) error {
 		})
 	}
 	var reread <-chan time.Time
-	if r.readsOutput(step.Expr) {
+	if len(r.sourcesOf(step.Expr)) > 0 {
 		reread = time.Tick(rereadEvery)
 	}
 	for err := error(nil); ; {
@@ -68,7 +68,7 @@ func (r *Runner) follow(ctx context.Context, step *scenarios.Step) error {
 		case <-round.Done():
 			return nil
 		case <-reread:
-			r.output.fresh = false
+			r.age(anySource)
 			err = r.judge(ctx, step)
 		case c := <-changes:
 			err = r.judgeChange(ctx, step, c)

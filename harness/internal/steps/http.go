@@ -12,11 +12,16 @@ import (
 )
 
 func (r *Runner) http(_ context.Context, step *scenarios.Step, arg any) (action, error) {
-	return r.reading(source{harmless: true, read: func(ctx context.Context) (string, error) {
-		status, body, err := r.env.Cluster.Get(ctx, clusters.Component(step.Component), fmt.Sprint(arg))
-		if err == nil && status >= http.StatusBadRequest {
-			err = kube.Refusal(fmt.Sprintf("%d %s: %s", status, http.StatusText(status), bytes.TrimSpace(body)))
-		}
-		return string(body), err
-	}}), nil
+	return r.reading("output", source{harmless: true, read: r.intoOutput(func(ctx context.Context) (string, error) {
+		return r.page(ctx, step, fmt.Sprint(arg))
+	})}), nil
+}
+
+// page reads a path from a step's component. An HTTP error is a refusal.
+func (r *Runner) page(ctx context.Context, step *scenarios.Step, path string) (string, error) {
+	status, body, err := r.env.Cluster.Get(ctx, clusters.Component(step.Component), path)
+	if err == nil && status >= http.StatusBadRequest {
+		err = kube.Refusal(fmt.Sprintf("%d %s: %s", status, http.StatusText(status), bytes.TrimSpace(body)))
+	}
+	return string(body), err
 }

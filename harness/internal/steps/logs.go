@@ -14,10 +14,10 @@ import (
 
 func (r *Runner) logs(_ context.Context, step *scenarios.Step, arg any) (action, error) {
 	if step.Component != "" {
-		return r.reading(source{harmless: true, read: func(ctx context.Context) (string, error) { return r.env.Log(ctx, clusters.Component(step.Component)) }}), nil
+		return r.reading("output", source{harmless: true, read: r.intoOutput(func(ctx context.Context) (string, error) { return r.env.Log(ctx, clusters.Component(step.Component)) })}), nil
 	}
 	t, err := r.pod()
-	return r.reading(source{pod: t, harmless: true, read: func(ctx context.Context) (string, error) {
+	return r.reading("output", source{pod: t, harmless: true, read: r.intoOutput(func(ctx context.Context) (string, error) {
 		stream, err := r.env.Client.Core.Pods(t.ref.Namespace).GetLogs(t.ref.Name, &v1.PodLogOptions{Container: fmt.Sprint(arg)}).Stream(ctx)
 		if err != nil {
 			return "", err
@@ -28,5 +28,5 @@ func (r *Runner) logs(_ context.Context, step *scenarios.Step, arg any) (action,
 			return "", err
 		}
 		return out.Text()
-	}}), err
+	})}), err
 }

@@ -4,11 +4,13 @@ import (
 	"context"
 
 	"github.com/gatematrix/gatematrix/harness/internal/kube"
+	"github.com/gatematrix/gatematrix/scenarios"
 )
 
-// source is the request that set `output`, kept so that stale text can be read again.
+// source is the request that set a variable such as `output`, kept so that stale text can be read again.
 type source struct {
-	read func(ctx context.Context) (string, error)
+	// read sets the variable, also when the request is refused.
+	read func(ctx context.Context) error
 	// pod is the one that it reads from, if any.
 	pod *target
 	// command says that it runs a program; harmless, that repeating it changes nothing.
@@ -17,28 +19,56 @@ type source struct {
 	fresh, refused bool
 }
 
-// reading returns the action that sets `output` from a source.
-func (r *Runner) reading(from source) action {
-	r.vars.Output = ""
-	return func(ctx context.Context) (err error) {
-		r.vars.Output, err = from.read(ctx)
+// reading returns the action that sets a variable from a source.
+func (r *Runner) reading(variable string, from source) action {
+	return func(ctx context.Context) error {
+		err := from.read(ctx)
 		from.fresh, from.refused = true, kube.Refused(err)
-		r.output = from
+		r.sources[variable] = &from
 		return err
 	}
 }
 
-// canReread is false once a step has deleted the pod: its last text is then all there is.
-func (s source) canReread() bool { return s.read != nil && (s.pod == nil || !s.pod.deleting) }
-
-func (r *Runner) reread(ctx context.Context) error {
-	text, err := r.output.read(ctx)
-	switch {
-	case kube.Refused(err) && !r.output.refused:
-		return failf("reading output again: %s", r.env.Secrets.Cut(err.Error(), maxRefusal))
-	case err != nil && !kube.Refused(err):
+// intoOutput makes a source's read from a function that returns text.
+func (r *Runner) intoOutput(read func(context.Context) (string, error)) func(context.Context) error {
+	return func(ctx context.Context) (err error) {
+		r.vars.Output, err = read(ctx)
 		return err
 	}
-	r.vars.Output, r.output.fresh = text, true
+}
+
+// sourcesOf returns those that an expression reads and that can be read again. Once a
+// step has deleted a pod, its last text is all there is.
+func (r *Runner) sourcesOf(expr *scenarios.Expr) (sources []*source) {
+	for variable, s := range r.sources {
+		if expr.Reads(variable) && (s.pod == nil || !s.pod.deleting) {
+			sources = append(sources, s)
+		}
+	}
+	return sources
+}
+
+// age notes that something has happened since the sources that match were read.
+func (r *Runner) age(match func(*source) bool) {
+	for _, s := range r.sources {
+		s.fresh = s.fresh && !match(s)
+	}
+}
+
+func anySource(*source) bool { return true }
+
+// reread repeats the stale sources of an expression.
+func (r *Runner) reread(ctx context.Context, expr *scenarios.Expr) error {
+	for _, s := range r.sourcesOf(expr) {
+		if s.fresh {
+			continue
+		}
+		if err := s.read(ctx); kube.Refused(err) && !s.refused {
+			return failf("reading output again: %s", r.env.Secrets.Cut(err.Error(), maxRefusal))
+		} else if err != nil && !kube.Refused(err) {
+			return err
+		}
+		s.fresh = true
+	}
 	return nil
 }

@@ -43,8 +43,9 @@ type Runner struct {
 	vars   scenarios.Vars
 	self   *target
 	latest map[string]*target
-	output source
-	ended  bool
+	// sources holds, by variable, the request that set it.
+	sources map[string]*source
+	ended   bool
 	// again is the expect to judge again once the phase has settled.
 	again *scenarios.Step
 }
@@ -59,8 +60,8 @@ type Result struct {
 // NewRunner returns a runner for a check that has not started.
 func NewRunner(env *Env, check *scenarios.Check, scope *record.Scope) *Runner {
 	return &Runner{
-		env: env, check: check, scope: scope, latest: map[string]*target{},
-		vars: scenarios.Vars{Saved: map[string]map[string]any{}},
+		env: env, check: check, scope: scope, latest: map[string]*target{}, sources: map[string]*source{},
+		vars: scenarios.Vars{Saved: map[string]map[string]any{}, Outputs: map[string]string{}},
 	}
 }
 
@@ -94,7 +95,9 @@ func verdictOf(err error) report.Verdict {
 func (r *Runner) Phase(ctx context.Context, vars scenarios.Vars) []Result {
 	vars.Namespace, vars.Saved = r.scope.Namespace, r.vars.Saved
 	vars.Self, vars.Elapsed, vars.Output = r.vars.Self, r.vars.Elapsed, r.vars.Output
-	r.vars, r.again, r.output.fresh = vars, nil, false
+	vars.Warnings, vars.Outputs, vars.Metrics = r.vars.Warnings, r.vars.Outputs, r.vars.Metrics
+	r.vars, r.again = vars, nil
+	r.age(anySource)
 
 	var results []Result
 	run := func(list []scenarios.Step) (whole bool) {
@@ -173,11 +176,11 @@ func (r *Runner) runStep(ctx context.Context, step *scenarios.Step, shown *repor
 	r.again = nil
 	err := r.repeat(ctx, step, shown)
 	shown.Seconds = time.Since(started).Round(time.Millisecond).Seconds()
-	if step.Expr != nil && !step.Expr.Reads("output") && time.Since(started) > rereadEvery {
-		r.output.fresh = false // the step has waited
+	if step.Expr != nil && time.Since(started) > rereadEvery { // it has waited
+		r.age(func(s *source) bool { return !slices.Contains(r.sourcesOf(step.Expr), s) })
 	}
 	if err == nil && step.Save != "" {
-		r.vars.Saved[step.Save] = r.vars.Self
+		r.vars.Saved[step.Save], r.vars.Outputs[step.Save] = r.vars.Self, r.vars.Output
 	}
 	if err == nil && step.Says != nil {
 		shown.Says, err = r.say(step)

@@ -48,6 +48,9 @@ func newBench(t *testing.T, scenario string) *bench {
 			if path == "/missing" || path == "/flaky" && text() != "fine" {
 				return http.StatusNotFound, "no such page"
 			}
+			if path == "/metrics" {
+				return http.StatusOK, "up{a=\"x\"} 2\nup{a=\"y\"} 3\n# TYPE took histogram\ntook_sum 0.5\ntook_count 1\n" + text() + " 1\n"
+			}
 			return http.StatusOK, text()
 		},
 	}
@@ -117,6 +120,7 @@ func labelled(app string) string {
 func TestEachVerbPassesAndFails(t *testing.T) {
 	const config, pod, red = "{create: config}, ", "{create: pod}, ", `'self.data.colour == "red"'`
 	const page, fine = "{http: {component: kubelet, path: /a}}, ", `'output == "fine"'`
+	const metrics = "{metrics: {component: kubelet}}, "
 	tested := map[scenarios.Verb]map[report.Verdict]bool{}
 	for _, c := range []struct {
 		verb    scenarios.Verb
@@ -128,6 +132,7 @@ func TestEachVerbPassesAndFails(t *testing.T) {
 		{scenarios.Create, pod + `{expect: 'self.spec.containers[0].image == "` + clusters.WorkloadImage + `"'}`, report.Pass, ""},
 		{scenarios.Create, `{create: config, with: [{op: remove, path: /data}], type: json}, {expect: "!has(self.data)"}`, report.Pass, ""},
 		{scenarios.Create, `{create: config, with: {data: {a: b}}, type: merge}, {expect: size(self.data) == 2}`, report.Pass, ""},
+		{scenarios.Create, `{create: config, with: {metadata: {annotations: {warn: old}}}}, {expect: 'warnings == ["old"]'}, ` + config + `{expect: size(warnings) == 0}`, report.Pass, ""},
 		{scenarios.Create, `{create: volume}, {delete: self}`, report.Pass, ""},
 		{scenarios.Create, labelled("refused") + `, rejected: "true", message: this state}, {expect: "false"}`, report.Pass, ""},
 		{scenarios.Create, labelled("refused") + "}", report.Fail, "refused: not in this state"},
@@ -159,6 +164,7 @@ func TestEachVerbPassesAndFails(t *testing.T) {
 		{scenarios.List, `{list: {apiVersion: v1, kind: Gadget}}`, report.Fail, "no matches for kind"},
 
 		{scenarios.Exec, pod + `{exec: [count]}, {expect: 'output == "main1"'}`, report.Pass, ""},
+		{scenarios.Exec, pod + `{exec: [count], save: a}, {exec: [count]}, {expect: 'outputs.a + output == "main1main2"'}`, report.Pass, ""},
 		{scenarios.Exec, pod + `{exec: [count], until: 'output == "main3"'}`, report.Pass, ""},
 		{scenarios.Exec, pod + `{exec: [count], until: "false", within: 2s}`, report.Fail, "until: false: not true within 2s"},
 		{scenarios.Exec, pod + `{exec: ["false"]}`, report.Fail, "refused: exit code 1"},
@@ -173,6 +179,11 @@ func TestEachVerbPassesAndFails(t *testing.T) {
 		{scenarios.HTTP, `{http: {component: kubelet, path: /missing}, rejected: "true", message: "404"}, {expect: 'output == "no such page"'}`, report.Pass, ""},
 		{scenarios.HTTP, `{http: {component: kubelet, path: /missing}}`, report.Fail, "refused: 404 Not Found: no such page"},
 		{scenarios.HTTP, `{http: {component: kubelet, path: /flaky}}, {expect: ` + fine + `}`, report.Fail, "reading output again: 404"},
+
+		{scenarios.Metrics, metrics + `{expect: 'metric("up") == 5 && metric("up", {"a": "x"}) == 2 && metric("took_count") == 1 && metric("none") == 0'}`, report.Pass, ""},
+		{scenarios.Metrics, metrics + `{hold: 'metric("broken") == 0', for: 20s}`, report.Fail, "after 5s of 20s: false"},
+		{scenarios.Metrics, `{metrics: {component: kubelet, path: /missing}}`, report.Fail, "refused: 404"},
+		{scenarios.Metrics, `{metrics: {component: kubelet, path: /a}}`, report.Error, "these are no metrics"},
 
 		{scenarios.Kill, pod + `{expect: "true", save: a}, {kill: main}, {expect: self.status != saved.a.status}, {kill: sandbox}`, report.Pass, ""},
 		{scenarios.Kill, pod + `{kill: other}`, report.Fail, `has no running container "other"`},

@@ -25,3 +25,12 @@ checks:
         says: A new ConfigMap is ${self.data.colour}.
       - if: last
         create: class
+
+  - name: metrics, warnings and outputs
+    each:
+      - create: config
+      - expect: size(warnings) == 0
+      - http: {component: apiserver, path: /version}
+        save: version
+      - metrics: {component: apiserver}
+      - expect: 'metric("apiserver_request_total", {"resource": "configmaps", "verb": "POST"}) >= 1 && outputs.version.contains("major")'
