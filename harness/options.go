@@ -70,12 +70,14 @@ type Event struct {
 	File string
 	// Cluster numbers the run's clusters from 1.
 	Cluster int
-	// Activity says what the cluster does now. It is empty when the cluster is done, or a case is set.
+	// Activity says what the cluster does now. It is empty when the cluster is done, or one of the fields below is set.
 	Activity string
 	// Case is a case that has got its verdict.
 	Case *report.Case
 	// Unconfirmed is a case as it stood when its first failure was seen. Its verdict is yet to come.
 	Unconfirmed *report.Case
+	// Warning is a doubt about the scenario, such as a field that the release lacks. The report has it too.
+	Warning     string
 	Done, Total int
 }
 

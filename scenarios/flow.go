@@ -34,7 +34,7 @@ func (f *flow) follow(steps []Step, nodes []*node, repeats bool) {
 	later.set = maps.Clone(later.set)
 	if repeats {
 		for i, step := range steps {
-			f.advance(&later, step, nodes[i])
+			f.advance(&later, &steps[i], nodes[i])
 			if step.Save != "" {
 				put(&later.saved, step.Save, true)
 			}
@@ -64,7 +64,7 @@ func (f *flow) follow(steps []Step, nodes []*node, repeats bool) {
 				f.checkUses(step.Pos, usable(), t.exprs...)
 			}
 		}
-		f.advance(&f.have, step, nodes[i])
+		f.advance(&f.have, &steps[i], nodes[i])
 		f.checkUses(step.Pos, usable(), step.Until)
 		if step.Says != nil {
 			f.checkUses(step.Pos, usable(), step.Says.exprs...)
@@ -80,26 +80,28 @@ func (f *flow) follow(steps []Step, nodes []*node, repeats bool) {
 
 const noSelf = "but no step has set self yet; create, use, get or list something first"
 
-func (f *flow) advance(have *progress, step Step, n *node) {
+func (f *flow) advance(have *progress, step *Step, n *node) {
 	have.elapsed = have.elapsed || step.Expr == nil
 	syntax := syntaxOf(step.Verb)
 	put(&have.set, syntax.sets, true)
 	if step.Verb == Create {
 		put(&have.created, step.Object, true)
 	}
-	self := listKind
-	switch {
-	case syntax.self == keepsSelf, step.Object == "self":
+	if syntax.self == keepsSelf || step.Object == "self" {
 		return
-	case syntax.self == fromObjects:
-		self = f.kinds[step.Object]
-	case syntax.self == fromArgument:
+	}
+	self := f.kinds[step.Object]
+	if syntax.self != fromObjects {
 		self = kindOf(n.get(string(step.Verb)))
 	}
+	step.chooses = &ObjectKind{self.apiVersion, self.name, syntax.self == fromList}
 	// Only what the flow tells apart is kept, so that the set stays small.
-	if self.clusterScoped() {
+	switch {
+	case syntax.self == fromList:
+		self = listKind
+	case self.clusterScoped():
 		self.apiVersion = ""
-	} else if self != listKind {
+	default:
 		self = kind{}
 	}
 	if step.If == nil {

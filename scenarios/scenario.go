@@ -114,6 +114,9 @@ type Step struct {
 	// Message is set exactly when Rejected is.
 	Message *regexp.Regexp
 	Save    string
+
+	// chooses is the kind of the self that it sets, if it sets one.
+	chooses *ObjectKind
 }
 
 // Known describes a failure that is Kubernetes' own.

@@ -71,6 +71,14 @@ known: [{check: pods run, if: phase == 1, message: not true, reason: It is false
 	assert.Equal(t, verdicts(together), verdicts(apart))
 }
 
+func TestAMisspeltFieldIsAWarning(t *testing.T) {
+	needCluster(t)
+	p := start(t, "run", edited(t, hook, hookExpected, "lifecycel) == false"), "--case", "apiserver=on", "--strict").exits(1)
+	const warning = `hook.yaml:\d+:\d+: in Kubernetes 1.33.4, a PodTemplate has no field template.spec.containers\[\].lifecycel; did you mean lifecycle\?`
+	assert.Regexp(t, warning+`(?s).*running checks`, p.printed())
+	assert.Regexp(t, warning, p.report().Scenarios[0].Warnings[0])
+}
+
 func TestAnEarlyPassIsJudgedAgain(t *testing.T) {
 	needCluster(t)
 	early := edited(t, hook, "kind: PodTemplate\n    template:\n      spec:", "kind: Pod\n    spec:",

@@ -42,6 +42,7 @@ func (a *app) mutate(ctx context.Context, flags *caseFlags, args []string) error
 	}
 	fmt.Fprintln(a.stdout, "Each axis is inverted in turn. Then the cases that noticed run as they are.")
 	progress := newProgress(ctx, a.stdout)
+	progress.out = options.Out
 	options.Progress = progress.update
 	mutations, err := harness.Mutate(ctx, list, options)
 	progress.stop()

@@ -173,3 +173,8 @@ func (c *Client) Versions(ctx context.Context, group string) ([]string, error) {
 func BuiltIn(group string) bool {
 	return scheme.Scheme.IsGroupRegistered(group)
 }
+
+// OpenAPI returns the server's OpenAPI v3 document for a group's version.
+func (c *Client) OpenAPI(ctx context.Context, gv schema.GroupVersion) ([]byte, error) {
+	return c.Core.RESTClient().Get().AbsPath("/openapi/v3", pathOf(gv)).SetHeader("Accept", "application/json").DoRaw(ctx)
+}

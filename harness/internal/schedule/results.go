@@ -29,7 +29,7 @@ func (r *Run) scenarioReport(j *job) report.Scenario {
 		File: s.Pos.File, Bundled: s.Bundled, Digest: s.Digest,
 		Kubernetes: j.Release, Provider: r.plan.Options.Provider.Name(),
 		Reason: j.Reason, NotInRelease: j.LacksGate, Defaults: j.defaults, Notes: slices.Concat(j.Notes, j.notes),
-		Warnings: slices.Compact(slices.Sorted(slices.Values(j.warnings))),
+		Warnings: j.warnings,
 	}
 	for _, axis := range s.Axes {
 		names := make([]string, len(axis.Sequences))

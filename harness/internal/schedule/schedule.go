@@ -49,6 +49,7 @@ type Event struct {
 	Activity          string
 	Case              *report.Case
 	Unconfirmed       *report.Case
+	Warning           string
 	Done, Total       int
 }
 
@@ -190,6 +191,7 @@ func (r *Run) take(ctx context.Context, t task, number int, logs string) {
 		Announce: func(activity string) {
 			r.locked(func() { r.emit(j, Event{Cluster: number, Activity: prefix + activity}) })
 		},
+		Warn:    func(warnings []string) { r.locked(func() { r.warn(j, number, warnings) }) },
 		Failing: func(c report.Case) { r.locked(func() { r.announceFailure(j, number, c) }) },
 		Finish: func(c *judge.Case, suspects [][]findings.Suspect) {
 			accounted[c.ID] = true
@@ -210,7 +212,7 @@ func (r *Run) account(t task, number int, outcome walk.Outcome, accounted map[st
 	j := t.job
 	r.stats.Transitions += outcome.Transitions
 	r.stats.Profile.Add(outcome.Profile)
-	j.notes, j.warnings = append(j.notes, outcome.Notes...), append(j.warnings, outcome.Warnings...)
+	j.notes = append(j.notes, outcome.Notes...)
 	if len(j.defaults) == 0 {
 		j.defaults = outcome.Defaults
 	}
@@ -236,6 +238,16 @@ func (r *Run) account(t task, number int, outcome walk.Outcome, accounted map[st
 			c.CutShort(0, outcome.Fault.Error())
 			c.Conclude()
 			r.finish(t, number, attempt{Case: c})
+		}
+	}
+}
+
+// warn passes on the warnings that no other walk of the job has found.
+func (r *Run) warn(j *job, cluster int, warnings []string) {
+	for _, warning := range warnings {
+		if !slices.Contains(j.warnings, warning) {
+			j.warnings = append(j.warnings, warning)
+			r.emit(j, Event{Cluster: cluster, Warning: warning})
 		}
 	}
 }

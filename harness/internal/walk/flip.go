@@ -111,7 +111,14 @@ func (w *walker) furnish(ctx context.Context) error {
 	if w.canary, err = w.recorder.Open(ctx, "", canaryNamespace); err != nil {
 		return err
 	}
-	return w.env.MakeFixtures(ctx, w.own, w.vars(w.active[0]))
+	if err := w.env.MakeFixtures(ctx, w.own, w.vars(w.active[0])); err != nil {
+		return err
+	}
+	// A field may come with a later release of the walk.
+	if !w.Walk.Visits[0].Case.NamesRelease() {
+		w.Warn(w.site.words.Check(ctx, s, w.Job.Release, client.OpenAPI))
+	}
+	return nil
 }
 
 func labelNodes(ctx context.Context, client *kube.Client, nodes []string, labels map[string]string) error {

@@ -17,6 +17,7 @@ import (
 	"github.com/gatematrix/gatematrix/harness/internal/plan"
 	"github.com/gatematrix/gatematrix/harness/internal/record"
 	"github.com/gatematrix/gatematrix/harness/internal/redact"
+	"github.com/gatematrix/gatematrix/harness/internal/spelling"
 	"github.com/gatematrix/gatematrix/harness/internal/steps"
 	"github.com/gatematrix/gatematrix/harness/report"
 	"github.com/gatematrix/gatematrix/matrix"
@@ -28,6 +29,7 @@ const Interrupted = "the run was interrupted before this case finished"
 // Site is what all walks of a run share.
 type Site struct {
 	Secrets  redact.Secrets
+	words    spelling.Dictionary
 	provider clusters.Provider
 	out      string
 	// flips and starts limit what is in flight, so that load does not turn into time-outs.
@@ -51,6 +53,8 @@ type Task struct {
 
 	// Announce says what the cluster does now.
 	Announce func(activity string)
+	// Warn gets the doubts about the scenario, before the first step.
+	Warn func(warnings []string)
 	// Failing gets a case as soon as it has a failure, if that is not the end of it.
 	Failing func(report.Case)
 	// Finish gets each case that has been concluded, and for each phase the objects that may have leftovers.
@@ -71,8 +75,8 @@ type Outcome struct {
 	Phases, Transitions int
 	Profile             report.Timing
 	// Defaults holds the gates' states in the components that are off the axes.
-	Defaults        map[string]map[string]bool
-	Notes, Warnings []string
+	Defaults map[string]map[string]bool
+	Notes    []string
 }
 
 // Namespace says whose objects are in a namespace.
