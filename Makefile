@@ -1,8 +1,9 @@
 # Each target installs what it lacks, and says so first. `make help` lists them.
 #
 #   SCENARIO    names, files or folders; default: every bundled scenario
+#   GATES       the gates of a sweep; default: all
 #   KUBERNETES  the release; default: gatematrix's own
-#   ARGS        more flags for `gatematrix run`
+#   ARGS        more flags for `gatematrix run` or `gatematrix sweep`
 #   ARTIFACTS   where the reports go; default: _artifacts
 
 export CGO_ENABLED := 0
@@ -13,7 +14,7 @@ GO_TEST := go test -exec '"$(CURDIR)/.ci/as-root"'
 PARALLEL := -parallel $(shell echo $$((2 * $$(nproc 2>/dev/null || echo 2))))
 BENCH := -run '^$$' -bench . -benchtime 1x -p 1 -timeout 3h
 
-.PHONY: help build matrix test known-bugs bench node-image matrix-kind test-kind bench-kind lint
+.PHONY: help build matrix sweep test test-race known-bugs cases apidiff bench node-image matrix-kind test-kind bench-kind lint
 .NOTPARALLEL:
 
 help: ## list the targets
@@ -27,13 +28,28 @@ matrix: build ## run scenarios on the local provider
 	@.ci/deps cluster
 	.ci/as-root .bin/gatematrix run --provider local $(addprefix --kubernetes ,$(KUBERNETES)) $(SCENARIO) $(ARGS)
 
-test: ## run all tests, with real clusters
+sweep: build ## test every alpha and beta gate of a release, on the local provider
+	@.ci/deps cluster
+	.ci/as-root .bin/gatematrix sweep --provider local $(addprefix --kubernetes ,$(KUBERNETES)) $(GATES) $(ARGS)
+
+test: ## run the unit tests, and the quicker tests on real local clusters
 	@.ci/deps go cluster browser actionlint
 	$(GO_TEST) $(PARALLEL) -timeout 25m ./...
+
+test-race: ## run the tests that need no cluster, under the race detector
+	@.ci/deps go race
+	CGO_ENABLED=1 go test -race -short ./...
 
 known-bugs: ## check that real Kubernetes bugs are still caught
 	@.ci/deps go cluster
 	$(GO_TEST) $(PARALLEL) -tags knownbugs -count=1 -v -timeout 30m -run TestKnownBugs ./cmd/gatematrix
+
+cases: ## check that harm fails, and that healthy workloads pass
+	@.ci/deps go cluster
+	$(GO_TEST) $(PARALLEL) -tags knownbugs -count=1 -v -timeout 60m -run TestCases ./cmd/gatematrix
+
+apidiff: ## check that the Go API has no incompatible change since the last release
+	.ci/apidiff
 
 bench: ## measure the speed, on the local provider
 	@.ci/deps go cluster
@@ -48,7 +64,7 @@ matrix-kind: build ## run scenarios on kind, with that image
 
 test-kind: ## run the kind provider's tests
 	@.ci/deps go
-	.ci/as-root .ci/kind/with-engine go test -tags kind -count=1 -timeout 20m ./clusters/kind/...
+	OLDER=1.32.3 .ci/as-root .ci/kind/with-engine go test -tags kind -count=1 -timeout 20m ./clusters/kind/...
 
 bench-kind: ## measure the speed, on kind
 	@.ci/deps go
