@@ -85,7 +85,8 @@ func (v *view) specEnds(uid types.UID, o record.Object) bool {
 	case old && before.Leaving():
 		return true
 	case is(owner, "Job"):
-		over := holds(owner, "Complete", "Failed", "FailureTarget", "SuccessCriteriaMet")
+		// One with a short time to live may end and go while no watch is open.
+		over := holds(owner, "Complete", "Failed", "FailureTarget", "SuccessCriteriaMet") || owner.Gone && owner.Field("spec", "ttlSecondsAfterFinished") != nil
 		return over && (!self || owner.Field("spec", "ttlSecondsAfterFinished") != nil) || !self && owner.Field("spec", "suspend") == true
 	case self:
 		return v.endsItself(o)

@@ -58,6 +58,12 @@ func TestStoredFieldsSurvive(t *testing.T) {
 		{"a default is added", rewritten("data: {more: c}", nothing), "pass"},
 		{"a controller changes a field", rewritten("data: {a: c}", func(s *story) { s.at(1, func() { s.write("controllerManager update configmaps c") }) }), "pass"},
 		{"a step does", func(s *story) { config(s); s.flip(); s.step(scenarios.Patch, "c", "data: null") }, "pass"},
+		{"a controller writes a workload back without a field", func(s *story) {
+			s.add("Job/j", "spec: {suspend: true, new: 1}")
+			s.flip()
+			s.write("controllerManager update jobs j")
+			s.set("j", "spec: {new: null}")
+		}, `fail Job/j: after a write by controllerManager, Job/j loses spec.new \(was 1\)`},
 		{"a field goes", rewritten("data: null", nothing), `fail ConfigMap/c: after the flip, ConfigMap/c loses data \(was {"a":"b"}\)`},
 		{"a field changes with a write of the status", rewritten("data: {a: c}", func(s *story) { s.write("kubelet patch configmaps/status c") }), `fail ConfigMap/c: .*changes data.a from "b" to "c"`},
 		{"an update drops a field", func(s *story) {

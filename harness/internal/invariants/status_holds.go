@@ -29,7 +29,6 @@ var constant = map[string][]string{
 	"Namespace":             {"phase"},
 	"PersistentVolume":      {"phase"},
 	"PersistentVolumeClaim": {"phase"},
-	"ResourceQuota":         {"hard"},
 }
 
 // whileRunning are those that a pod keeps for as long as it runs.

@@ -58,7 +58,8 @@ func (v *view) compare(f *Finding, before, after record.Object) {
 	}
 	// An unchanged resource version shows that nobody wrote: the server reads the object differently.
 	if before.Revision() != after.Revision() {
-		if slices.ContainsFunc(v.Writes, func(w clusters.Write) bool { return after.Is(w) && w.Subresource != "status" && w.Code < 300 }) {
+		if i := slices.IndexFunc(v.Writes, func(w clusters.Write) bool { return after.Is(w) && w.Subresource != "status" && w.Code < 300 }); i >= 0 {
+			dropped(f, before, after, v.Writes[i].Component)
 			return
 		} else if v.Now.Sub(after.Seen) < auditLag {
 			f.await("the write that changed %s", after)
@@ -66,6 +67,21 @@ func (v *view) compare(f *Finding, before, after record.Object) {
 		}
 	}
 	f.add(about(after, clusters.APIServer, cause), "after the flip, %s %s", after, losses)
+}
+
+// dropped judges a component's write to a workload that a step made. It may set and change fields,
+// but one that goes was the user's: the component has written back an object that it did not know in full.
+func dropped(f *Finding, before, after record.Object, writer clusters.Component) {
+	if len(after.GetOwnerReferences()) > 0 || !is(after, "Pod", "Deployment", "ReplicaSet", "StatefulSet", "DaemonSet", "Job", "CronJob", "Service", "PersistentVolumeClaim") {
+		return
+	}
+	for _, d := range fields.Diff(before.Object, after.Object) {
+		if d.Path[0].Field == "spec" && d.After == nil {
+			cause := "loses " + d.Path.String()
+			f.add(about(after, writer, cause).echo(), "after a write by %s, %s %s (was %s)", writer, after, cause, fields.Brief(d.Before))
+			return
+		}
+	}
 }
 
 // survives judges an object that had outlasted a whole phase. One that goes in the

@@ -3,10 +3,13 @@ package invariants
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	v1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/gatematrix/gatematrix/clusters"
 	"github.com/gatematrix/gatematrix/harness/internal/record"
@@ -37,7 +40,10 @@ func deletion(v *view, o record.Object) *task {
 // overdue reports whether an object's grace period is over, and only Kubernetes' own work keeps it.
 func (v *view) overdue(o record.Object) bool {
 	deleted := o.GetDeletionTimestamp()
-	if deleted == nil || deleted.After(v.Now) || is(o, "Namespace") || o.Pod != nil && !slices.Contains(v.Nodes, o.Pod.Spec.NodeName) && o.Pod.Spec.NodeName != "" {
+	if deleted == nil || deleted.After(v.Now) || o.Pod != nil && !slices.Contains(v.Nodes, o.Pod.Spec.NodeName) && o.Pod.Spec.NodeName != "" {
+		return false
+	} else if is(o, "Namespace") && (holds(o, "NamespaceFinalizersRemaining", "NamespaceDeletionDiscoveryFailure") ||
+		strings.Contains(o.Condition("NamespaceContentRemaining").Message, "pods.")) { // which may have long grace periods
 		return false
 	}
 	return !slices.ContainsFunc(o.GetFinalizers(), func(finalizer string) bool {
@@ -120,6 +126,24 @@ func rollout(v *view, o record.Object) *task {
 	return controllers("has stopped in the middle of its rollout", " (%d of %d pods are up to date)", updated, wants)
 }
 
+func readyCount(v *view, o record.Object) *task {
+	if !is(o, "ReplicaSet", "ReplicationController", "StatefulSet") || o.Leaving() {
+		return nil
+	}
+	var ready int64
+	for _, pod := range v.Objects {
+		if owner := metav1.GetControllerOfNoCopy(pod); owner != nil && owner.UID == o.Lineage[0] && pod.Leaving() {
+			return nil // the controllers differ on whether it counts
+		} else if owner != nil && owner.UID == o.Lineage[0] && pod.Ready() {
+			ready++
+		}
+	}
+	if counted := o.Number("status", "readyReplicas"); counted != ready {
+		return controllers("miscounts its Ready pods", " (%d for %d)", counted, ready)
+	}
+	return nil
+}
+
 func managedElsewhere(job record.Object) bool {
 	by := job.Text("spec", "managedBy")
 	return by != "" && by != "kubernetes.io/job-controller"
@@ -169,10 +193,30 @@ func jobExpiry(v *view, o record.Object) *task {
 }
 
 func endpoints(v *view, o record.Object) *task {
-	if !is(o, "Service") || o.Leaving() || o.Field("spec", "selector") == nil || o.Text("spec", "type") == "ExternalName" || len(v.below(o)) > 0 {
+	selector, _, _ := unstructured.NestedStringMap(o.Object, "spec", "selector")
+	if !is(o, "Service") || o.Leaving() || len(selector) == 0 || o.Text("spec", "type") == "ExternalName" {
 		return nil
 	}
-	return controllers("has a selector, but no EndpointSlice", "")
+	endpointSlices := v.below(o)
+	if len(endpointSlices) == 0 {
+		return controllers("has a selector, but no EndpointSlice", "")
+	}
+	for _, pod := range v.Objects {
+		if pod.Ready() && !pod.Leaving() && pod.Ref.Namespace == o.Ref.Namespace && labels.SelectorFromSet(selector).Matches(labels.Set(pod.Pod.Labels)) &&
+			!slices.ContainsFunc(endpointSlices, func(slice record.Object) bool { return servesFrom(slice, pod) }) {
+			return controllers("has no ready endpoint for a Ready pod", " (%s)", pod)
+		}
+	}
+	return nil
+}
+
+func servesFrom(slice, pod record.Object) bool {
+	list, _ := slice.Field("endpoints").([]any)
+	return slices.ContainsFunc(list, func(item any) bool {
+		content, _ := item.(map[string]any)
+		endpoint := record.Object{Unstructured: &unstructured.Unstructured{Object: content}}
+		return endpoint.Text("targetRef", "uid") == string(pod.Lineage[0]) && endpoint.Field("conditions", "ready") != false
+	})
 }
 
 // binding is soft: whether a volume suits a claim is the controller's to say.

@@ -3,6 +3,7 @@ package invariants
 import (
 	"cmp"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/gatematrix/gatematrix/clusters"
@@ -30,14 +31,21 @@ type task struct {
 
 // owed lists the kinds of work. Each function returns nil if there is none, or something blocks it.
 var owed = []func(*view, record.Object) *task{
-	deletion, collection, generation, replicas, rollout, jobEnd, jobExpiry, endpoints, binding, scheduling, podStart, podEnd,
+	deletion, collection, generation, replicas, rollout, readyCount, jobEnd, jobExpiry, endpoints, binding,
+	scheduling, podStart, containerRestart, podReady, podEnd,
 }
 
 func workFinishes(v *view, f *Finding) {
 	f.Judged = slices.ContainsFunc(slices.Concat(v.Objects, v.Versions), func(o record.Object) bool {
 		return o.Leaving() || o.Pod != nil || is(o, "Job", "Service") || is(o, generational...)
 	})
-	refused := v.standingRefusals()
+	// A controller that was refused in an earlier phase may still be backing off.
+	refused := sync.OnceValue(func() (all []stream) {
+		for p := v.Phase; p != nil; p = p.Previous {
+			all = append(all, newView(p).standingRefusals()...)
+		}
+		return all
+	})
 	for _, o := range v.Objects {
 		if o.Root.Restless {
 			continue
@@ -49,7 +57,7 @@ func workFinishes(v *view, f *Finding) {
 			}
 			idle := min(v.stalled(), v.Now.Sub(cmp.Or(t.due, v.Resumed)))
 			switch {
-			case v.blockedByRefusal(o, refused):
+			case v.blockedByRefusal(o, refused()):
 			case idle >= workPatience && slices.ContainsFunc(since(v.Writes, v.Now.Add(-quiet)), o.Is): // a loop, which is for writes-settle
 			case idle < softPatience, !t.soft && idle < workPatience:
 				f.await("%s, which %s", o, t.cause)

@@ -19,13 +19,14 @@ func scheduling(_ *view, o record.Object) *task {
 	if spec.NodeName != "" || len(spec.SchedulingGates) > 0 || spec.SchedulerName != v1.DefaultSchedulerName || said.Status != "" && said.Reason != v1.PodReasonSchedulingGated {
 		return nil
 	}
-	// The scheduler holds back, without a word, a pod whose claims or group are missing.
-	held := len(spec.ResourceClaims) > 0 || o.Field("spec", "workloadRef") != nil || o.Field("spec", "schedulingGroup") != nil
+	// The scheduler holds back, without a word, a pod that waits for its group, its devices or a provisioner.
+	held := slices.ContainsFunc(spec.Volumes, func(v v1.Volume) bool { return v.PersistentVolumeClaim != nil || v.Ephemeral != nil }) ||
+		len(spec.ResourceClaims) > 0 || o.Field("spec", "workloadRef") != nil || o.Field("spec", "schedulingGroup") != nil
 	return &task{component: clusters.Scheduler, cause: "is neither scheduled nor called unschedulable", soft: held}
 }
 
 func podStart(v *view, o record.Object) *task {
-	if !neverStarted(o) || o.Ended() || !slices.Contains(v.Nodes, o.Pod.Spec.NodeName) || runs(v.Containers, o) {
+	if !neverStarted(o) || o.Ended() || !slices.Contains(v.Nodes, o.Pod.Spec.NodeName) || v.initialising(o) {
 		return nil
 	}
 	if why, _ := v.Obstacle(o.Lineage[0]); why != "" {
@@ -36,6 +37,67 @@ func podStart(v *view, o record.Object) *task {
 		return volume.EmptyDir == nil && volume.ConfigMap == nil && volume.Secret == nil && volume.Projected == nil && volume.DownwardAPI == nil
 	})
 	return &task{component: v.kubeletOf(o.Pod), cause: "is on its node, but neither starts nor says why", soft: outside}
+}
+
+// initialising reports whether a container of a pod runs, other than a sidecar that has started.
+func (v *view) initialising(o record.Object) bool {
+	return slices.ContainsFunc(v.Containers, func(c clusters.Container) bool {
+		return c.PodUID == string(o.Lineage[0]) && !slices.ContainsFunc(o.Pod.Status.InitContainerStatuses, func(status v1.ContainerStatus) bool {
+			return status.Name == c.Name && sidecar(o.Pod, c.Name) && status.Started != nil && *status.Started
+		})
+	})
+}
+
+// containerRestart leaves alone a pod that the kubelet has complained of, as it does when it backs off.
+func containerRestart(v *view, o record.Object) *task {
+	if o.Pod == nil || o.Pod.Status.Phase != v1.PodRunning || o.Leaving() || v.initialising(o) && !allStarted(o.Pod) {
+		return nil
+	}
+	for _, c := range o.Pod.Spec.Containers {
+		i := slices.IndexFunc(o.Pod.Status.ContainerStatuses, func(status v1.ContainerStatus) bool { return status.Name == c.Name })
+		if i < 0 || c.RestartPolicy != nil || o.Pod.Status.ContainerStatuses[i].State.Terminated == nil {
+			continue
+		}
+		policy, failed := o.Pod.Spec.RestartPolicy, o.Pod.Status.ContainerStatuses[i].State.Terminated.ExitCode != 0
+		if (policy == v1.RestartPolicyAlways || policy == v1.RestartPolicyOnFailure && failed) && !v.complainedOf(o) {
+			return &task{component: v.kubeletOf(o.Pod), cause: "does not restart a container that has ended", detail: " (" + c.Name + ")"}
+		}
+	}
+	return nil
+}
+
+// allStarted reports whether a pod's init containers have done their part.
+func allStarted(pod *v1.Pod) bool {
+	return !slices.ContainsFunc(pod.Status.InitContainerStatuses, func(c v1.ContainerStatus) bool {
+		return c.State.Terminated == nil && (c.Started == nil || !*c.Started || !sidecar(pod, c.Name))
+	})
+}
+
+// complainedOf reports whether the kubelet has warned of anything about a pod but its probes.
+func (v *view) complainedOf(o record.Object) bool {
+	for p := v.Phase; p != nil; p = p.Previous {
+		if slices.ContainsFunc(p.Events, func(e record.Event) bool {
+			return e.UID == o.Lineage[0] && e.Warning && e.Reason != "Unhealthy" && e.Reason != "FailedScheduling"
+		}) {
+			return true
+		}
+	}
+	return false
+}
+
+// podReady is for a pod that has nothing to decide its readiness but that its containers run.
+func podReady(v *view, o record.Object) *task {
+	if o.Pod == nil || o.Pod.Status.Phase != v1.PodRunning || o.Leaving() || o.Ready() || len(o.Pod.Spec.ReadinessGates) > 0 || !allStarted(o.Pod) {
+		return nil
+	}
+	if before, _ := v.before.Find(o.Lineage[0]); before.Ready() { // workloads-undisturbed judges that
+		return nil
+	}
+	if slices.ContainsFunc(containersOf(o.Pod), func(c v1.Container) bool { return c.ReadinessProbe != nil || c.StartupProbe != nil }) ||
+		slices.ContainsFunc(o.Pod.Status.ContainerStatuses, func(c v1.ContainerStatus) bool { return c.State.Running == nil }) {
+		return nil
+	}
+	return &task{component: v.kubeletOf(o.Pod), cause: "is not Ready, though its containers run and it has no probe"}
 }
 
 func podEnd(v *view, o record.Object) *task {

@@ -23,6 +23,19 @@ func TestWorkFinishes(t *testing.T) {
 	const gone, succeeded, failed = `metadata: {deletionTimestamp: "2030-01-01T00:00:00Z"`, "status: {phase: Succeeded}", "status: {phase: Failed}"
 	const placed, unplaced = "spec: {nodeName: node}", "spec: {schedulerName: default-scheduler}"
 	const ended = "containerStatuses: [{name: main, state: {terminated: {exitCode: 0}}}]"
+	service := func(ready string) []string {
+		return []string{
+			"Service/s", "spec: {selector: {a: b}}", "Pod/p", "metadata: {labels: {a: b}}, " + running,
+			"EndpointSlice/e/s", "endpoints: [{targetRef: {uid: p}, conditions: {ready: " + ready + "}}]",
+		}
+	}
+	besideSidecar := func(started, status string) func(*story) {
+		return func(s *story) {
+			s.add("Pod/p", "spec: {nodeName: node, restartPolicy: Always, containers: [{name: main}], initContainers: [{name: side, restartPolicy: Always}]}")
+			s.set("p", "status: {initContainerStatuses: [{name: side, started: "+started+"}], "+status+"}")
+			s.start("p", "side", "s-1")
+		}
+	}
 	judgeTales(t, scenarios.WorkFinishes, []tale{
 		{"an owner that catches up in time", func(s *story) {
 			s.add("ReplicaSet/r", behind)
@@ -39,7 +52,11 @@ func TestWorkFinishes(t *testing.T) {
 		}, "pass"},
 		{"a kind that no controller owns", given("Widget/w", behind), ""},
 		{"missing pods", given("ReplicaSet/r", "spec: {replicas: 2}"), `fail ReplicaSet/r: .*pods that it asks for \(0 of 2\)`},
-		{"a StatefulSet that waits for its first pod", func(s *story) { s.add("StatefulSet/s", "spec: {replicas: 2}"); s.pod("p/s", ""); s.set("p", unready) }, "pass"},
+		{"a StatefulSet that waits for its first pod", func(s *story) {
+			s.add("StatefulSet/s", "spec: {replicas: 2}")
+			s.pod("p/s", "readinessGates: [{conditionType: a}]")
+			s.set("p", unready)
+		}, "pass"},
 		{"and one that need not", func(s *story) { s.add("StatefulSet/s", "spec: {replicas: 2}"); s.pod("p/s", "") }, "fail StatefulSet/s: "},
 		{"a rollout that has stopped", given("Deployment/d", "spec: {replicas: 2}, status: {updatedReplicas: 1}"), `fail Deployment/d: .*\(1 of 2 pods are up to date\)`},
 		{"or is paused", given("Deployment/d", "spec: {replicas: 2, paused: true}"), "pass"},
@@ -61,6 +78,12 @@ func TestWorkFinishes(t *testing.T) {
 		{"a claim in use", given("PersistentVolumeClaim/c", gone+", finalizers: [kubernetes.io/pvc-protection]}", "Pod/p", "spec: {volumes: [{name: v}]}"), "pass"},
 		{"a dependent outlives its owner", func(s *story) { given("ConfigMap/c", "", "Secret/s/c", "")(s); s.remove("c") }, "fail Secret/s: .*deleted owner ConfigMap/c"},
 
+		{"a namespace", given("Namespace/n", gone+"}"), "fail Namespace/n: "},
+		{"in which someone keeps an object", given("Namespace/n", gone+`}, status: {conditions: [{type: NamespaceFinalizersRemaining, status: "True"}]}`), "pass"},
+
+		{"a count that is stale", given("ReplicaSet/r", "status: {readyReplicas: 1}"), `fail ReplicaSet/r: .*miscounts its Ready pods \(1 for 0\)`},
+		{"an endpoint that is not ready", given(service("false")...), `fail Service/s: .*no ready endpoint for a Ready pod \(Pod/p\)`},
+		{"one that is", given(service("true")...), "pass"},
 		{"a Service without a slice", given("Service/s", "spec: {selector: {a: b}}"), "fail Service/s: "},
 		{"a claim that does not bind", given("PersistentVolume/v", "", "PersistentVolumeClaim/c", "spec: {volumeName: v}, status: {phase: Pending}", "Service/s", ""), "pass"},
 		{"a pod that the scheduler ignores", given("Pod/p", unplaced), "fail Pod/p: .*and scheduler has done nothing"},
@@ -68,7 +91,16 @@ func TestWorkFinishes(t *testing.T) {
 		{"a pod that the kubelet ignores", given("Pod/p", placed), "fail Pod/p: .*neither starts nor says why"},
 		{"or complains about", func(s *story) { s.add("Pod/p", placed); s.event("p", "FailedMount", "") }, "pass"},
 		{"a pod whose containers have ended", given("Pod/p", "spec: {restartPolicy: Never}, status: {phase: Running, "+ended+"}"), "fail Pod/p: .*though its containers have"},
-		{"and will start again", given("Pod/p", "spec: {restartPolicy: Always}, status: {phase: Running, "+ended+"}"), "pass"},
+		{"a container that is not restarted", besideSidecar("true", "phase: Running, "+ended), `fail Pod/p: .*does not restart a container that has ended \(main\)`},
+		{"while the kubelet backs off", func(s *story) { besideSidecar("true", "phase: Running, "+ended)(s); s.event("p", "BackOff", "") }, "pass"},
+		{"one that never follows its sidecar", besideSidecar("true", "phase: Pending"), "fail Pod/p: .*neither starts nor says why"},
+		{"which is still starting", besideSidecar("false", "phase: Pending"), "pass"},
+		{"a pod that is not Ready for no reason", func(s *story) { s.pod("p", ""); s.set("p", unready) }, "fail Pod/p: .*has no probe"},
+		{"work that was refused before the flip", func(s *story) {
+			s.add("ReplicaSet/r", "spec: {replicas: 1}")
+			s.write("controllerManager create pods", 403, "exceeded quota")
+			s.flip()
+		}, "pass"},
 	})
 }
 
