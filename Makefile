@@ -14,7 +14,7 @@ GO_TEST := go test -exec '"$(CURDIR)/.ci/as-root"'
 PARALLEL := -parallel $(shell echo $$((2 * $$(nproc 2>/dev/null || echo 2))))
 BENCH := -run '^$$' -bench . -benchtime 1x -p 1 -timeout 3h
 
-.PHONY: help build matrix sweep test test-race known-bugs cases apidiff bench node-image matrix-kind test-kind bench-kind lint
+.PHONY: help build matrix sweep test test-race known-bugs cases apidiff bench node-image matrix-kind test-kind bench-kind test-podman test-guest lint
 .NOTPARALLEL:
 
 help: ## list the targets
@@ -69,6 +69,12 @@ test-kind: ## run the kind provider's tests
 bench-kind: ## measure the speed, on kind
 	@.ci/deps go
 	.ci/as-root .ci/kind/with-engine go test -tags kind $(BENCH) ./clusters/kind/... ./cmd/gatematrix
+
+test-podman: build ## run a case on kind, with a private Podman
+	.ci/as-root .ci/kind/with-podman sh -c 'exec gatematrix run --provider kind --image "$$GATEMATRIX_NODE_IMAGE" kep-3960 --case apiserver=on,kubelet=disable'
+
+test-guest: ## run the local provider in a virtual machine with cgroup v2 and containerd 2
+	.ci/as-root .ci/guest
 
 lint: ## run golangci-lint, and go vet for Linux and macOS
 	@.ci/deps go golangci-lint

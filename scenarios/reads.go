@@ -43,16 +43,20 @@ func (s *Scenario) FieldReads() []FieldRead {
 // readsOf returns a step's reads, and takes roots past it.
 func (s *Scenario) readsOf(step Step, roots map[string][]ObjectKind) (reads []FieldRead) {
 	note := func(exprs []*Expr, templates ...*Template) {
-		for _, t := range templates {
-			if t != nil {
-				exprs = append(exprs, t.exprs...)
+		var paths []FieldPath
+		for _, e := range exprs {
+			if e != nil {
+				paths = append(paths, e.Paths()...)
 			}
 		}
-		for _, e := range slices.DeleteFunc(exprs, func(e *Expr) bool { return e == nil }) {
-			for _, path := range e.Paths() {
-				if kinds := roots[path.Root]; len(kinds) > 0 && !slices.ContainsFunc(kinds, ObjectKind.unknown) {
-					reads = append(reads, FieldRead{step.Pos, path, kinds})
-				}
+		for _, t := range templates {
+			if t != nil {
+				paths = append(paths, t.Paths()...)
+			}
+		}
+		for _, path := range paths {
+			if kinds := roots[path.Root]; len(kinds) > 0 && !slices.ContainsFunc(kinds, ObjectKind.unknown) {
+				reads = append(reads, FieldRead{step.Pos, path, kinds})
 			}
 		}
 	}

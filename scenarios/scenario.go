@@ -24,6 +24,8 @@ type Scenario struct {
 	// Axes are in the order of matrix.Components.
 	Axes  []matrix.Axis
 	Cases []matrix.Case
+	// Cover is "pairs" if Cases holds only enough for every two sequences of any two axes to meet.
+	Cover string
 
 	Cluster, WhileOn Settings
 	// EmulatedVersion is a minor such as "1.33", or empty.

@@ -180,8 +180,8 @@ func TestEachVerbPassesAndFails(t *testing.T) {
 		{scenarios.HTTP, `{http: {component: kubelet, path: /missing}}`, report.Fail, "refused: 404 Not Found: no such page"},
 		{scenarios.HTTP, `{http: {component: kubelet, path: /flaky}}, {expect: ` + fine + `}`, report.Fail, "reading output again: 404"},
 
-		{scenarios.Metrics, metrics + `{expect: 'metric("up") == 5 && metric("up", {"a": "x"}) == 2 && metric("took_count") == 1 && metric("none") == 0'}`, report.Pass, ""},
-		{scenarios.Metrics, metrics + `{hold: 'metric("broken") == 0', for: 20s}`, report.Fail, "after 5s of 20s: false"},
+		{scenarios.Metrics, metrics + `{expect: 'metric("up") == 5.0 && metric("up", {"a": "x"}) == 2.0 && metric("took_count") == 1.0 && metric("none") == 0.0'}`, report.Pass, ""},
+		{scenarios.Metrics, metrics + `{hold: 'metric("broken") < 1', for: 20s}`, report.Fail, "after 5s of 20s: false"},
 		{scenarios.Metrics, `{metrics: {component: kubelet, path: /missing}}`, report.Fail, "refused: 404"},
 		{scenarios.Metrics, `{metrics: {component: kubelet, path: /a}}`, report.Error, "these are no metrics"},
 
