@@ -30,9 +30,10 @@ func functionsOfVariables() []cel.EnvOption {
 	return []cel.EnvOption{
 		cel.Variable(metricsVariable, samplesType),
 		cel.Macros(passing(metricFunction, metricsVariable, 1), passing(metricFunction, metricsVariable, 2), passing("servingCert", "ns", 1)),
+		// The sum is a double. Declared as one, it could not be compared with == to an integer.
 		cel.Function(metricFunction,
-			cel.Overload("metric_string", []*cel.Type{samplesType, cel.StringType}, cel.DoubleType, cel.FunctionBinding(sumMetric)),
-			cel.Overload("metric_string_map", []*cel.Type{samplesType, cel.StringType, objectType}, cel.DoubleType, cel.FunctionBinding(sumMetric))),
+			cel.Overload("metric_string", []*cel.Type{samplesType, cel.StringType}, cel.DynType, cel.FunctionBinding(sumMetric)),
+			cel.Overload("metric_string_map", []*cel.Type{samplesType, cel.StringType, objectType}, cel.DynType, cel.FunctionBinding(sumMetric))),
 		cel.Function("servingCert", cel.Overload("servingCert_string",
 			[]*cel.Type{cel.StringType, cel.StringType}, cel.MapType(cel.StringType, cel.StringType), cel.BinaryBinding(servingCert))),
 	}

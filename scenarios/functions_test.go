@@ -18,7 +18,7 @@ func TestMetricsWarningsAndOutputs(t *testing.T) {
 		{Name: "other", Value: 4},
 	}}
 	for _, text := range []string{
-		`metric("n") == 3.0 && metric("none") == 0.0 && metric("n") > 2`,
+		`metric("n") == 3 && metric("none") == 0 && metric("n") > 2`,
 		`metric("n", {"code": 404}) == 2.0 && metric("n", {"verb": "GET", "code": 200}) == 1.0 && metric("n", {"a": "b"}) == 0.0`,
 		`[1].all(metric, metric("other") == 4.0)`, `warnings == ["old"] && outputs.a == "b"`,
 	} {
