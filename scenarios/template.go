@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"gopkg.in/yaml.v3"
@@ -27,6 +28,38 @@ type text []any
 type object []member
 
 type member struct{ key, value any }
+
+// NewTemplate is for programs that build a scenario's objects without writing YAML. The value is made
+// of the types that Render returns. Its strings may hold ${CEL}, and $${ is a literal ${.
+func NewTemplate(value any) (*Template, error) {
+	p := &parser{muted: map[Pos]bool{}, compiled: map[string]compilation{}}
+	t := p.template(nodeOf(value), kubectlScalars, &Scenario{})
+	if len(p.problems) > 0 {
+		return nil, errors.New(p.problems[0].message)
+	}
+	return t, nil
+}
+
+// nodeOf returns the node that the value's JSON would be read as.
+func nodeOf(value any) *node {
+	switch v := value.(type) {
+	case map[string]any:
+		n := &node{kind: yaml.MappingNode}
+		for key, item := range v {
+			n.pairs = append(n.pairs, pair{nodeOf(key), nodeOf(item)})
+		}
+		return n
+	case []any:
+		n := &node{kind: yaml.SequenceNode}
+		for _, item := range v {
+			n.items = append(n.items, nodeOf(item))
+		}
+		return n
+	case string:
+		return &node{kind: yaml.ScalarNode, text: v, quoted: true}
+	}
+	return &node{kind: yaml.ScalarNode, text: jsonText(value), null: value == nil}
+}
 
 // Render returns a fresh copy with each ${CEL} replaced, made of map[string]any,
 // []any, string, int64, float64, bool and nil. Its error may wrap ErrMissing.
@@ -156,10 +189,15 @@ func (p *parser) value(n *node, mode scalars, expand func(*node) any) any {
 // maybeTyped spares a second parse for the scalars that can only be strings.
 var maybeTyped = regexp.MustCompile(`^([-+]?[.0-9][\w.+-]*|[YyNnTtFfOo][A-Za-z]{0,4})$`)
 
-// kubectlScalar asks the library that kubectl itself reads YAML with.
+// kubectlScalar asks the library that kubectl itself reads YAML with, for all but the plainest scalars.
 func (p *parser) kubectlScalar(n *node) any {
 	if !maybeTyped.MatchString(n.text) {
 		return n.text
+	}
+	if whole, err := strconv.ParseInt(n.text, 10, 64); err == nil && strconv.FormatInt(whole, 10) == n.text {
+		return whole
+	} else if n.text == "true" || n.text == "false" {
+		return n.text == "true"
 	}
 	var list []any
 	data, err := kubeyaml.YAMLToJSON([]byte("- " + n.text))

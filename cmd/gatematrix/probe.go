@@ -13,6 +13,7 @@ import (
 	"al.essio.dev/pkg/shellescape"
 	"github.com/spf13/cobra"
 
+	"github.com/gatematrix/gatematrix/harness"
 	"github.com/gatematrix/gatematrix/harness/probe"
 	"github.com/gatematrix/gatematrix/harness/report"
 	"github.com/gatematrix/gatematrix/scenarios"
@@ -21,19 +22,21 @@ import (
 type probeFlags struct {
 	runFlags
 	gates, components, paths []string
+	from, to, failOn         string
+	andBack, runCommands     bool
 	save                     newFile
-	runCommands              bool
 }
 
 func (a *app) probeCommand() *cobra.Command {
 	var f probeFlags
 	command := &cobra.Command{
-		Use:   "probe --gate NAME -f FILE|DIR|-",
-		Short: "Show what flipping a gate does to your manifests, without a scenario",
-		Long: `Run the matrix on ordinary manifests, under the invariants, and print what differs
-between states: fields dropped or defaulted, creates refused, and status fields
-and conditions that come and go.`,
+		Use:   "probe (--gate NAME | --from VERSION --to VERSION) -f FILE|DIR|-",
+		Short: "Show what flipping a gate, or an upgrade, does to your manifests",
+		Long: `Deploy ordinary manifests, flip a gate or upgrade the cluster under them, and answer:
+whether they deploy and keep running in each state, what differs between states,
+and what was not judged. Whatever a workload needs and the files lack gets a stand-in.`,
 		Example: `  gatematrix probe --gate PodLifecycleSleepAction -f deployment.yaml --save sleep.yaml
+  helm template shop ./chart | gatematrix probe --from 1.33.4 --to 1.34.3 --fail-on refusal -f -
   kubectl get ingress web -o yaml | gatematrix probe --gate RelaxedServiceNameValidation --components apiserver -f -`,
 		Args:              arguments(0, 0),
 		ValidArgsFunction: cobra.NoFileCompletions,
@@ -43,12 +46,19 @@ and conditions that come and go.`,
 	flags.StringSliceVar(&f.gates, "gate", nil, "the `NAME` of the gate to flip; several flip together")
 	flags.StringArrayVarP(&f.paths, "filename", "f", nil, "a `FILE` or folder of manifests, or - for standard input; repeatable")
 	flags.StringSliceVar(&f.components, "components", nil, "the `LIST` of components in which to flip it (default apiserver,kubelet)")
+	flags.StringVar(&f.from, "from", "", "upgrade from Kubernetes `VERSION`, under the running manifests (local provider)")
+	flags.StringVar(&f.to, "to", "", "upgrade to `VERSION`: the control plane, then the kubelet, a minor at a time")
+	flags.BoolVar(&f.andBack, "and-back", false, "after the upgrade, go back to --from")
+	flags.StringVar(&f.failOn, "fail-on", "", "exit 1 on `refusal|difference`: an object accepted in one state and refused in another; or any difference")
 	flags.BoolVar(&f.runCommands, "run-commands", false, "run the manifests' commands, probes and hooks, in BusyBox; without it none runs")
 	flags.StringVar(&f.save.path, "save", "", "write a scenario that pins what was seen to `FILE`")
 	flags.BoolVar(&f.save.force, "force", false, "overwrite that file if it exists")
 	f.register(command)
 	completeFlag(command, "gate", completeGates)
 	completeFlag(command, "components", completeComponents)
+	completeFlag(command, "from", cobra.NoFileCompletions)
+	completeFlag(command, "to", cobra.NoFileCompletions)
+	completeFlag(command, "fail-on", cobra.FixedCompletions([]string{string(probe.FailOnRefusal), string(probe.FailOnDifference)}, cobra.ShellCompDirectiveNoFileComp))
 	return command
 }
 
@@ -57,50 +67,72 @@ func (a *app) probe(ctx context.Context, f *probeFlags) error {
 	if err != nil {
 		return usage(err)
 	}
-	s, err := probe.Scenario(question)
+	loaded, err := probe.Load(question)
 	if err != nil {
 		return usage(err)
 	}
-	list := []*scenarios.Scenario{s}
-	options, err := f.options(ctx, list, f.subject)
+	options, err := f.options(ctx, []*scenarios.Scenario{loaded.Scenario()}, f.subject)
 	if err != nil {
 		return err
 	}
-	if f.save.path != "" {
-		if len(options.Releases) > 1 {
-			return usagef("--save pins one release: give one --kubernetes")
-		}
-		if err := f.save.check(); err != nil {
-			return err
+	if len(question.Upgrade) > 0 {
+		options.Releases = question.Upgrade[:1]
+		options.Again = func(_ *scenarios.Scenario, _, caseID string) string {
+			return shellescape.QuoteCommand(slices.Concat([]string{"gatematrix"}, f.subject(nil), []string{"--provider", "local", "--case", caseID}))
 		}
 	}
-	recorder := probe.NewRecorder(question)
-	options.Observe = recorder.Observe
-	return a.run(ctx, &f.runFlags, list, options, func(r *report.Report) error {
-		fmt.Fprintln(a.stdout)
-		recorder.Describe(a.stdout)
-		if err := recorder.Err(); err != nil {
+	if err := f.checkSave(loaded, options); err != nil {
+		return err
+	}
+	var prepared *probe.Plan
+	prepare := func(ctx context.Context, options harness.Options) (_ plan, err error) {
+		prepared, err = loaded.Prepare(ctx, options)
+		return prepared, err
+	}
+	return a.runPlan(ctx, &f.runFlags, options, prepare, func(r *report.Report) error {
+		if err := prepared.Recorder().Err(); err != nil {
 			return usage(err)
 		}
-		if f.save.path == "" {
-			return nil
-		}
-		text, err := recorder.Pin(r)
-		if err == nil {
-			err = f.save.save(text)
-		}
-		if err != nil {
-			return fmt.Errorf("--save: %w", err)
-		}
-		fmt.Fprintf(a.stdout, "\nSaved what was seen. To check it again: gatematrix run %s\n", shellescape.Quote(f.save.path))
-		return nil
+		return a.saveProbe(f.save, prepared.Recorder(), r)
 	})
 }
 
+// checkSave refuses a --save that is bound to fail, before any time is spent on the run.
+func (f *probeFlags) checkSave(loaded *probe.Probe, options harness.Options) error {
+	if f.save.path == "" {
+		return nil
+	}
+	if len(options.Releases) > 1 {
+		return usagef("--save pins one release: give one --kubernetes")
+	}
+	if err := loaded.CheckPin(); err != nil {
+		return usagef("--save: %w", err)
+	}
+	return f.save.check()
+}
+
+func (a *app) saveProbe(file newFile, recorder *probe.Recorder, r *report.Report) error {
+	if file.path == "" {
+		return nil
+	}
+	text, err := recorder.Pin(r)
+	if err == nil {
+		err = file.save(text)
+	}
+	if err != nil {
+		return fmt.Errorf("--save: %w", err)
+	}
+	fmt.Fprintf(a.stdout, "\nSaved what was seen. To check it again: gatematrix run %s\n", shellescape.Quote(file.path))
+	return nil
+}
+
 func (a *app) probeOptions(ctx context.Context, f *probeFlags) (probe.Options, error) {
-	o := probe.Options{Gates: f.gates, RunCommands: f.runCommands}
-	if len(f.gates) == 0 || len(f.paths) == 0 {
-		return o, errors.New("probe needs a gate and manifests: --gate NAME -f FILE")
+	o := probe.Options{Gates: f.gates, RunCommands: f.runCommands, AndBack: f.andBack, FailOn: probe.FailOn(f.failOn)}
+	if len(f.gates) == 0 && f.from == "" && f.to == "" || len(f.paths) == 0 {
+		return o, errors.New("probe needs a gate and manifests, or two releases and manifests: --gate NAME -f FILE, or --from VERSION --to VERSION -f FILE")
+	}
+	if f.set.Changed("fail-on") && f.failOn == "" {
+		return o, errors.New("--fail-on is empty")
 	}
 	for _, name := range f.components {
 		component, err := scenarios.ParseComponent(strings.TrimSpace(name))
@@ -111,23 +143,35 @@ func (a *app) probeOptions(ctx context.Context, f *probeFlags) (probe.Options, e
 			o.Components = append(o.Components, component)
 		}
 	}
+	var err error
+	if o.Upgrade, err = f.upgrade(ctx); err != nil {
+		return o, err
+	}
 	paths, err := manifestPaths(f.paths)
 	if err != nil {
 		return o, err
 	}
+	total := 0
 	for _, path := range paths {
 		name, data, err := a.read(ctx, path)
 		if err != nil {
 			return o, err
+		}
+		if total += len(data); total > maxManifests {
+			return o, fmt.Errorf("the files together are larger than %d MiB", maxManifests>>20)
 		}
 		o.Files = append(o.Files, probe.File{Name: name, Data: data})
 	}
 	return o, nil
 }
 
+// maxManifests bounds a probe's files together.
+const maxManifests = 4 * maxInput
+
 // manifestPaths replaces each folder by the manifests directly in it, as kubectl does, and drops repeats.
 func manifestPaths(args []string) ([]string, error) {
 	var paths []string
+	seen := map[string]bool{}
 	for _, arg := range args {
 		found := []string{arg}
 		if info, err := os.Stat(arg); arg != "-" && err == nil && info.IsDir() {
@@ -137,7 +181,7 @@ func manifestPaths(args []string) ([]string, error) {
 			}
 			found = nil
 			for _, entry := range slices.DeleteFunc(entries, fs.DirEntry.IsDir) {
-				if slices.Contains([]string{".yaml", ".yml", ".json"}, filepath.Ext(entry.Name())) {
+				if slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(entry.Name()))) {
 					found = append(found, filepath.Join(arg, entry.Name()))
 				}
 			}
@@ -146,8 +190,8 @@ func manifestPaths(args []string) ([]string, error) {
 			}
 		}
 		for _, path := range found {
-			if !slices.ContainsFunc(paths, func(seen string) bool { return filepath.Clean(seen) == filepath.Clean(path) }) {
-				paths = append(paths, path)
+			if clean := filepath.Clean(path); !seen[clean] {
+				paths, seen[clean] = append(paths, path), true
 			}
 		}
 	}
@@ -155,12 +199,22 @@ func manifestPaths(args []string) ([]string, error) {
 }
 
 func (f *probeFlags) subject(*scenarios.Scenario) []string {
-	words := []string{"probe", "--gate", strings.Join(f.gates, ",")}
-	for _, path := range f.paths {
-		words = append(words, "-f", path)
+	words := []string{"probe"}
+	add := func(flag string, values ...string) {
+		if value := strings.Join(values, ","); value != "" {
+			words = append(words, flag, value)
+		}
 	}
-	if len(f.components) > 0 {
-		words = append(words, "--components", strings.Join(f.components, ","))
+	add("--gate", f.gates...)
+	add("--from", f.from)
+	add("--to", f.to)
+	for _, path := range f.paths {
+		add("-f", path)
+	}
+	add("--components", f.components...)
+	add("--fail-on", f.failOn)
+	if f.andBack {
+		words = append(words, "--and-back")
 	}
 	if f.runCommands {
 		words = append(words, "--run-commands")

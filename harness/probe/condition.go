@@ -31,7 +31,22 @@ type term struct {
 }
 
 // terms lists all that can be said, the plainest first. With first, only what is settled at creation.
-func terms(axes []matrix.Component, first bool) []term {
+func (q question) terms(first bool) []term {
+	var all []term
+	phases := len(matrix.Standard()[len(matrix.Standard())-1].States)
+	if q.upgrades() {
+		all, phases = q.releaseTerms(first), len(q.stages())
+	}
+	if len(q.Gates) > 0 {
+		all = append(all, q.gateTerms(first)...)
+	}
+	for phase := range phases {
+		all = append(all, term{fmt.Sprint("phase == ", phase), fmt.Sprint("in phase ", phase+1), func(h history) bool { return len(h) == phase+1 }})
+	}
+	return all
+}
+
+func (q question) gateTerms(first bool) []term {
 	type tense struct {
 		prefix, on, off string
 		value           func(history, matrix.Component) bool
@@ -49,16 +64,42 @@ func terms(axes []matrix.Component, first bool) []term {
 	}
 	var all []term
 	for _, t := range tenses {
-		for _, axis := range axes {
+		for _, axis := range q.axes() {
 			all = append(all,
 				term{t.prefix + string(axis), fmt.Sprintf(t.on, axis), func(h history) bool { return t.value(h, axis) }},
 				term{"!" + t.prefix + string(axis), fmt.Sprintf(t.off, axis), func(h history) bool { return !t.value(h, axis) }})
 		}
 	}
-	for phase := range 3 {
-		all = append(all, term{fmt.Sprint("phase == ", phase), fmt.Sprint("in phase ", phase+1), func(h history) bool { return len(h) == phase+1 }})
-	}
 	return all
+}
+
+// isFresh is CEL for a fresh install: no variable holds the exact release, but only that case has a single phase.
+const isFresh = "(phase == 0 && last)"
+
+func (q question) releaseTerms(first bool) []term {
+	createdOn := func(cel, release string) term {
+		return term{cel, "created on " + release, func(h history) bool { return h[0][matrix.APIServer].Release == release }}
+	}
+	all := []term{createdOn("!"+isFresh, q.Upgrade[0]), createdOn(isFresh, q.target())}
+	if first {
+		return all
+	}
+	var negated []term
+	for _, axis := range []matrix.Component{matrix.APIServer, matrix.Kubelet} {
+		for _, release := range q.Upgrade {
+			var phases []string
+			for i, s := range q.stages() {
+				if s.of(axis) == release {
+					phases = append(phases, fmt.Sprint(i))
+				}
+			}
+			cel := fmt.Sprintf("(%s ? %t : phase in [%s])", isFresh, release == q.target(), strings.Join(phases, ", "))
+			is := func(h history) bool { return h[len(h)-1][axis].Release == release }
+			all = append(all, term{cel, fmt.Sprintf("%s is %s", axis, release), is})
+			negated = append(negated, term{"!" + cel, fmt.Sprintf("%s is not %s", axis, release), func(h history) bool { return !is(h) }})
+		}
+	}
+	return append(all, negated...)
 }
 
 // condition holds when all the terms of any one of its clauses do.

@@ -8,6 +8,9 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"unicode"
+
+	"github.com/gatematrix/gatematrix/harness/report"
 )
 
 // Describe prints what differs between states.
@@ -16,32 +19,41 @@ func (r *Recorder) Describe(w io.Writer) {
 		fmt.Fprintln(w, "No phase ran to its end, so there is nothing to compare.")
 	}
 	for _, release := range slices.Sorted(maps.Keys(r.seen)) {
-		fmt.Fprintf(w, "What %s changes on Kubernetes %s:\n", strings.Join(r.options.Gates, " and "), release)
-		for _, m := range r.manifests {
+		fmt.Fprintf(w, "What %s changes on Kubernetes %s:\n", r.question.subject(), release)
+		for _, m := range r.app.manifests {
 			lines := r.lines(m, r.seen[release])
-			if len(lines) == 0 {
-				fmt.Fprintf(w, "  %s: no difference in its fields\n", m)
-				continue
-			}
-			fmt.Fprintf(w, "  %s\n", m)
-			for _, line := range lines {
-				fmt.Fprintf(w, "    %s\n", r.secrets.Text(line))
+			if len(lines) > 0 {
+				fmt.Fprintf(w, "  %s\n    %s\n", m.label, r.secrets.Text(strings.Join(lines, "\n    ")))
+			} else if m.place != "" && !m.fixture {
+				fmt.Fprintf(w, "  %s: no difference in its fields\n", m.label)
 			}
 		}
 	}
-	if slices.ContainsFunc(r.manifests, func(m manifest) bool { return m.replaced }) {
-		fmt.Fprintln(w, "Containers ran an idle BusyBox in place of their own image, command and probes.")
+	r.app.describe(w)
+}
+
+func (a *app) describe(w io.Writer) {
+	for _, note := range a.standIns() {
+		fmt.Fprintf(w, "Stand-in: %s\n", printable(note))
+	}
+	for _, note := range a.leftOut {
+		fmt.Fprintf(w, "Left out: %s\n", printable(note))
 	}
 }
 
-func (r *Recorder) lines(m manifest, sightings []sighting) []string {
+func (r *Recorder) lines(m *manifest, sightings []*sighting) []string {
 	var lines []string
-	if c := created(m, sightings); len(c.refused) > 0 {
-		lines = append(lines, "refused: "+separate(terms(r.options.axes(), true), c.refused, c.accepted).String())
-		for _, message := range c.messages {
-			lines = append(lines, "  "+strings.Join(strings.Fields(message), " "))
+	describe := func(what string, s split, atCreation bool) {
+		if len(s.failed) > 0 {
+			failed, _ := s.conditions(r.question.terms(atCreation))
+			lines = append(lines, what+": "+failed.String())
+		}
+		for _, reason := range s.reasons {
+			lines = append(lines, "  "+oneLine(reason))
 		}
 	}
+	describe("refused", created(m, sightings), true)
+	describe("does not run", ran(m, sightings), false)
 	for _, d := range r.differences(m, sightings) {
 		name := d.path
 		if d.kind != "" {
@@ -49,23 +61,40 @@ func (r *Recorder) lines(m manifest, sightings []sighting) []string {
 		}
 		lines = append(lines, name)
 		for i, v := range d.variants {
-			lines = append(lines, fmt.Sprintf("  %-8.80s  %s", cmp.Or(strings.Join(v.values, ", "), "absent"), r.when(d, i)))
+			lines = append(lines, fmt.Sprintf("  %-8s  %s", r.spell(v), r.when(d, i)))
 		}
 	}
 	return lines
 }
+
+// spell hides secrets before it cuts, so that no part of one is left.
+func (r *Recorder) spell(v variant) string {
+	return fmt.Sprintf("%.200s", cmp.Or(r.secrets.Text(strings.Join(v.values, ", ")), "absent"))
+}
+
+// printable keeps a manifest's text from moving the cursor or starting a line.
+func printable(note report.ProbeNote) string {
+	return strings.Join(strings.FieldsFunc(note.Object+": "+note.Text, unicode.IsControl), " ")
+}
+
+func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
 
 // Err names the manifests that were refused in every state. The probe then says
 // nothing of them, which must not look like a pass.
 func (r *Recorder) Err() error {
 	var errs []error
 	for _, release := range slices.Sorted(maps.Keys(r.seen)) {
-		for _, m := range r.manifests {
+		for _, m := range r.app.manifests {
 			c := created(m, r.seen[release])
-			varied := slices.ContainsFunc(c.refused, func(h history) bool { return h.key() != c.refused[0].key() })
-			if len(c.accepted) == 0 && varied {
-				errs = append(errs, fmt.Errorf("%s is refused on %s whatever the gate's state: %s", m, release, r.secrets.Text(c.messages[0])))
+			if !c.always() || m.original != nil && created(m.original, r.seen[release]).always() {
+				continue
 			}
+			where := "on " + release + " whatever the gate's state"
+			if r.question.upgrades() {
+				where = "on " + r.question.Upgrade[0] + " and on " + r.question.target()
+			}
+			place := cmp.Or(m.original, m).place
+			errs = append(errs, errors.New(strings.TrimPrefix(fmt.Sprintf("%s: %s is refused %s: %s", place, m.label, where, r.secrets.Text(c.reasons[0])), ": ")))
 		}
 	}
 	return errors.Join(errs...)

@@ -3,7 +3,6 @@ package probe
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 
 	"github.com/gatematrix/gatematrix/harness/report"
@@ -11,11 +10,8 @@ import (
 	"github.com/gatematrix/gatematrix/scenarios"
 )
 
-// gist matches the part of an invariant's message that is the same in every run.
-var gist = regexp.MustCompile(`keeps (writing|creating) [^\s:]+|refuses an update|(loses|changes) [\w.]+|though no step touched it|^\w+ exits|over the limit`)
-
 // pinFailures writes a known entry for each way in which an invariant broke.
-func (r *Recorder) pinFailures(ran report.Scenario) []known {
+func (r *Recorder) pinFailures(ran report.Scenario, planned []matrix.Case) []known {
 	type visit struct {
 		history history
 		broken  []known
@@ -23,19 +19,15 @@ func (r *Recorder) pinFailures(ran report.Scenario) []known {
 	var visits []visit
 	var entries []known
 	for _, c := range ran.Cases {
-		var h history
-		for _, phase := range c.Phases {
-			state := matrix.Phase{}
-			for axis, on := range phase.Gates {
-				state[matrix.Component(axis)] = matrix.State{On: on}
-			}
-			h = append(slices.Clip(h), state)
+		at := slices.IndexFunc(planned, func(p matrix.Case) bool { return p.ID == c.ID })
+		for i, phase := range c.Phases {
+			h := history(planned[at].Phases[:i+1])
 			v := visit{history: h}
 			for _, result := range phase.Results {
 				if result.Verdict != report.Fail || result.Invariant == "" {
 					continue
 				}
-				entry := known{Invariant: result.Invariant, Message: cmp.Or(regexp.QuoteMeta(gist.FindString(result.Message)), ".")}
+				entry := known{Invariant: result.Invariant, Message: cmp.Or(pattern(result.Cause), ".")}
 				if v.broken = append(v.broken, entry); !slices.Contains(entries, entry) {
 					entries = append(entries, entry)
 				}
@@ -45,6 +37,10 @@ func (r *Recorder) pinFailures(ran report.Scenario) []known {
 				break
 			}
 		}
+	}
+	where := "on Kubernetes " + ran.Kubernetes
+	if r.question.upgrades() {
+		where = "in " + r.question.subject()
 	}
 	for i, entry := range entries {
 		var yes, no []history
@@ -61,8 +57,8 @@ func (r *Recorder) pinFailures(ran report.Scenario) []known {
 				entries[i].Sometimes = true
 			}
 		}
-		entries[i].If = separate(terms(r.options.axes(), false), yes, no).cel()
-		entries[i].Reason = fmt.Sprintf("The probe saw this on Kubernetes %s. Say why it happens, and link the bug.", ran.Kubernetes)
+		entries[i].If = separate(r.question.terms(false), yes, no).cel()
+		entries[i].Reason = fmt.Sprintf("The probe saw this %s. Say why it happens, and link the bug.", where)
 	}
 	return entries
 }

@@ -3,14 +3,13 @@ package probe
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/gatematrix/gatematrix/harness/internal/fields"
+	"gopkg.in/yaml.v3"
+
 	"github.com/gatematrix/gatematrix/harness/report"
-	"github.com/gatematrix/gatematrix/matrix"
 )
 
 const pinComment = `# Written by gatematrix probe. It pins what Kubernetes did, which need not be
@@ -26,29 +25,98 @@ func (r *Recorder) Pin(run *report.Report) ([]byte, error) {
 	if slices.ContainsFunc(ran.Cases, func(c report.Case) bool { return c.Verdict == report.Error }) {
 		return nil, errors.New("some cases ended in an error, so what they saw cannot be pinned")
 	}
-	doc := r.options.document(r.manifests)
-	doc.Kubernetes, _, _ = strings.Cut(ran.Kubernetes, "-")
-	doc.Matrix.Exclude = r.notRun(ran)
-	doc.Known = r.pinFailures(ran)
+	skeleton, err := r.question.skeleton()
+	if err != nil {
+		return nil, err
+	}
+	doc := r.app.document(r.question)
+	if !r.question.upgrades() {
+		doc.Kubernetes, _, _ = strings.Cut(ran.Kubernetes, "-")
+	}
+	for _, c := range skeleton.Cases {
+		if !slices.ContainsFunc(ran.Cases, func(done report.Case) bool { return done.ID == c.ID }) {
+			doc.Matrix.Exclude = append(doc.Matrix.Exclude, c.Sequences)
+		}
+	}
+	doc.Known = r.pinFailures(ran, skeleton.Cases)
+	for _, g := range r.app.groups() {
+		doc.Checks = append(doc.Checks, r.pinGroup(g, r.seen[ran.Kubernetes])...)
+	}
+	text, _, err := doc.encode(pinComment)
+	return text, err
+}
 
-	sightings := r.seen[ran.Kubernetes]
-	atCreation := terms(r.options.axes(), true)
-	stored := check{Name: "stored objects have the fields that the probe saw"}
-	for _, m := range r.manifests {
+// CheckPin says before a run if the manifests are too large to be saved in a scenario.
+func (p *Probe) CheckPin() error {
+	if _, _, err := p.app.document(p.question).encode(pinComment); err != nil {
+		return fmt.Errorf("the manifests do not fit in a scenario, so probe fewer of them: %w", err)
+	}
+	return nil
+}
+
+// document returns the scenario without its checks.
+func (a *app) document(q question) document {
+	doc := q.document()
+	doc.Exclusive, doc.Fixtures, doc.Cluster.NodeLabels, doc.Objects = a.exclusive, a.fixtures(), a.nodeLabels, map[string]any{}
+	for _, m := range a.manifests {
+		object := m.forScenario()
+		if m.fixture && m.is("CustomResourceDefinition") {
+			// Descriptions and indentation are most of a definition's size, which is often more than a scenario may have.
+			for _, version := range object.at("spec").each("versions") {
+				if schema := version.at("schema"); schema != nil {
+					dropDescriptions(map[string]any(schema))
+					version["schema"] = inOneLine{schema}
+				}
+			}
+		}
+		doc.Objects[m.key] = object
+	}
+	return doc
+}
+
+// dropDescriptions leaves a property that is named description, which is no string, and the values that a schema holds.
+func dropDescriptions(value any) {
+	schema, _ := value.(map[string]any)
+	for key, item := range schema {
+		if _, isText := item.(string); isText && key == "description" {
+			delete(schema, key)
+		} else if key != "default" {
+			dropDescriptions(item)
+		}
+	}
+}
+
+type inOneLine struct{ value tree }
+
+func (v inOneLine) MarshalYAML() (any, error) {
+	var node yaml.Node
+	err := node.Encode(v.value)
+	node.Style = yaml.FlowStyle
+	return &node, err
+}
+
+// pinGroup returns a check for the objects of a group that were stored, and one for each that was refused.
+func (r *Recorder) pinGroup(g *group, sightings []*sighting) []check {
+	checks := []check{{Name: "stored objects" + g.where + " have the fields that the probe saw"}}
+	var accounts []step
+	for _, m := range g.manifests {
 		c := created(m, sightings)
-		if len(c.refused) > 0 {
-			doc.Checks = append(doc.Checks, check{
-				Name: m.String() + " is refused", If: separate(atCreation, c.refused, c.accepted).cel(),
-				Setup: []step{{Create: m.key, Rejected: "true", Message: r.refusalPattern(c.messages)}},
-			})
+		refused, accepted := c.conditions(r.question.terms(true))
+		if len(c.failed) > 0 {
+			refusal := check{Name: m.key + " is refused", If: refused.cel()}
+			if m.is("Pod") { // or admission would refuse it first
+				refusal.Setup = slices.Clone(accounts)
+			}
+			refusal.Setup = append(refusal.Setup, step{Create: m.key, Rejected: "true", Message: refusalPattern(c.reasons)})
+			if checks = append(checks, refusal); len(c.worked) == 0 {
+				continue
+			}
+		} else if m.is("ServiceAccount") {
+			accounts = append(accounts, step{Create: m.key})
 		}
-		if len(c.accepted) == 0 && len(c.refused) > 0 {
-			continue
-		}
-		guard := separate(atCreation, c.accepted, c.refused).cel()
-		create := m.create()
-		create.If = guard
-		stored.Setup = append(stored.Setup, create)
+		// The conditions of creation hold in every phase, so they can guard the later steps too.
+		guard, stored := accepted.cel(), &checks[0]
+		stored.Setup = append(stored.Setup, step{Create: m.key, If: guard})
 		for _, s := range r.pinFields(m, sightings) {
 			if guard != "" && s.If != "" {
 				s.If = "(" + guard + ") && (" + s.If + ")"
@@ -58,132 +126,28 @@ func (r *Recorder) Pin(run *report.Report) ([]byte, error) {
 			stored.Each = append(stored.Each, s)
 		}
 	}
-	if len(stored.Setup) > 0 {
-		doc.Checks = slices.Insert(doc.Checks, 0, stored)
-	}
-	text, _, err := doc.encode(pinComment)
-	return text, err
+	return slices.DeleteFunc(checks, func(c check) bool { return len(c.Setup) == 0 })
 }
 
-func (r *Recorder) notRun(ran report.Scenario) []matrix.Selector {
-	var axes []matrix.Axis
-	for _, component := range r.options.axes() {
-		axes = append(axes, matrix.Axis{Component: component, Sequences: matrix.Standard()})
-	}
-	var left []matrix.Selector
-	for _, c := range matrix.Cross(axes, nil) {
-		if !slices.ContainsFunc(ran.Cases, func(done report.Case) bool { return done.ID == c.ID }) {
-			left = append(left, c.Sequences)
-		}
-	}
-	return left
-}
-
-func (r *Recorder) refusalPattern(messages []string) string {
+func refusalPattern(messages []string) string {
 	patterns := make([]string, len(messages))
 	for i, message := range messages {
 		// What follows the object's name has no generated part.
 		if _, reason, ok := strings.Cut(message, `" is `); ok {
 			message = reason
 		}
-		quoted := regexp.QuoteMeta(fmt.Sprintf("%.160s", message))
-		patterns[i] = strings.NewReplacer(anyNamespace, `\S+`, "<redacted>", ".*").Replace(quoted)
+		patterns[i] = pattern(message)
 	}
 	return strings.Join(slices.Compact(patterns), "|")
 }
 
-// pinFields first waits until the object is up, so that "absent" cannot pass by being early.
-func (r *Recorder) pinFields(m manifest, sightings []sighting) []step {
-	steps := []step{{Use: m.key}}
-	for _, kind := range []string{"Ready", "Available"} {
-		up := variants(fact{root: m.key, path: "status.conditions[type=" + kind + "].status"}, sightings)
-		if len(up) == 1 && slices.Equal(up[0].values, []string{`"True"`}) {
-			steps = append(steps, step{Expect: fmt.Sprintf(`condition(self, %q) == "True"`, kind)})
-		}
-	}
-	var listed string
-	for _, d := range r.differences(m, sightings) {
-		if d.kind != listed {
-			listed = d.kind
-			steps = append(steps, step{List: map[string]string{"apiVersion": d.apiVersion, "kind": d.kind}})
-		}
-		values := map[string]bool{}
-		var all []history
-		for _, v := range d.variants {
-			all = append(all, v.in...)
-			for _, value := range v.values {
-				values[value] = true
-			}
-		}
-		for _, value := range slices.Sorted(maps.Keys(values)) {
-			var yes, no []history
-			for _, v := range d.variants {
-				if slices.Contains(v.values, value) {
-					yes = append(yes, v.in...)
-				} else {
-					no = append(no, v.in...)
-				}
-			}
-			if len(no) == 0 {
-				continue
-			}
-			vocabulary := terms(r.options.axes(), false)
-			steps = append(steps, step{
-				Expect: fmt.Sprintf("(%s) == (%s)", r.test(m, d.fact, value), separate(vocabulary, yes, no).cel()),
-				If:     separate(vocabulary, all, unseen(m, sightings, all)).cel(),
-			})
-		}
-	}
-	return steps
-}
+var variable = regexp.MustCompile(anyNamespace + `|<redacted>|` + namespaceName.String())
 
-// unseen lists the histories in which the manifest exists, but not the owned object that a fact is about.
-func unseen(m manifest, sightings []sighting, seen []history) []history {
-	var rest []history
-	for _, s := range sightings {
-		if s.values[fact{root: m.key}] != nil && !slices.ContainsFunc(seen, func(h history) bool { return h.key() == s.history.key() }) {
-			rest = append(rest, s.history)
-		}
+// pattern matches the start of a message in any namespace, and whatever was hidden in it.
+func pattern(message string) string {
+	parts := variable.Split(message, -1)
+	for i, part := range parts {
+		parts[i] = regexp.QuoteMeta(fmt.Sprintf("%.160s", part))
 	}
-	return rest
+	return strings.Join(parts[:min(len(parts), 4)], ".*")
 }
-
-// test is CEL for "the fact has this value", which is false rather than an error when a field is missing.
-func (r *Recorder) test(m manifest, f fact, value string) string {
-	if f.kind == "" {
-		return has("self", r.paths[f], value)
-	}
-	prefix := m.GetName() + m.GetGenerateName()
-	if prefix == "" {
-		prefix = m.key[:min(len(m.key), 40)]
-	}
-	owned := fmt.Sprintf("has(o.metadata.ownerReferences) && o.metadata.name.startsWith(%q)", prefix)
-	if f.path != "" {
-		owned += " && " + has("o", r.paths[f], value)
-	}
-	return "self.items.exists(o, " + owned + ")"
-}
-
-func has(base string, path fields.Path, value string) string {
-	access := base
-	for i, s := range path {
-		switch {
-		case s.Key != "":
-			item := fmt.Sprint("i", len(path)-i)
-			return fmt.Sprintf("%s.orValue([]).exists(%s, %[2]s.%s == %q && %s)", access, item, s.Key, s.Value, has(item, path[i+1:], value))
-		case s.Field == "":
-			access += fmt.Sprintf("[?%d]", s.Index)
-		case s.Plain() && !slices.Contains(reserved, s.Field):
-			access += ".?" + s.Field
-		default:
-			access += fmt.Sprintf("[?%q]", s.Field)
-		}
-	}
-	if value == "{}" {
-		return access + ".optMap(m, size(m)).orValue(1) == 0"
-	}
-	return access + " == optional.of(" + value + ")"
-}
-
-// reserved are field names in Kubernetes that CEL keeps for itself.
-var reserved = []string{"namespace", "in", "if", "package", "var", "continue"}

@@ -1,14 +1,14 @@
-// Package probe finds out what a gate does to ordinary manifests, without a scenario.
+// Package probe finds out what a gate or an upgrade does to ordinary manifests, without a scenario.
+//
+// It reads the manifests, makes them fit to run on a small shared cluster with stand-ins for what
+// they lack, and builds a scenario that creates them and expects nothing. From the records of
+// that scenario's run it works out the answer: whether the application deploys and keeps
+// running in each state, what differs between states, and what was not judged.
 package probe
 
 import (
-	"bytes"
 	"errors"
-	"regexp"
-	"slices"
-	"strings"
-
-	"gopkg.in/yaml.v3"
+	"fmt"
 
 	"github.com/gatematrix/gatematrix/matrix"
 	"github.com/gatematrix/gatematrix/scenarios"
@@ -16,14 +16,31 @@ import (
 
 // Options says what to probe.
 type Options struct {
-	// Gates are flipped together.
+	// Gates are flipped together. In an upgrade they are optional, and are held off, and held on.
 	Gates []string
 	// Components are the axes. Default: the API server and the kubelet.
 	Components []matrix.Component
 	Files      []File
 	// RunCommands lets the commands, probes and hooks of the manifests run. Without it, none does.
 	RunCommands bool
+	// Upgrade lists the exact releases to go through, at most a minor apart. Default: none; the gates flip instead.
+	Upgrade []string
+	// AndBack adds the way back to the first release of Upgrade.
+	AndBack bool
+	// FailOn makes a failure of what is otherwise only reported.
+	FailOn FailOn
 }
+
+// FailOn says which findings fail a probe, beside broken invariants.
+type FailOn string
+
+// The values of FailOn. The empty one adds nothing.
+const (
+	// FailOnRefusal is for an object that is accepted, or a workload that runs, in one state and not in another.
+	FailOnRefusal FailOn = "refusal"
+	// FailOnDifference is for those and for any field that differs between states.
+	FailOnDifference FailOn = "difference"
+)
 
 // File holds manifests as kubectl reads or prints them.
 type File struct {
@@ -31,131 +48,43 @@ type File struct {
 	Data []byte
 }
 
-func (o Options) axes() []matrix.Component {
-	if len(o.Components) == 0 {
-		return []matrix.Component{matrix.APIServer, matrix.Kubelet}
-	}
-	return slices.DeleteFunc(matrix.Components(), func(c matrix.Component) bool { return !slices.Contains(o.Components, c) })
-}
-
-// The scenario format, as far as a probe writes it.
-type (
-	document struct {
-		APIVersion string         `yaml:"apiVersion"`
-		Kind       string         `yaml:"kind"`
-		Name       string         `yaml:"name"`
-		Title      string         `yaml:"title"`
-		Gate       []string       `yaml:"gate,flow"`
-		Kubernetes string         `yaml:"kubernetes,omitempty"`
-		Exclusive  bool           `yaml:"exclusive,omitempty"`
-		Matrix     matrixKeys     `yaml:"matrix"`
-		Objects    map[string]any `yaml:"objects"`
-		Checks     []check        `yaml:"checks"`
-		Known      []known        `yaml:"known,omitempty"`
-	}
-	matrixKeys struct {
-		Axes    map[string]string `yaml:",inline"`
-		Exclude []matrix.Selector `yaml:"exclude,omitempty,flow"`
-	}
-	check struct {
-		Name  string `yaml:"name"`
-		If    string `yaml:"if,omitempty"`
-		Setup []step `yaml:"setup"`
-		Each  []step `yaml:"each,omitempty"`
-	}
-	step struct {
-		Create   string            `yaml:"create,omitempty"`
-		Use      string            `yaml:"use,omitempty"`
-		List     map[string]string `yaml:"list,omitempty,flow"`
-		Expect   string            `yaml:"expect,omitempty"`
-		If       string            `yaml:"if,omitempty"`
-		Restless bool              `yaml:"restless,omitempty"`
-		Rejected string            `yaml:"rejected,omitempty"`
-		Message  string            `yaml:"message,omitempty"`
-	}
-	known struct {
-		Invariant string `yaml:"invariant"`
-		If        string `yaml:"if,omitempty"`
-		Message   string `yaml:"message"`
-		Sometimes bool   `yaml:"sometimes,omitempty"`
-		Reason    string `yaml:"reason"`
-	}
-)
-
-// Scenario returns a scenario that creates the manifests and expects nothing, which
-// leaves the invariants. Run it with a Recorder's Observe.
+// Scenario returns a scenario that creates the manifests and expects nothing, which leaves the
+// invariants. Run it with a Recorder's Observe. Load does both, and adds the answer to the reports.
 func Scenario(o Options) (*scenarios.Scenario, error) {
-	if len(o.Gates) == 0 {
-		return nil, errors.New("name a gate with --gate")
-	}
-	manifests, err := readManifests(o)
+	p, err := Load(o)
 	if err != nil {
 		return nil, err
 	}
-	doc := o.document(manifests)
-	doc.Checks = []check{{Name: "the manifests, created in the first phase"}}
-	for _, m := range manifests {
-		doc.Checks[0].Setup = append(doc.Checks[0].Setup, m.create())
-	}
-	_, s, err := doc.encode("")
-	return s, err
+	return p.Scenario(), nil
 }
 
-var wordStart = regexp.MustCompile(`([a-z0-9])([A-Z])`)
-
-func (o Options) document(manifests []manifest) document {
-	name := notInKey.ReplaceAllString(strings.ToLower(wordStart.ReplaceAllString(o.Gates[0], "$1-$2")), "-")
-	doc := document{
-		APIVersion: "gatematrix/v1", Kind: "Scenario", Name: strings.TrimRight("probe-"+name[:min(len(name), 50)], "-"),
-		Title: "What " + strings.Join(o.Gates, " and ") + " does to some manifests", Gate: o.Gates,
-		Matrix: matrixKeys{Axes: map[string]string{}}, Objects: map[string]any{},
-	}
-	for _, axis := range o.axes() {
-		doc.Matrix.Axes[string(axis)] = "all"
-	}
-	for _, m := range manifests {
-		doc.Objects[m.key] = literal(m.Object)
-		doc.Exclusive = doc.Exclusive || scenarios.ClusterScoped(m.GetAPIVersion(), m.GetKind())
-	}
-	return doc
+// Probe is a question with its manifests read.
+type Probe struct {
+	question question
+	app      *app
+	scenario *scenarios.Scenario
 }
 
-func (m manifest) create() step { return step{Create: m.key, Restless: m.GetKind() == "CronJob"} }
-
-// literal keeps a manifest's own ${…}, as in a shell script, from being read as CEL.
-func literal(value any) any {
-	switch v := value.(type) {
-	case string:
-		return strings.ReplaceAll(v, "${", "$${")
-	case []any:
-		out := make([]any, len(v))
-		for i, item := range v {
-			out[i] = literal(item)
-		}
-		return out
-	case map[string]any:
-		out := make(map[string]any, len(v))
-		for key, item := range v {
-			if item != nil {
-				out[strings.ReplaceAll(key, "${", "$${")] = literal(item)
-			}
-		}
-		return out
+// Load checks the options and reads the files. It needs no cluster.
+func Load(o Options) (*Probe, error) {
+	switch {
+	case len(o.Gates) == 0 && len(o.Upgrade) == 0:
+		return nil, errors.New("name a gate with --gate, or two releases with --from and --to")
+	case o.FailOn != "" && o.FailOn != FailOnRefusal && o.FailOn != FailOnDifference:
+		return nil, fmt.Errorf("--fail-on is %q: use %s or %s", o.FailOn, FailOnRefusal, FailOnDifference)
 	}
-	return value
-}
-
-// encode writes the scenario below a comment, and loads it to be sure that it is valid.
-func (d document) encode(comment string) ([]byte, *scenarios.Scenario, error) {
-	text := bytes.NewBufferString(comment)
-	encoder := yaml.NewEncoder(text)
-	encoder.SetIndent(2)
-	if err := errors.Join(encoder.Encode(d), encoder.Close()); err != nil {
-		return nil, nil, err
-	}
-	loaded, err := scenarios.Parse(d.Name, text.Bytes())
+	p := &Probe{question: question{Options: o}}
+	skeleton, err := p.question.skeleton()
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	return text.Bytes(), loaded[0], nil
+	if p.app, err = readApp(o, len(skeleton.Cases)); err != nil {
+		return nil, err
+	}
+	p.question.Files = nil
+	p.scenario, err = p.app.fill(skeleton, digest(o))
+	return p, err
 }
+
+// Scenario returns what the probe runs.
+func (p *Probe) Scenario() *scenarios.Scenario { return p.scenario }

@@ -1,0 +1,161 @@
+package probe
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"strings"
+
+	"gopkg.in/yaml.v3"
+
+	"github.com/gatematrix/gatematrix/matrix"
+	"github.com/gatematrix/gatematrix/scenarios"
+)
+
+// The scenario format, as far as a probe writes it.
+type (
+	document struct {
+		APIVersion string              `yaml:"apiVersion"`
+		Kind       string              `yaml:"kind"`
+		Name       string              `yaml:"name"`
+		Title      string              `yaml:"title"`
+		Gate       []string            `yaml:"gate,omitempty,flow"`
+		Kubernetes string              `yaml:"kubernetes,omitempty"`
+		Exclusive  bool                `yaml:"exclusive,omitempty"`
+		Sequences  map[string][]string `yaml:"sequences,omitempty"`
+		Matrix     matrixKeys          `yaml:"matrix"`
+		Cluster    clusterKeys         `yaml:"cluster,omitempty"`
+		Objects    map[string]any      `yaml:"objects,omitempty"`
+		Fixtures   []string            `yaml:"fixtures,omitempty"`
+		Checks     []check             `yaml:"checks,omitempty"`
+		Known      []known             `yaml:"known,omitempty"`
+	}
+	matrixKeys struct {
+		// Axes holds "all", or the names of sequences.
+		Axes    map[string]any    `yaml:",inline"`
+		Exclude []matrix.Selector `yaml:"exclude,omitempty,flow"`
+	}
+	clusterKeys struct {
+		NodeLabels map[string]string `yaml:"nodeLabels,omitempty"`
+	}
+	check struct {
+		Name  string `yaml:"name"`
+		If    string `yaml:"if,omitempty"`
+		Setup []step `yaml:"setup"`
+		Each  []step `yaml:"each,omitempty"`
+	}
+	step struct {
+		Create   string            `yaml:"create,omitempty"`
+		Use      string            `yaml:"use,omitempty"`
+		List     map[string]string `yaml:"list,omitempty,flow"`
+		Expect   string            `yaml:"expect,omitempty"`
+		If       string            `yaml:"if,omitempty"`
+		Within   string            `yaml:"within,omitempty"`
+		Says     string            `yaml:"says,omitempty"`
+		Rejected string            `yaml:"rejected,omitempty"`
+		Message  string            `yaml:"message,omitempty"`
+	}
+	known struct {
+		Invariant string `yaml:"invariant"`
+		If        string `yaml:"if,omitempty"`
+		Message   string `yaml:"message"`
+		Sometimes bool   `yaml:"sometimes,omitempty"`
+		Reason    string `yaml:"reason"`
+	}
+)
+
+// encode writes the scenario below a comment, and loads it to be sure that it is valid.
+func (d document) encode(comment string) ([]byte, *scenarios.Scenario, error) {
+	text := bytes.NewBufferString(comment)
+	encoder := yaml.NewEncoder(text)
+	encoder.SetIndent(2)
+	if err := errors.Join(encoder.Encode(d), encoder.Close()); err != nil {
+		return nil, nil, err
+	}
+	loaded, err := scenarios.Parse(d.Name, text.Bytes())
+	if err != nil {
+		return nil, nil, err
+	}
+	return text.Bytes(), loaded[0], nil
+}
+
+// escape keeps a manifest's own ${…}, as in a shell script, from being read as CEL.
+func escape(text string) string { return strings.ReplaceAll(text, "${", "$${") }
+
+// forScenario returns the object as a scenario's objects hold it.
+func (m *manifest) forScenario() tree {
+	return copyValue(map[string]any(m.object), true).(map[string]any)
+}
+
+// group is the manifests that one check creates: those of one of the input's namespaces, or the cluster-scoped ones.
+type group struct {
+	// where reads " in shop". It is empty if there is no other group.
+	where     string
+	manifests []*manifest
+}
+
+// groups leaves out the fixtures.
+func (a *app) groups() []*group {
+	var all []*group
+	byNamespace := map[string]*group{}
+	for _, m := range a.manifests {
+		if m.fixture {
+			continue
+		}
+		if byNamespace[m.namespace] == nil {
+			byNamespace[m.namespace] = &group{where: " in " + m.namespace}
+			all = append(all, byNamespace[m.namespace])
+		}
+		byNamespace[m.namespace].manifests = append(byNamespace[m.namespace].manifests, m)
+	}
+	if g := byNamespace[""]; g != nil {
+		g.where = " outside namespaces"
+	}
+	if len(all) == 1 {
+		all[0].where = ""
+	}
+	return all
+}
+
+func (a *app) fixtures() []string {
+	var keys []string
+	for _, m := range a.manifests {
+		if m.fixture {
+			keys = append(keys, m.key)
+		}
+	}
+	return keys
+}
+
+// fill adds the objects and the checks to a scenario. They do not pass through
+// YAML, since manifests may be larger than a scenario's file.
+func (a *app) fill(s *scenarios.Scenario, inputDigest string) (*scenarios.Scenario, error) {
+	s.Exclusive, s.Fixtures, s.NodeLabels = a.exclusive, a.fixtures(), a.nodeLabels
+	s.Digest = fmt.Sprintf("sha256:%x", sha256.Sum256([]byte(s.Digest+inputDigest)))
+	s.Objects = make(map[string]*scenarios.Template, len(a.manifests))
+	for _, m := range a.manifests {
+		var err error
+		if s.Objects[m.key], err = scenarios.NewTemplate(map[string]any(m.forScenario())); err != nil {
+			return nil, fmt.Errorf("%s: %w", m.label, err)
+		}
+	}
+	for _, g := range a.groups() {
+		check := scenarios.Check{Name: "the manifests" + g.where + ", created in the first phase"}
+		for _, m := range g.manifests {
+			check.Setup = append(check.Setup, scenarios.Step{Verb: scenarios.Create, Text: "create: " + m.key, Object: m.key, Optional: true})
+		}
+		s.Checks = append(s.Checks, check)
+	}
+	return s, nil
+}
+
+// digest is the same for the shards of one probe, and differs for other input.
+func digest(o Options) string {
+	sum := sha256.New()
+	fmt.Fprintln(sum, o.RunCommands)
+	for _, file := range o.Files {
+		sum.Write(file.Data)
+	}
+	return string(sum.Sum(nil))
+}

@@ -1,0 +1,58 @@
+package probe
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+func (s *sighting) tally(root string) *tally {
+	if s.pods[root] == nil {
+		s.pods[root] = &tally{}
+	}
+	return s.pods[root]
+}
+
+// tally counts one workload's pods in one phase.
+type tally struct {
+	running int64
+	// reason says, in Kubernetes' words, why a pod does not run or was not made.
+	reason string
+}
+
+func (t *tally) count(object tree) {
+	status := object.at("status")
+	for _, condition := range status.each("conditions") {
+		if condition["type"] == "ReplicaFailure" || condition["type"] == "PodScheduled" && condition["status"] == "False" {
+			t.explain(condition.text("message"))
+		}
+	}
+	if object["kind"] != "Pod" || object["apiVersion"] != "v1" {
+		return
+	}
+	ready := slices.ContainsFunc(status.each("conditions"), func(c tree) bool { return c["type"] == "Ready" && c["status"] == "True" })
+	// A container that keeps crashing is running now and then.
+	steady := status["phase"] == "Running"
+	for _, container := range slices.Concat(status.each("initContainerStatuses"), status.each("containerStatuses")) {
+		state, last := container.at("state"), container.at("lastState", "terminated")
+		steady = steady && state.at("waiting") == nil && state.at("terminated").number("exitCode", 0) == 0 && container.number("restartCount", 0) == 0
+		for _, end := range []tree{state.at("terminated"), last} {
+			if !ready && end.number("exitCode", 0) != 0 {
+				t.explain(strings.TrimSpace(fmt.Sprintf("container %s exits with code %v %s", container.text("name"), end["exitCode"], end.text("message"))))
+			}
+		}
+		t.explain(state.at("waiting").text("message"))
+	}
+	if ready || steady || status["phase"] == "Succeeded" {
+		t.running++
+	} else {
+		t.explain(status.text("message"))
+	}
+}
+
+// explain keeps the first reason.
+func (t *tally) explain(reason string) {
+	if t.reason == "" {
+		t.reason = namespaceName.ReplaceAllString(reason, anyNamespace)
+	}
+}
