@@ -37,6 +37,7 @@ checks:
         subresource: resize
         rejected: "!apiserver || !kubelet"
         message: could not find the requested resource|without support for resize
+        says: 'A resize is ${apiserver && kubelet ? "accepted" : "refused"}.'
       - if: apiserver && kubelet
         expect: self.status.containerStatuses[0].resources.requests.cpu == self.spec.containers[0].resources.requests.cpu
         says: A running pod is resized.

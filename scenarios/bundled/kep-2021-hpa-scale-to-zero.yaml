@@ -31,6 +31,7 @@ checks:
       - create: autoscaler
         rejected: "!apiserver"
         message: "minReplicas.*must be greater than or equal to 1"
+        says: 'A new autoscaler with a minimum of zero is ${apiserver ? "accepted" : "rejected"}.'
 
   - name: a stored minimum of zero stays, and can be raised but then not restored without the gate
     if: first.apiserver
@@ -45,3 +46,4 @@ checks:
       - patch: {spec: {minReplicas: 0}}
         rejected: "!apiserver"
         message: "minReplicas.*must be greater than or equal to 1"
+        says: 'A minimum that was raised ${apiserver ? "can" : "cannot"} go back to zero.'

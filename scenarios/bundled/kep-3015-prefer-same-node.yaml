@@ -33,6 +33,7 @@ checks:
       - create: service
         rejected: "!apiserver"
         message: 'Unsupported value: "PreferSameNode"'
+        says: 'A new Service that prefers the same node is ${apiserver ? "accepted" : "rejected"}.'
 
   - name: a new EndpointSlice keeps its node hints only while the gate is on
     each:

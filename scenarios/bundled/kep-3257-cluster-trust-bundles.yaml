@@ -53,6 +53,7 @@ checks:
       - http: {component: apiserver, path: /apis/certificates.k8s.io/v1beta1/clustertrustbundles/roots}
         rejected: "!apiserver"
         message: "404"
+        says: 'The API for bundles is ${apiserver ? "served" : "not served"}.'
       - if: apiserver
         expect: fromJson(output).metadata.uid == saved.original.metadata.uid
         says: A stored bundle is served.

@@ -54,3 +54,4 @@ checks:
         for: 5s
       - create: settings
         until: has(self.data) == apiserver
+        says: 'A stored policy ${has(self.data) ? "mutates" : "does not mutate"} a new object.'

@@ -35,6 +35,7 @@ checks:
       - create: pod
         rejected: "!apiserver"
         message: a valid environment variable name must consist of
+        says: 'A new pod with a relaxed name is ${apiserver ? "accepted" : "rejected"}.'
 
   - name: a stored relaxed name can still get a new value
     if: first.apiserver
@@ -43,6 +44,7 @@ checks:
     each:
       - patch: [{op: replace, path: /template/spec/containers/0/env/0/value, value: "level-${phase}"}]
         type: json
+        says: A stored relaxed name takes a new value.
 
   - name: an update may bring in an object's first relaxed name only while the gate is on
     setup:
@@ -54,3 +56,5 @@ checks:
         type: json
         rejected: "!apiserver"
         message: a valid environment variable name must consist of
+        says: >-
+          An update that brings in an object's first relaxed name is ${apiserver ? "accepted" : "rejected"}.

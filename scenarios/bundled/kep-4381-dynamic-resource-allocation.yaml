@@ -43,6 +43,7 @@ checks:
       - http: {component: apiserver, path: "/apis/resource.k8s.io/v1beta1/namespaces/${ns}/resourceclaims/gpu"}
         rejected: "!apiserver"
         message: "404"
+        says: 'The API for claims is ${apiserver ? "served" : "not served"}.'
       - if: apiserver
         expect: fromJson(output).metadata.uid == saved.original.metadata.uid
         says: A stored claim is served.

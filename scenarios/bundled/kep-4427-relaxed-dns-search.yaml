@@ -26,6 +26,7 @@ checks:
       - create: pod
         rejected: "!apiserver"
         message: dnsConfig.searches
+        says: 'A new pod that searches a name with an underscore is ${apiserver ? "accepted" : "rejected"}.'
 
   - name: a new pod may search the root only while the gate is on
     each:
@@ -33,6 +34,7 @@ checks:
         with: {spec: {dnsConfig: {searches: ["."]}}}
         rejected: "!apiserver"
         message: dnsConfig.searches
+        says: 'A new pod that searches the root is ${apiserver ? "accepted" : "rejected"}.'
 
   - name: a stored pod keeps its search list and can still be changed
     if: first.apiserver

@@ -26,6 +26,7 @@ checks:
       - create: pod
         rejected: "!apiserver"
         message: must be greater than 0
+        says: 'A new pod that sleeps for zero seconds is ${apiserver ? "accepted" : "rejected"}.'
 
   - name: a stored pod keeps its hook and can still be changed
     if: first.apiserver

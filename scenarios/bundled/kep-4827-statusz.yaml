@@ -16,6 +16,7 @@ checks:
       - http: {component: apiserver, path: /statusz}
         rejected: "!apiserver"
         message: "404"
+        says: 'The API server ${apiserver ? "serves /statusz" : "answers 404 for /statusz"}.'
       - if: apiserver
         expect: output.matches("Binary version.* 1\\." + string(minor))
         says: The page shows the binary's version.

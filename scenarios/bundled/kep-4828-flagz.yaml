@@ -16,6 +16,7 @@ checks:
       - http: {component: scheduler, path: /flagz}
         rejected: "!scheduler"
         message: "404"
+        says: 'The scheduler ${scheduler ? "serves /flagz" : "answers 404 for /flagz"}.'
       - if: scheduler
         expect: output.contains("ComponentFlagz=true")
         says: The page shows the flags in force.

@@ -40,12 +40,14 @@ checks:
       - create: policy
         rejected: apiserver
         message: must not have bits set beyond the prefix length
+        says: 'A new NetworkPolicy with host bits in a CIDR is ${apiserver ? "rejected" : "accepted"}.'
 
   - name: an address with a leading zero is rejected only while the gate is on
     each:
       - create: pod
         rejected: apiserver
         message: must not have leading 0s
+        says: 'A new pod with a leading zero in an address is ${apiserver ? "rejected" : "accepted"}.'
 
   - name: a stored address need not be mended, but no more may join it
     if: "!first.apiserver"
@@ -58,6 +60,8 @@ checks:
         type: json
         rejected: apiserver
         message: must not have leading 0s
+        says: >-
+          A stored Service with such an address accepts an update, and ${apiserver ? "rejects" : "accepts"} another such address.
 
 known:
   - invariant: objects-stay-valid

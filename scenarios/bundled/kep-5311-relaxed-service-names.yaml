@@ -39,6 +39,7 @@ checks:
       - create: service
         rejected: "!apiserver"
         message: DNS-1035 label
+        says: 'A new Service whose name starts with a digit is ${apiserver ? "accepted" : "rejected"}.'
 
   - name: a stored Service can still be changed
     if: first.apiserver
@@ -47,12 +48,14 @@ checks:
     each:
       - patch: {spec: {ports: [{port: "${8080 + phase}"}]}}
         type: merge
+        says: A stored Service with such a name accepts an update.
 
   - name: a new Ingress may route to such a Service only while the gate is on
     each:
       - create: routed
         rejected: "!apiserver"
         message: DNS-1035 label
+        says: 'A new Ingress that routes to such a Service is ${apiserver ? "accepted" : "rejected"}.'
 
   - name: a stored Ingress keeps such a Service as its default backend
     if: first.apiserver

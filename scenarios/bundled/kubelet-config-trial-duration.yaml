@@ -37,6 +37,7 @@ checks:
       - if: kubelet
         logs: {component: kubelet}
         until: output.matches("lenient decoding.*configTrialDuration")
+        says: The kubelet warns of the field in its log.
 
   - name: a pod keeps running
     setup:
