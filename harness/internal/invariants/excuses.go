@@ -94,7 +94,7 @@ func (v *view) specEnds(uid types.UID, o record.Object) bool {
 		return true // its history limits; the claims that it no longer needs; its slices
 	}
 	return v.scaledDown(owner) || old && rollingOut(before) && v.everActed(func(a record.Action) bool {
-		return a.UID == uid && a.Time.After(o.Born) && slices.ContainsFunc(a.Changes, redirects)
+		return a.UID == uid && (a.Time.After(o.Born) || !o.GetCreationTimestamp().After(a.Time)) && slices.ContainsFunc(a.Changes, redirects)
 	})
 }
 

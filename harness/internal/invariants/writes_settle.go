@@ -1,6 +1,7 @@
 package invariants
 
 import (
+	"net/http"
 	"slices"
 	"time"
 
@@ -94,15 +95,39 @@ func (v *view) futile(s stream) stream {
 	if !known || creates(s[0]) || !s.repeats() {
 		return nil
 	}
-	changed := func(from, to time.Time) bool {
-		return slices.ContainsFunc(v.copies[o.Lineage[0]], func(c record.Object) bool { return c.Seen.After(from) && !c.Seen.After(to) })
+	// A watch may bring a change long after its write. So only the stretch after the last
+	// change counts, where a list has shown that none is on its way, or that before a step.
+	ends := []time.Time{latest(v.Now, o.Seen)}
+	for _, a := range v.Actions {
+		if slices.Contains(o.Lineage, a.UID) {
+			ends = append(ends, a.Time)
+		}
 	}
-	var run, found stream
-	for i, w := range s {
-		if i > 0 && (w.Time.Sub(s[i-1].Time) >= quiet || changed(s[i-1].Time, w.Time)) {
+	for _, end := range ends {
+		changed := o.Born
+		for _, c := range v.copies[o.Lineage[0]] {
+			if !c.Seen.After(end) {
+				changed = latest(changed, c.Seen)
+			}
+		}
+		// The write that made the change may be on record just after it.
+		if run := s.unbroken(changed.Add(time.Second), end); run != nil {
+			return run
+		}
+	}
+	return nil
+}
+
+// unbroken returns the last run, between two times, of three or more writes over a cycle with no quiet spell. Lost races are left out.
+func (s stream) unbroken(from, to time.Time) (found stream) {
+	var run stream
+	for _, w := range since(s, from) {
+		if w.Time.After(to) || w.Code == http.StatusConflict {
+			continue
+		} else if len(run) > 0 && w.Time.Sub(run.last().Time) >= quiet {
 			run = nil
 		}
-		if run = append(run, w); run.repeats() && run.span() >= quiet && !w.Time.Before(o.Born) {
+		if run = append(run, w); run.repeats() && run.span() >= quiet {
 			found = run
 		}
 	}

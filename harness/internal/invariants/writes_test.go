@@ -40,6 +40,15 @@ func TestWritesSettle(t *testing.T) {
 		{"a pod that starts", func(s *story) { s.rewrite(1, 2, true) }, "pass"},
 		{"slow changes that end", func(s *story) { s.rewrite(5, 30, true) }, "pass"},
 		{"a burst that changes nothing", func(s *story) { s.rewrite(1, 3, false) }, "pass"},
+		{"slow writes whose changes a watch brings late", func(s *story) {
+			s.pod("p", "")
+			for _, second := range []float64{2, 10, 18} {
+				s.at(second, func() { s.write(status) })
+			}
+			s.StepsEnded = s.time(20)
+			s.at(19, func() { s.set("p", "status: {message: a}"); s.set("p", "status: {message: b}") })
+		}, "pass"},
+		{"lost races", func(s *story) { s.pod("p", ""); s.refuse(status, 409, "", 2, 10, 18) }, "pass"},
 		{"restless by design", func(s *story) { s.rewrite(1, 900, false); s.objects["p"].Root.Restless = true }, "pass"},
 		{"work that makes progress", func(s *story) { s.complete(40) }, "pass"},
 		{"retries that the check's own quota refuses", func(s *story) {
@@ -53,7 +62,7 @@ func TestWritesSettle(t *testing.T) {
 			s.rewrite(10, 40, false)
 			s.StepsEnded = s.time(45)
 			s.at(45, func() { s.step(scenarios.Delete, "p", ""); s.remove("p") })
-		}, `fail Pod/p: kubelet keeps writing pods/status of p: 5 requests`},
+		}, `fail Pod/p: kubelet keeps writing pods/status of p: 4 requests`},
 		{"endless creating", func(s *story) {
 			s.add("ConfigMap/c", "")
 			s.every(5, 900, func() { s.write("controllerManager create replicasets") })
@@ -79,7 +88,7 @@ func TestHowLongAPhaseWaits(t *testing.T) {
 			s.add("ConfigMap/c", "")
 			s.at(1, func() { s.write("controllerManager patch configmaps c") })
 		},
-		20 * time.Second: func(s *story) { s.rewrite(10, 900, false) },
+		30 * time.Second: func(s *story) { s.rewrite(10, 900, false) },
 		34 * time.Second: func(s *story) { s.pod("p", "containers: [{name: main, livenessProbe: "+slowProbe+"}]"); s.flip() },
 	} {
 		s := newStory(t)
@@ -95,7 +104,7 @@ func TestIdleWritesLeaveOutTheWork(t *testing.T) {
 	writes, rest := Idle(working.settle())
 	assert.Equal(t, "0 10s", fmt.Sprint(writes, rest))
 	writes, rest = Idle(looping.settle())
-	assert.Equal(t, "2 18s", fmt.Sprint(writes, rest))
+	assert.Equal(t, "3 28s", fmt.Sprint(writes, rest))
 }
 
 // refuse has a request refused at these times.
