@@ -3,9 +3,11 @@
 package clusters
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
+	"slices"
 	"time"
 
 	"k8s.io/client-go/rest"
@@ -18,13 +20,15 @@ import (
 // since merging two released types would break a type switch that has both.
 type Component matrix.Component
 
-// The components. Kubelet2 is the kubelet of the optional second node.
+// The components. The last three are optional: see Spec.
 const (
 	APIServer         = Component(matrix.APIServer)
 	ControllerManager = Component(matrix.ControllerManager)
 	Scheduler         = Component(matrix.Scheduler)
 	Kubelet           = Component(matrix.Kubelet)
 	Kubelet2          = Component(matrix.Kubelet2)
+	Proxy             = Component(matrix.Proxy)
+	APIServer2        = Component(matrix.APIServer2)
 )
 
 // Info describes the component. It returns the zero value for an unknown one.
@@ -48,6 +52,9 @@ type Settings struct {
 	Flags map[string]string
 	// KubeletConfig replaces top-level keys of a kubelet's configuration, verbatim.
 	KubeletConfig map[string]any
+	// Files holds contents by file name. They are put in one folder, and a flag's
+	// value or a string in KubeletConfig that equals a name becomes that file's path.
+	Files map[string]string
 }
 
 // State holds the settings of each component. One that is left out has the defaults.
@@ -57,8 +64,15 @@ type State map[Component]Settings
 type Spec struct {
 	// Release is a version that Provider.Prepare has returned. kind boots the cluster
 	// on it, so it should not be newer than the API server of the first Apply.
-	Release    string
+	Release string
+	// SecondNode adds a node, with Kubelet2.
 	SecondNode bool
+	// With lists optional components to add. If the provider cannot run one, the
+	// error of Create wraps errors.ErrUnsupported.
+	With []Component
+	// ComponentsUse is the API server that the other components talk to. Default: APIServer.
+	ComponentsUse Component
+	Images        []Image
 	// Floor holds the settings that the cluster cannot go back behind, such as
 	// an emulated version. It takes the place of the release's defaults.
 	Floor State
@@ -68,12 +82,24 @@ type Spec struct {
 func (s Spec) Components() []Component {
 	var components []Component
 	for _, c := range matrix.Components() {
-		if c.Info().Node == 0 || s.SecondNode {
+		if info := c.Info(); !info.Optional || info.Node > 0 && s.SecondNode || slices.Contains(s.With, Component(c)) {
 			components = append(components, Component(c))
 		}
 	}
 	return components
 }
+
+// Nodes returns how many nodes run pods.
+func (s Spec) Nodes() int {
+	nodes := 1
+	for _, c := range s.Components() {
+		nodes = max(nodes, c.Info().Node+1)
+	}
+	return nodes
+}
+
+// Server returns the API server that the other components talk to.
+func (s Spec) Server() Component { return cmp.Or(s.ComponentsUse, APIServer) }
 
 // Provider creates clusters. Its methods are safe for concurrent use.
 type Provider interface {
@@ -106,7 +132,7 @@ type Cluster interface {
 	RESTConfig() *rest.Config
 	// Node returns the name of a kubelet's node.
 	Node(kubelet Component) string
-	// Get reads a path from the component's own HTTPS endpoint.
+	// Get reads a path from the component's own endpoint; for Proxy, the first node's.
 	Get(ctx context.Context, component Component, path string) (status int, body []byte, err error)
 	// Writes returns the components' write requests that finished since the last
 	// call, none missing. Those for Events and Leases are left out.
@@ -136,6 +162,13 @@ type Cluster interface {
 type LogTailer interface {
 	// LogsFrom writes what Logs would, less its first offset bytes.
 	LogsFrom(ctx context.Context, component Component, offset int64, w io.Writer) error
+}
+
+// Servers is a Cluster that can have several API servers. The clusters of both
+// providers implement it.
+type Servers interface {
+	// RESTConfigOf is RESTConfig for one of them. It returns nil for any other component.
+	RESTConfigOf(server Component) *rest.Config
 }
 
 // Sizer is a Provider that knows how many clusters its machine can hold.

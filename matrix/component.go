@@ -7,13 +7,16 @@ import "slices"
 type Component string
 
 // The components, as scenarios and case ids spell them. Kubelet2 is the kubelet
-// of the optional second node.
+// of the optional second node, Proxy is kube-proxy, and APIServer2 is a second
+// API server on the same etcd.
 const (
 	APIServer         Component = "apiserver"
 	ControllerManager Component = "controllerManager"
 	Scheduler         Component = "scheduler"
 	Kubelet           Component = "kubelet"
 	Kubelet2          Component = "kubelet2"
+	Proxy             Component = "proxy"
+	APIServer2        Component = "apiserver2"
 )
 
 // ComponentInfo is what the loader, the engine and the providers know of a component.
@@ -21,12 +24,17 @@ type ComponentInfo struct {
 	Name Component
 	// Program is the name of its binary.
 	Program string
-	// Port is the HTTPS port on which it serves its health and metrics.
-	Port int
+	// Port is where it serves its health and metrics, by HTTPS unless PlainHTTP.
+	Port      int
+	PlainHTTP bool
 	// ReadyPath answers 200 once it has started.
 	ReadyPath string
 	// LivePath is its cheapest sign of life.
 	LivePath string
+	// Server says that it is an API server.
+	Server bool
+	// EveryNode says that each node that runs pods has a process of it, all with the same settings.
+	EveryNode bool
 	// Kubelet says that it runs the pods of a node.
 	Kubelet bool
 	// Node is the index, among the nodes that run pods, of a kubelet's node.
@@ -42,11 +50,13 @@ type ComponentInfo struct {
 
 // components is in the order of a case's id.
 var components = []ComponentInfo{
-	{Name: APIServer, Program: "kube-apiserver", Port: 6443, ReadyPath: "/readyz", LivePath: "/healthz/ping"},
+	{Name: APIServer, Program: "kube-apiserver", Port: 6443, ReadyPath: "/readyz", LivePath: "/healthz/ping", Server: true},
 	{Name: ControllerManager, Program: "kube-controller-manager", Port: 10257, ReadyPath: "/healthz", LivePath: "/healthz", FollowsAPIServer: true},
 	{Name: Scheduler, Program: "kube-scheduler", Port: 10259, ReadyPath: "/healthz", LivePath: "/healthz", FollowsAPIServer: true},
 	{Name: Kubelet, Program: "kubelet", Port: 10250, ReadyPath: "/healthz", LivePath: "/healthz/ping", Kubelet: true},
 	{Name: Kubelet2, Program: "kubelet", Port: 10250, ReadyPath: "/healthz", LivePath: "/healthz/ping", Kubelet: true, Node: 1, Optional: true, Like: Kubelet},
+	{Name: Proxy, Program: "kube-proxy", Port: 10249, PlainHTTP: true, ReadyPath: "/healthz", LivePath: "/healthz", EveryNode: true, Optional: true},
+	{Name: APIServer2, Program: "kube-apiserver", Port: 6445, ReadyPath: "/readyz", LivePath: "/healthz/ping", Server: true, Optional: true, Like: APIServer},
 }
 
 // Components returns every component, in the order of a case's id.

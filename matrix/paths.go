@@ -71,7 +71,7 @@ func newPaths(cases []Case) *paths {
 func (p *paths) chooseClient(phase Phase) {
 	for _, kubelet := range []bool{true, false} {
 		for _, info := range components {
-			if _, onAxis := phase[info.Name]; onAxis && info.Name != APIServer && info.Kubelet == kubelet {
+			if _, onAxis := phase[info.Name]; onAxis && !info.Server && info.Kubelet == kubelet {
 				p.client, p.clientBit = info.Name, bit(info.Name)
 				return
 			}

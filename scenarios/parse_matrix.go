@@ -12,6 +12,9 @@ import (
 
 var releaseName = regexp.MustCompile(`^1\.(0|[1-9][0-9]{0,2})\.(0|[1-9][0-9]{0,2})(-(alpha|beta|rc)\.(0|[1-9][0-9]{0,2}))?$`)
 
+// matrixOptions are the keys of a matrix that are no axes.
+var matrixOptions = []string{"exclude", "cover"}
+
 // sequences returns the standard sequences and then the scenario's own.
 func (p *parser) sequences(n *node) []matrix.Sequence {
 	all := matrix.Standard()
@@ -97,13 +100,13 @@ func (p *parser) matrix(s *Scenario, n *node, sequences []matrix.Sequence) {
 	}
 	before, size := len(p.problems), 1
 	for _, field := range p.mapping(n, "matrix") {
-		if field.key.text == "exclude" {
+		if slices.Contains(matrixOptions, field.key.text) {
 			continue
 		}
 		component, err := ParseComponent(field.key.text)
 		switch {
-		case err != nil && Nearest(field.key.text, []string{"exclude"}) != "":
-			p.errorf(field.key.pos, `unknown key %q in matrix; did you mean "exclude"?`, field.key.text)
+		case err != nil && Nearest(field.key.text, matrixOptions) != "":
+			p.errorf(field.key.pos, `unknown key %q in matrix; did you mean %q?`, field.key.text, Nearest(field.key.text, matrixOptions))
 		case err != nil:
 			p.errorf(field.key.pos, "%v", err)
 		case s.hasAxis(component):
@@ -178,6 +181,20 @@ func (p *parser) cases(s *Scenario, n *node) {
 		if _, err := s.Releases(c, ""); err != nil {
 			p.errorf(n.pos, "%v; change the sequences or exclude the case", err)
 		}
+	}
+	p.cover(s, n.get("cover"))
+}
+
+func (p *parser) cover(s *Scenario, n *node) {
+	if n == nil {
+		return
+	}
+	switch word := strings.ToLower(p.text(n, "cover")); word {
+	case "", "all":
+	case "pairs":
+		s.Cover, s.Cases = word, matrix.Pairs(s.Cases)
+	default:
+		p.errorf(n.pos, "unknown cover %q%s", cut(word), hint(word, []string{"all", "pairs"}))
 	}
 }
 

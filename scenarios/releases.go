@@ -2,6 +2,7 @@ package scenarios
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/Masterminds/semver/v3"
 
@@ -11,7 +12,7 @@ import (
 // Releases returns the release of every component in each phase of a case.
 //
 // An axis whose states name no release has run, as has an API server off the axes. Off
-// the axes, the controller manager and the scheduler follow the API server, and a kubelet
+// the axes, the controller manager and the scheduler follow the older API server, and a kubelet
 // stays on the oldest release of the case. It is an error if a phase is outside Kubernetes'
 // version skew policy, or if the API server moves by more than one minor.
 func (s *Scenario) Releases(c matrix.Case, run string) ([]map[matrix.Component]string, error) {
@@ -44,12 +45,15 @@ func assignReleases(c matrix.Case, run string) []map[matrix.Component]string {
 			oldest = older(oldest, release)
 		}
 	}
-	for _, releases := range phases {
+	for i, releases := range phases {
 		for _, component := range matrix.Components() {
 			if _, set := releases[component]; set {
 				continue
 			}
 			releases[component] = releases[matrix.APIServer]
+			if _, onAxis := c.Phases[i][matrix.APIServer2]; onAxis {
+				releases[component] = older(releases[component], releases[matrix.APIServer2])
+			}
 			if component.IsKubelet() {
 				releases[component] = oldest
 			}
@@ -83,28 +87,40 @@ func minorOf(release string) (int, bool) {
 }
 
 func checkSkew(c matrix.Case, phases []map[matrix.Component]string) error {
-	for i, releases := range phases {
-		server := releases[matrix.APIServer]
-		serverMinor, known := minorOf(server)
-		if !known {
-			continue
-		}
-		if i > 0 {
-			before := phases[i-1][matrix.APIServer]
-			if minor, known := minorOf(before); known && max(minor-serverMinor, serverMinor-minor) > 1 {
-				return fmt.Errorf("phase %d moves the API server from %s to %s, but Kubernetes' version skew policy lets it move only one minor at a time",
-					i+1, before, server)
-			}
-		}
-		for _, component := range matrix.Components() {
-			minor, known := minorOf(releases[component])
-			if _, onAxis := c.Sequences[component]; !known || component.Info().Optional && !onAxis {
+	present := slices.DeleteFunc(matrix.Components(), func(component matrix.Component) bool {
+		_, onAxis := c.Sequences[component]
+		return component.Info().Optional && !onAxis
+	})
+	for i := range phases {
+		for _, server := range present {
+			if !server.Info().Server {
 				continue
 			}
-			if reason := skewReason(component, minor, serverMinor); reason != "" {
-				return fmt.Errorf("phase %d has %s %s with apiserver %s, but by Kubernetes' version skew policy %s",
-					i+1, component, releases[component], server, reason)
+			if err := checkSkewFrom(server, present, phases, i); err != nil {
+				return err
 			}
+		}
+	}
+	return nil
+}
+
+// checkSkewFrom checks one phase against one of its API servers.
+func checkSkewFrom(server matrix.Component, present []matrix.Component, phases []map[matrix.Component]string, i int) error {
+	releases := phases[i]
+	serverMinor, known := minorOf(releases[server])
+	if !known {
+		return nil
+	}
+	before := phases[max(i-1, 0)][server]
+	if minor, known := minorOf(before); known && max(minor-serverMinor, serverMinor-minor) > 1 {
+		return fmt.Errorf("phase %d moves the API server from %s to %s, but Kubernetes' version skew policy lets it move only one minor at a time",
+			i+1, before, releases[server])
+	}
+	for _, component := range present {
+		minor, known := minorOf(releases[component])
+		if reason := skewReason(component, minor, serverMinor); known && reason != "" {
+			return fmt.Errorf("phase %d has %s %s with %s %s, but by Kubernetes' version skew policy %s",
+				i+1, component, releases[component], server, releases[server], reason)
 		}
 	}
 	return nil
@@ -112,14 +128,16 @@ func checkSkew(c matrix.Case, phases []map[matrix.Component]string) error {
 
 func skewReason(component matrix.Component, minor, serverMinor int) string {
 	allowed, words := 1, "one minor"
+	info := component.Info()
+	onNodes := info.Kubelet || info.EveryNode
 	switch {
-	case component.IsKubelet() && minor < 25:
+	case onNodes && minor < 25:
 		allowed, words = 2, "two minors"
-	case component.IsKubelet():
+	case onNodes:
 		allowed, words = 3, "three minors"
 	}
 	switch {
-	case minor > serverMinor:
+	case minor > serverMinor && !info.Server:
 		return "it must not be newer than the API server"
 	case serverMinor-minor > allowed:
 		return "it may be at most " + words + " older than the API server"

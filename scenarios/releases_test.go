@@ -40,6 +40,9 @@ func TestSkewPolicy(t *testing.T) {
 	for _, test := range []struct{ axes, sequences, want string }{
 		{"{apiserver: a}", "{a: [on@1.32.3, on@1.34.3]}", "only one minor at a time"},
 		{"{apiserver: a, kubelet: b}", "{a: [on@1.33.4], b: [on@1.34.0]}", "must not be newer"},
+		{"{apiserver: a, proxy: b}", "{a: [on@1.33.4], b: [on@1.29.4]}", "at most three minors older"},
+		{"{apiserver: a, apiserver2: b}", "{a: [on@1.32.3], b: [on@1.34.3]}", "at most one minor older"},
+		{"{apiserver: a, apiserver2: b, kubelet: a}", "{a: [on@1.33.4], b: [on@1.32.3]}", "kubelet 1.33.4 with apiserver2 1.32.3"},
 		{"{apiserver: a, kubelet2: b}", "{a: [on@1.33.4], b: [on@1.29.4]}", "at most three minors older"},
 		{"{apiserver: a, kubelet: b}", "{a: [on@1.26.0], b: [on@1.23.6]}", "at most two minors older"},
 		{"{apiserver: a, scheduler: b}", "{a: [on@1.33.4], b: [on@1.31.4]}", "at most one minor older"},

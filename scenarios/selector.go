@@ -24,7 +24,7 @@ func ParseSelector(text string, among []*Scenario) (matrix.Selector, error) {
 			return selector, nil
 		}
 	}
-	return nil, fmt.Errorf("case %q matches nothing: it is excluded, or no one scenario has all of its parts", text)
+	return nil, fmt.Errorf("case %q matches nothing: it is excluded, `cover` leaves it out, or no one scenario has all of its parts", text)
 }
 
 func parseSelector(text string, axes []matrix.Axis) (matrix.Selector, error) {

@@ -1,10 +1,12 @@
 package kind
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
+	"io"
+	"math"
+	"os"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -26,16 +28,20 @@ func (p *provider) boot(ctx context.Context, spec clusters.Spec) (*driver, error
 	if err != nil {
 		return nil, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, bootTimeout)
-	defer cancel()
 	c, err := newClaim(ctx)
 	if err != nil {
 		return nil, err
 	}
+	// Fetching comes before the time limit.
+	if err := p.images.Write(ctx, c.images(), image.workload, spec.Images); err != nil {
+		return nil, errors.Join(err, c.release())
+	}
+	ctx, cancel := context.WithTimeout(ctx, bootTimeout)
+	defer cancel()
 	d := newDriver(p, image, c, spec)
 	err = provision(ctx, p.engine, c, kindConfig(image.name, len(d.workers)))
 	if err == nil {
-		err = d.kubeadm(ctx, image.workload)
+		err = d.kubeadm(ctx)
 	}
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("creating a kind cluster from %s: %w", image.name, err), d.Close())
@@ -45,7 +51,7 @@ func (p *provider) boot(ctx context.Context, spec clusters.Spec) (*driver, error
 
 // kubeadm turns the nodes into a cluster. It has no add-ons: their restarts and
 // writes would cost time, and say nothing about the gate.
-func (d *driver) kubeadm(ctx context.Context, workload []byte) error {
+func (d *driver) kubeadm(ctx context.Context) error {
 	for _, n := range d.nodes() {
 		if err := n.locate(ctx); err != nil {
 			return err
@@ -62,7 +68,7 @@ func (d *driver) kubeadm(ctx context.Context, workload []byte) error {
 	}
 
 	group, groupCtx := errgroup.WithContext(ctx)
-	group.Go(func() error { return d.loadImage(groupCtx, workload) })
+	group.Go(func() error { return d.loadImages(groupCtx) })
 	group.Go(func() error {
 		// Nothing outlives the cluster, so etcd need not wait for a disk.
 		return d.controlPlane.do(groupCtx, `
@@ -100,7 +106,12 @@ func (d *driver) connectPods(ctx context.Context, n *node, index int) error {
 	return n.write(ctx, "/etc/cni/net.d/10-gatematrix.conflist", string(cri.PodNetwork(podSubnet(index))))
 }
 
-func (d *driver) loadImage(ctx context.Context, archive []byte) error {
+func (d *driver) loadImages(ctx context.Context) error {
+	archive, err := os.Open(d.claim.images())
+	if err != nil {
+		return err
+	}
+	defer func() { _ = archive.Close() }()
 	nodes, err := d.engine.library().ListNodes(d.claim.name)
 	if err != nil {
 		return explain(err)
@@ -112,8 +123,8 @@ func (d *driver) loadImage(ctx context.Context, archive []byte) error {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		if err := nodeutils.LoadImageArchive(n, bytes.NewReader(archive)); err != nil {
-			return fmt.Errorf("loading the workload image into node %s: %w", n, explain(err))
+		if err := nodeutils.LoadImageArchive(n, io.NewSectionReader(archive, 0, math.MaxInt64)); err != nil {
+			return fmt.Errorf("loading the images into node %s: %w", n, explain(err))
 		}
 	}
 	return nil

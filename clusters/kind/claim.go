@@ -91,6 +91,8 @@ func randomWord() string { return strings.ToLower(rand.Text()[:8]) }
 
 func (c *claim) kubeconfig() string { return filepath.Join(c.dir, "kubeconfig") }
 
+func (c *claim) images() string { return filepath.Join(c.dir, "images.tar") }
+
 // removeNodes names a kubeconfig because kind would otherwise edit the user's.
 func (c *claim) removeNodes(e engine) error {
 	if err := e.library().Delete(c.name, filepath.Join(c.dir, "unused")); err != nil {

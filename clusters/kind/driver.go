@@ -54,7 +54,7 @@ func newDriver(p *provider, image *nodeImage, c *claim, spec clusters.Spec) *dri
 		return &node{engine: e, name: c.name + "-" + suffix, lifetime: lifetime, idle: make(chan *shell, idleShells)}
 	}
 	d.controlPlane, d.workers = newNode("control-plane"), []*node{newNode("worker")}
-	if spec.SecondNode {
+	if spec.Nodes() > 1 {
 		d.workers = append(d.workers, newNode("worker2"))
 	}
 	for _, component := range spec.Components() {
@@ -139,7 +139,7 @@ func (d *driver) Demand(ctx context.Context, component clusters.Component) (time
 	return control.ParseDemand(string(schedstats))
 }
 
-func (d *driver) Dial(ctx context.Context, component clusters.Component) (net.Conn, error) {
+func (d *driver) Dial(ctx context.Context, component clusters.Component, _ int) (net.Conn, error) {
 	u, err := d.unit(component)
 	if err != nil {
 		return nil, err

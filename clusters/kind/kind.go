@@ -19,6 +19,7 @@ import (
 
 	"github.com/gatematrix/gatematrix/clusters"
 	"github.com/gatematrix/gatematrix/clusters/internal/control"
+	"github.com/gatematrix/gatematrix/clusters/internal/images"
 	"github.com/gatematrix/gatematrix/clusters/release"
 )
 
@@ -33,6 +34,7 @@ type Options struct {
 type provider struct {
 	engine engine
 	image  string
+	images images.Bundler
 
 	mu sync.Mutex
 	// prepared holds the node images by each name of their releases.
@@ -129,6 +131,11 @@ func (p *provider) Ask(ctx context.Context, version string, component clusters.C
 }
 
 func (p *provider) Create(ctx context.Context, spec clusters.Spec) (clusters.Cluster, error) {
+	for _, component := range spec.With {
+		if component.Info().Optional && !component.IsKubelet() {
+			return nil, fmt.Errorf("the kind provider cannot run %s, so use --provider local: %w", component, errors.ErrUnsupported)
+		}
+	}
 	d, err := p.boot(ctx, spec)
 	if err != nil {
 		return nil, err

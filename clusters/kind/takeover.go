@@ -22,8 +22,10 @@ func ownFlags(component clusters.Component) map[string]string {
 	switch {
 	case component == clusters.APIServer:
 		return map[string]string{
-			"audit-policy-file": auditPolicy,
-			"audit-log-path":    auditLog,
+			// Reaches a Service's pods without kube-proxy.
+			"enable-aggregator-routing": "true",
+			"audit-policy-file":         auditPolicy,
+			"audit-log-path":            auditLog,
 			// In megabytes. A log that rotates could lose a reader its last lines.
 			"audit-log-maxsize": "1000000",
 		}

@@ -61,6 +61,15 @@ TasksMax=infinity
 }
 
 func (u *unit) start(ctx context.Context, program string, settings clusters.Settings) error {
+	settings, files, err := control.PlaceFiles(settings, u.file("files"))
+	if err != nil {
+		return err
+	}
+	for path, content := range files {
+		if err := u.node.write(ctx, path, content); err != nil {
+			return err
+		}
+	}
 	args, err := control.Args(u.flagsFor(settings.Release), settings)
 	if err != nil {
 		return err

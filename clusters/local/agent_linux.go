@@ -41,6 +41,8 @@ type (
 		Args, Env []string
 		// Files maps paths in the node to the machine's files to copy there first.
 		Files map[string]string
+		// Hostname, if set, replaces the node's for this process.
+		Hostname string
 		// Audits connects its standard output to the harness's audit log.
 		Audits bool
 	}
@@ -190,7 +192,11 @@ func (a *agent) Start(cmd command, _ *nothing) error {
 	if c := a.children[cmd.Name]; c != nil && !c.status.Exited {
 		return fmt.Errorf("%s is still running", cmd.Name)
 	}
-	pid, err := syscall.ForkExec(cmd.Path, cmd.Args, &syscall.ProcAttr{Dir: "/run", Env: cmd.Env, Files: files})
+	var pid int
+	err = underHostname(cmd.Hostname, func() (err error) {
+		pid, err = syscall.ForkExec(cmd.Path, cmd.Args, &syscall.ProcAttr{Dir: "/run", Env: cmd.Env, Files: files})
+		return err
+	})
 	if err != nil {
 		return fmt.Errorf("run %s: %w", cmd.Path, err)
 	}
@@ -255,13 +261,13 @@ func (a *agent) Schedstats(names []string, reply *string) error {
 	return nil
 }
 
-// OpenFront starts to take the components' connections to the API server.
-func (a *agent) OpenFront(_ nothing, _ *nothing) error {
+// OpenFront starts to take the components' connections to the API server at an address.
+func (a *agent) OpenFront(server string, _ *nothing) error {
 	listener, err := net.Listen("tcp4", ":"+frontPort)
 	if err != nil {
 		return err
 	}
-	go forward(listener, a.front.dial)
+	go forward(listener, func() (net.Conn, error) { return a.front.dial(server) })
 	return nil
 }
 

@@ -27,8 +27,7 @@ const (
 
 // boot starts all that lies below Kubernetes. After an error, Close undoes it.
 func (d *driver) boot(ctx context.Context, spec clusters.Spec) error {
-	ctx, cancel := context.WithTimeoutCause(ctx, bootTimeout, fmt.Errorf("not up after %s", bootTimeout))
-	defer cancel()
+	d.spec = spec
 	hierarchies, err := ownHierarchies()
 	if err != nil {
 		return err
@@ -39,11 +38,17 @@ func (d *driver) boot(ctx context.Context, spec clusters.Spec) error {
 	if err := d.folder.makeCgroups(hierarchies); err != nil {
 		return err
 	}
+	// Fetching comes before the time limit.
+	if err := d.writeImages(ctx); err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeoutCause(ctx, bootTimeout, fmt.Errorf("not up after %s", bootTimeout))
+	defer cancel()
 	d.nodes = []*node{{name: "node", address: firstAddress, podRange: "10.88.0.0/16", folder: d.folder}}
-	if spec.SecondNode {
+	if spec.Nodes() > 1 {
 		d.nodes = append(d.nodes, &node{name: "node2", address: secondAddress, podRange: "10.89.0.0/16", folder: d.folder})
 	}
-	if err := d.writeFiles(spec); err != nil {
+	if err := d.writeFiles(); err != nil {
 		return err
 	}
 	if err := d.launchNodes(ctx, hierarchies); err != nil {
@@ -83,19 +88,22 @@ func (d *driver) launchNodes(ctx context.Context, hierarchies []hierarchy) error
 	if err := connect(d.nodes); err != nil {
 		return err
 	}
-	return d.nodes[0].call(ctx, "OpenFront", nothing{}, nil)
+	return d.nodes[0].call(ctx, "OpenFront", loopback(d.spec.Server()), nil)
 }
 
-func (d *driver) writeFiles(spec clusters.Spec) error {
+func (d *driver) writeImages(ctx context.Context) error {
 	var archive bytes.Buffer
 	if err := images.Archive(&archive, d.provider.host.busybox); err != nil {
 		return err
 	}
-	files, err := d.makeCredentials(spec.Components())
+	return d.provider.images.Write(ctx, d.folder.file(imageArchive), archive.Bytes(), d.spec.Images)
+}
+
+func (d *driver) writeFiles() error {
+	files, err := d.makeCredentials(d.spec.Components())
 	if err != nil {
 		return fmt.Errorf("make the cluster's credentials: %w", err)
 	}
-	files[imageArchive] = archive.Bytes()
 	files["audit.yaml"] = []byte(control.AuditPolicy)
 	files["resolv.conf"] = []byte("nameserver 127.0.0.1\n")
 	for _, n := range d.nodes {

@@ -49,24 +49,64 @@ func (d *driver) Start(ctx context.Context, component clusters.Component, settin
 	if err != nil {
 		return err
 	}
-	var flags map[string]string
 	files := namedFiles(settings)
-	if component.IsKubelet() {
-		if flags, err = d.configureKubelet(component, settings); err != nil {
-			return err
-		}
-		files[filepath.Join(shared, configFile(component))] = resolved(d.folder.file(configFile(component)))
-	} else {
-		flags = controlPlaneFlags(component)
-	}
-	args, err := control.Args(flags, settings)
+	settings, own, err := control.PlaceFiles(settings, filepath.Join(shared, "files", string(component)))
 	if err != nil {
 		return err
 	}
-	return d.nodeOf(component).start(ctx, command{
-		Name: string(component), Path: path, Args: append([]string{component.Info().Program}, args...),
-		Env: d.provider.host.environment(), Files: files, Audits: component == clusters.APIServer,
-	})
+	for _, n := range d.nodesOf(component) {
+		flags, err := d.flagsOf(component, n, settings, own)
+		if err != nil {
+			return err
+		}
+		for target, content := range own {
+			name := strings.TrimPrefix(target, shared)
+			if err := d.folder.write(name, []byte(content)); err != nil {
+				return err
+			}
+			files[target] = resolved(d.folder.file(name))
+		}
+		args, err := control.Args(flags, settings)
+		if err != nil {
+			return err
+		}
+		cmd := command{
+			Name: string(component), Path: path, Args: append([]string{component.Info().Program}, args...),
+			Env: d.provider.host.environment(), Files: files, Audits: component.Info().Server,
+		}
+		if component == clusters.APIServer2 {
+			cmd.Hostname = string(component) // An API server's identity is made from its host name.
+		}
+		if err := n.start(ctx, cmd); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// flagsOf returns the provider's flags for a component on a node. It adds the
+// files that those name to files, by their paths on the node.
+func (d *driver) flagsOf(component clusters.Component, n *node, settings clusters.Settings, files map[string]string) (map[string]string, error) {
+	switch {
+	case component.IsKubelet():
+		return d.configureKubelet(component, settings, files)
+	case component == clusters.Proxy:
+		return proxyFlags(n), nil
+	}
+	return controlPlaneFlags(component), nil
+}
+
+func proxyFlags(n *node) map[string]string {
+	return map[string]string{
+		"kubeconfig":        filepath.Join(shared, string(clusters.Proxy)+".conf"),
+		"hostname-override": n.name,
+		"cluster-cidr":      podRanges,
+		"kube-api-qps":      "500",
+		"kube-api-burst":    "1000",
+		// Zero leaves alone what belongs to the machine.
+		"conntrack-max-per-core": "0",
+		"oom-score-adj":          "0",
+	}
 }
 
 // namedFiles finds the machine's files that a component's own flags and settings
@@ -86,8 +126,6 @@ func namedFiles(settings clusters.Settings) map[string]string {
 	return files
 }
 
-func configFile(kubelet clusters.Component) string { return string(kubelet) + ".yaml" }
-
 func controlPlaneFlags(component clusters.Component) map[string]string {
 	flags := map[string]string{
 		"secure-port":          strconv.Itoa(component.Info().Port),
@@ -95,13 +133,14 @@ func controlPlaneFlags(component clusters.Component) map[string]string {
 		"tls-cert-file":        shared + "/server.crt",
 		"tls-private-key-file": shared + "/server.key",
 	}
-	if component == clusters.APIServer {
+	if component.Info().Server {
 		maps.Copy(flags, map[string]string{
 			"advertise-address":                firstAddress,
 			"allow-privileged":                 "true",
 			"audit-log-path":                   "-",
 			"audit-policy-file":                shared + "/audit.yaml",
 			"authorization-mode":               "Node,RBAC",
+			"enable-aggregator-routing":        "true", // Reaches a Service's pods without kube-proxy.
 			"enable-admission-plugins":         "NodeRestriction",
 			"etcd-servers":                     "http://" + etcdAddress,
 			"kubelet-client-certificate":       shared + "/to-kubelet.crt",
@@ -112,6 +151,10 @@ func controlPlaneFlags(component clusters.Component) map[string]string {
 			"service-account-signing-key-file": shared + "/tokens.key",
 			"service-cluster-ip-range":         "10.96.0.0/16",
 		})
+		if component != clusters.APIServer {
+			// On one address with two ports, the servers would rewrite their Service's endpoints for ever.
+			flags["endpoint-reconciler-type"] = "none"
+		}
 		return flags
 	}
 	maps.Copy(flags, map[string]string{
@@ -133,15 +176,14 @@ func controlPlaneFlags(component clusters.Component) map[string]string {
 	return flags
 }
 
-// configureKubelet writes a kubelet's configuration file and returns its flags.
-func (d *driver) configureKubelet(kubelet clusters.Component, settings clusters.Settings) (map[string]string, error) {
+// configureKubelet adds a kubelet's configuration to files, and returns its flags.
+func (d *driver) configureKubelet(kubelet clusters.Component, settings clusters.Settings, files map[string]string) (map[string]string, error) {
 	release, err := version.ParseGeneric(settings.Release)
 	if err != nil {
 		return nil, fmt.Errorf("release %q: %w", settings.Release, err)
 	}
-	file := configFile(kubelet)
 	flags := map[string]string{
-		"config":                     filepath.Join(shared, file),
+		"config":                     filepath.Join(shared, string(kubelet)+".yaml"),
 		"kubeconfig":                 filepath.Join(shared, string(kubelet)+".conf"),
 		"container-runtime-endpoint": "unix://" + cri.Socket,
 		"node-ip":                    d.nodeOf(kubelet).address,
@@ -159,5 +201,6 @@ func (d *driver) configureKubelet(kubelet clusters.Component, settings clusters.
 	if err != nil {
 		return nil, err
 	}
-	return flags, d.folder.write(file, config)
+	files[flags["config"]] = string(config)
+	return flags, nil
 }

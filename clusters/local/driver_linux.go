@@ -23,6 +23,7 @@ import (
 // driver implements control.Driver. The control plane runs on the first node.
 type driver struct {
 	provider  *provider
+	spec      clusters.Spec
 	folder    *folder
 	nodes     []*node
 	ca, admin *credential
@@ -38,6 +39,14 @@ func (d *driver) nodeOf(component clusters.Component) *node {
 	return d.nodes[component.Info().Node]
 }
 
+// nodesOf returns the nodes that have a process of the component.
+func (d *driver) nodesOf(component clusters.Component) []*node {
+	if component.Info().EveryNode {
+		return d.nodes
+	}
+	return []*node{d.nodeOf(component)}
+}
+
 func (d *driver) Node(kubelet clusters.Component) string {
 	if kubelet.Info().Node >= len(d.nodes) {
 		return ""
@@ -46,15 +55,17 @@ func (d *driver) Node(kubelet clusters.Component) string {
 }
 
 func (d *driver) Stop(ctx context.Context, components []clusters.Component) error {
-	if slices.Contains(components, clusters.APIServer) {
+	if slices.Contains(components, d.spec.Server()) {
 		if err := d.nodes[0].call(ctx, "Admit", false, nil); err != nil {
 			return err
 		}
 	}
 	for _, method := range []string{"Kill", "Wait"} {
 		for _, component := range components {
-			if err := d.nodeOf(component).call(ctx, method, string(component), nil); err != nil {
-				return err
+			for _, n := range d.nodesOf(component) {
+				if err := n.call(ctx, method, string(component), nil); err != nil {
+					return err
+				}
 			}
 		}
 	}
@@ -63,8 +74,17 @@ func (d *driver) Stop(ctx context.Context, components []clusters.Component) erro
 
 func (d *driver) Admit(ctx context.Context) error { return d.nodes[0].call(ctx, "Admit", true, nil) }
 
-func (d *driver) Process(ctx context.Context, component clusters.Component) (control.Process, error) {
-	n := d.nodeOf(component)
+// Process describes, of a component that every node runs, one that has stopped if there is one.
+func (d *driver) Process(ctx context.Context, component clusters.Component) (process control.Process, err error) {
+	for _, n := range d.nodesOf(component) {
+		if process, err = n.describe(ctx, component); err != nil || process.Exited || process.Frozen {
+			break
+		}
+	}
+	return process, err
+}
+
+func (n *node) describe(ctx context.Context, component clusters.Component) (control.Process, error) {
 	s, err := n.status(ctx, "Status", string(component))
 	if err != nil || s.Serial == 0 {
 		return control.Process{}, err
@@ -78,7 +98,7 @@ func (d *driver) Process(ctx context.Context, component clusters.Component) (con
 
 func (d *driver) Demand(ctx context.Context, component clusters.Component) (time.Duration, error) {
 	names := []string{string(component)}
-	if component == clusters.APIServer {
+	if component.Info().Server {
 		names = append(names, "etcd")
 	}
 	schedstats := new(string)
@@ -123,17 +143,17 @@ func (d *driver) pingEtcd(ctx context.Context) error {
 	return err
 }
 
-func (d *driver) Dial(ctx context.Context, component clusters.Component) (net.Conn, error) {
-	return d.nodeOf(component).dial(ctx, loopback(component))
+func (d *driver) Dial(ctx context.Context, component clusters.Component, node int) (net.Conn, error) {
+	return d.nodes[node].dial(ctx, loopback(component))
 }
 
 func (d *driver) AuditLog() (io.ReadCloser, error) { return d.audit, nil }
 
 func (d *driver) RESTConfig() *rest.Config {
 	return &rest.Config{
-		Host:            "https://" + apiServerAddress,
+		Host:            "https://" + loopback(clusters.APIServer),
 		TLSClientConfig: rest.TLSClientConfig{CAData: d.ca.certPEM, CertData: d.admin.certPEM, KeyData: d.admin.keyPEM},
-		Dial:            func(ctx context.Context, _, _ string) (net.Conn, error) { return d.Dial(ctx, clusters.APIServer) },
+		Dial:            func(ctx context.Context, _, _ string) (net.Conn, error) { return d.Dial(ctx, clusters.APIServer, 0) },
 		QPS:             -1,
 		// Over loopback, compression costs CPU and saves nothing.
 		DisableCompression: true,
@@ -175,7 +195,7 @@ func (d *driver) Kubeconfig() (string, error) {
 		return "", errors.Join(err, listener.Close())
 	}
 	d.forwarder = listener
-	go forward(listener, func() (net.Conn, error) { return d.Dial(context.Background(), clusters.APIServer) })
+	go forward(listener, func() (net.Conn, error) { return d.Dial(context.Background(), clusters.APIServer, 0) })
 	return d.folder.file(name), nil
 }
 

@@ -24,13 +24,13 @@ func (f *front) set(open bool) {
 	f.changed.Broadcast()
 }
 
-func (f *front) dial() (net.Conn, error) {
+func (f *front) dial(server string) (net.Conn, error) {
 	f.changed.L.Lock()
 	for !f.open {
 		f.changed.Wait()
 	}
 	f.changed.L.Unlock()
-	return net.Dial("tcp4", apiServerAddress)
+	return net.Dial("tcp4", server)
 }
 
 // forward joins each connection of a listener to one from dial, until it is closed.

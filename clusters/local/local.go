@@ -16,6 +16,9 @@ type Options struct {
 	// Binaries returns the folder that holds a release's binaries, and its exact
 	// version without the "v". An empty release means the user's own build. Required.
 	Binaries func(ctx context.Context, release string) (dir, version string, err error)
+	// Program returns the path of a program that few clusters need, such as
+	// kube-proxy. Default: the file of that name in the release's folder.
+	Program func(ctx context.Context, release, name string) (path string, err error)
 }
 
 var mainCalled atomic.Bool

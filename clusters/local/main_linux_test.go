@@ -42,7 +42,7 @@ func newTestProvider(t testing.TB) *testProvider {
 	p := &testProvider{t: t, temp: t.TempDir()}
 	t.Setenv("TMPDIR", p.temp)
 	var err error
-	p.Provider, err = New(Options{Binaries: release.Finder{}.Find})
+	p.Provider, err = New(Options{Binaries: release.Finder{}.Find, Program: release.Finder{}.Program})
 	require.NoError(t, err)
 	return p
 }

@@ -17,11 +17,13 @@ import (
 const (
 	firstAddress  = "10.77.0.1"
 	secondAddress = "10.77.0.2"
+	// apiServiceAddress is that of the Service "kubernetes": the first of its range.
+	apiServiceAddress = "10.96.0.1"
+	// podRanges covers those of both nodes.
+	podRanges = "10.88.0.0/15"
 	// frontPort is where the other components reach the API server: see front.
 	frontPort = "6444"
 )
-
-var apiServerAddress = loopback(clusters.APIServer)
 
 // loopback is the address of a component as seen from its own node.
 func loopback(component clusters.Component) string {

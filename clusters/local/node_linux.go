@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sys/unix"
 	"google.golang.org/grpc"
 
+	"github.com/gatematrix/gatematrix/clusters"
 	"github.com/gatematrix/gatematrix/clusters/internal/control"
 )
 
@@ -112,7 +113,12 @@ func (n *node) running(ctx context.Context, name string) error {
 	return nil
 }
 
-func (n *node) logName(process string) string { return n.name + "-" + process + ".log" }
+func (n *node) logName(process string) string {
+	if clusters.Component(process).Info().EveryNode {
+		return process + ".log" // One component has one log, to which each node appends.
+	}
+	return n.name + "-" + process + ".log"
+}
 
 // tail returns the end of a process's log, and nothing from before an offset.
 func (n *node) tail(process string, offset int64) (string, error) {

@@ -42,7 +42,7 @@ func (ca *credential) server() (*credential, error) {
 	return sign(ca, &x509.Certificate{
 		Subject:     pkix.Name{CommonName: "kubernetes"},
 		DNSNames:    []string{"localhost", "kubernetes", "kubernetes.default", "kubernetes.default.svc"},
-		IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1), net.ParseIP(firstAddress), net.ParseIP(secondAddress)},
+		IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1), net.ParseIP(apiServiceAddress), net.ParseIP(firstAddress), net.ParseIP(secondAddress)},
 		KeyUsage:    x509.KeyUsageDigitalSignature, ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth},
 	})
 }

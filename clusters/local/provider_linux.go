@@ -10,6 +10,7 @@ import (
 
 	"github.com/gatematrix/gatematrix/clusters"
 	"github.com/gatematrix/gatematrix/clusters/internal/control"
+	"github.com/gatematrix/gatematrix/clusters/internal/images"
 )
 
 type provider struct {
@@ -17,6 +18,9 @@ type provider struct {
 	host    host
 	// folders maps each prepared version to the folder of its binaries.
 	folders sync.Map
+	// fetched maps a release and a program from Options.Program to its path.
+	fetched sync.Map
+	images  images.Bundler
 }
 
 func newProvider(o Options, h host) (clusters.Provider, error) {
@@ -46,6 +50,9 @@ func (p *provider) Prepare(ctx context.Context, release string) (string, error) 
 
 // binary returns the path of a component of a release.
 func (p *provider) binary(ctx context.Context, release string, component clusters.Component) (string, error) {
+	if info := component.Info(); info.Optional && info.Like == "" && p.options.Program != nil {
+		return p.fetch(ctx, release, info.Program)
+	}
 	dir, ok := p.folders.Load(release)
 	if !ok {
 		version, err := p.Prepare(ctx, release)
@@ -58,6 +65,20 @@ func (p *provider) binary(ctx context.Context, release string, component cluster
 	if err != nil {
 		return "", fmt.Errorf("release %s has no %s: %w", release, component, err)
 	}
+	return resolved(path), nil
+}
+
+// fetch gets a program that a release's folder need not have.
+func (p *provider) fetch(ctx context.Context, release, program string) (string, error) {
+	key := [2]string{release, program}
+	if path, ok := p.fetched.Load(key); ok {
+		return fmt.Sprint(path), nil
+	}
+	path, err := p.options.Program(ctx, release, program)
+	if err != nil {
+		return "", err
+	}
+	p.fetched.Store(key, resolved(path))
 	return resolved(path), nil
 }
 
@@ -79,6 +100,11 @@ func (p *provider) Ask(ctx context.Context, release string, component clusters.C
 }
 
 func (p *provider) Create(ctx context.Context, spec clusters.Spec) (clusters.Cluster, error) {
+	for _, component := range spec.With {
+		if _, err := p.binary(ctx, spec.Release, component); err != nil {
+			return nil, err
+		}
+	}
 	d := &driver{provider: p}
 	if err := d.boot(ctx, spec); err != nil {
 		return nil, errors.Join(fmt.Errorf("create a local cluster: %w", err), d.Close())

@@ -1,7 +1,6 @@
 package release
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -10,7 +9,12 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+
+	"github.com/gatematrix/gatematrix/clusters/internal/cachedir"
 )
+
+// lockInterval is how often a run tries for a release that another is fetching.
+const lockInterval = 100 * time.Millisecond
 
 // cached returns a release's folder in the cache, fetching it first if need be.
 // The folder appears by one rename, so a reader needs no lock.
@@ -44,7 +48,7 @@ func (f Finder) refill(ctx context.Context, version, dir string) error {
 	locked, err := lock.TryLock()
 	if err == nil && !locked {
 		f.say("Waiting for another run that is fetching Kubernetes %s", version)
-		_, err = lock.TryLockContext(ctx, 100*time.Millisecond)
+		_, err = lock.TryLockContext(ctx, lockInterval)
 	}
 	if err != nil {
 		return fmt.Errorf("lock the cache: %w", err)
@@ -56,13 +60,12 @@ func (f Finder) refill(ctx context.Context, version, dir string) error {
 }
 
 func (f Finder) cacheRoot() (string, error) {
-	base := cmp.Or(f.CacheDir, os.Getenv("GATEMATRIX_CACHE"))
+	base := f.CacheDir
 	if base == "" {
-		user, err := os.UserCacheDir()
-		if err != nil {
-			return "", fmt.Errorf("find a cache folder (set GATEMATRIX_CACHE): %w", err)
+		var err error
+		if base, err = cachedir.Default(); err != nil {
+			return "", err
 		}
-		base = filepath.Join(user, "gatematrix")
 	}
 	return filepath.Abs(filepath.Join(base, "kubernetes", "linux-"+runtime.GOARCH))
 }

@@ -39,15 +39,7 @@ func fromConda(ctx context.Context, client, version, work string) (string, error
 		return "", err
 	}
 	for _, name := range slices.Concat(servers, []string{"kubectl"}) {
-		// A copy, since conda links to its own cache: damage to one must not reach the other.
-		program, err := os.ReadFile(filepath.Join(prefix, "bin", name))
-		if errors.Is(err, fs.ErrNotExist) {
-			continue
-		}
-		if err == nil {
-			err = renameio.WriteFile(filepath.Join(dir, name), program, 0o755)
-		}
-		if err != nil {
+		if err := copyProgram(filepath.Join(prefix, "bin", name), filepath.Join(dir, name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return "", err
 		}
 	}
@@ -65,6 +57,15 @@ func fromConda(ctx context.Context, client, version, work string) (string, error
 		return "", fmt.Errorf("its kubelet reports the version %s", got)
 	}
 	return dir, nil
+}
+
+// copyProgram makes no link, since conda links to its own cache: damage to one must not reach the other.
+func copyProgram(source, target string) error {
+	program, err := os.ReadFile(source)
+	if err != nil {
+		return err
+	}
+	return renameio.WriteFile(target, program, 0o755)
 }
 
 func condaCreate(ctx context.Context, client, prefix string, packages ...string) error {

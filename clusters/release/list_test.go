@@ -107,3 +107,20 @@ func TestADamagedBinaryIsFetchedAgain(t *testing.T) {
 		})
 	}
 }
+
+func TestAnExtraProgramIsFetchedOnlyWhenAskedFor(t *testing.T) {
+	f, m := setUp(t)
+	dir, _, err := f.Find(t.Context(), "1.33.4")
+	require.NoError(t, err)
+	require.NoFileExists(t, filepath.Join(dir, "kube-proxy"))
+	for range 2 {
+		path, err := f.Program(t.Context(), "1.33.4", "kube-proxy")
+		require.NoError(t, err)
+		assert.FileExists(t, path)
+		assert.EqualValues(t, 10, m.requests.Load())
+	}
+
+	f.BinDir = build(t, "1.33.4", servers...)
+	_, err = f.Program(t.Context(), "1.33.4", "kube-proxy")
+	assert.ErrorContains(t, err, f.BinDir+" needs a kube-proxy")
+}

@@ -71,7 +71,7 @@ func (t *target) open(ctx context.Context, announce, progress io.Writer) (cluste
 		return kind.New(kind.Options{Image: t.image})
 	}
 	finder := release.Finder{BinDir: t.binDir, Progress: progress}
-	return local.New(local.Options{Binaries: finder.Find})
+	return local.New(local.Options{Binaries: finder.Find, Program: finder.Program})
 }
 
 func (t *target) choose(ctx context.Context) (name, why string, err error) {

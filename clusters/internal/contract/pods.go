@@ -1,16 +1,20 @@
 package contract
 
 import (
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	admission "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/gatematrix/gatematrix/clusters"
+	"github.com/gatematrix/gatematrix/clusters/internal/images"
 )
 
 func (s *suite) userNamespace(t *testing.T) {
@@ -26,4 +30,52 @@ func (s *suite) userNamespace(t *testing.T) {
 	ids := strings.Fields(s.Exec(t, s.Run(t, pod), "cat", "/proc/self/uid_map"))
 	require.Len(t, ids, 3)
 	assert.NotEqual(t, "0", ids[1], "its root is not the node's")
+}
+
+// ownImage is BusyBox under the name httpd, by which it knows to be a web server.
+func ownImage(t *testing.T) clusters.Image {
+	busybox, err := images.BusyBox()
+	require.NoError(t, err)
+	program := filepath.Join(t.TempDir(), "httpd")
+	require.NoError(t, os.Symlink(busybox, program))
+	return clusters.Image{Name: "server", Program: program}
+}
+
+func (s *suite) webhook(t *testing.T) {
+	pod := s.NewPod("webhook", clusters.Kubelet)
+	pod.Labels = map[string]string{"app": pod.Name}
+	pod.Spec.Containers[0].Image, pod.Spec.Containers[0].Args = clusters.ImageReference("server"), []string{"-f", "-p", "443"}
+	s.Run(t, pod)
+	named := metav1.ObjectMeta{Name: pod.Name, Labels: pod.Labels}
+	service := &corev1.Service{ObjectMeta: named, Spec: corev1.ServiceSpec{Selector: pod.Labels, Ports: []corev1.ServicePort{{Port: 443}}}}
+	_, err := s.Client.CoreV1().Services(namespace).Create(t.Context(), service, metav1.CreateOptions{})
+	require.NoError(t, err)
+	hooks := s.Client.AdmissionregistrationV1().ValidatingWebhookConfigurations()
+	_, err = hooks.Create(t.Context(), &admission.ValidatingWebhookConfiguration{ObjectMeta: named, Webhooks: []admission.ValidatingWebhook{{
+		Name: "webhook.gatematrix.test", AdmissionReviewVersions: []string{"v1"}, SideEffects: new(admission.SideEffectClassNone),
+		ClientConfig:   admission.WebhookClientConfig{Service: &admission.ServiceReference{Namespace: namespace, Name: pod.Name}},
+		ObjectSelector: &metav1.LabelSelector{MatchLabels: pod.Labels},
+		Rules: []admission.RuleWithOperations{{
+			Operations: []admission.OperationType{admission.Create},
+			Rule:       admission.Rule{APIGroups: []string{""}, APIVersions: []string{"v1"}, Resources: []string{"configmaps"}},
+		}},
+	}}}, metav1.CreateOptions{})
+	require.NoError(t, err)
+	// httpd speaks no TLS, and only an API server that has reached it can know that.
+	Eventually(t, "the API server has an answer from the pod", func() bool {
+		_, err := s.Client.CoreV1().ConfigMaps(namespace).Create(t.Context(), &corev1.ConfigMap{ObjectMeta: named}, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
+		return err != nil && strings.Contains(err.Error(), "HTTP response to HTTPS client")
+	})
+	require.NoError(t, hooks.Delete(t.Context(), pod.Name, metav1.DeleteOptions{}))
+}
+
+func (s *suite) files(t *testing.T) {
+	off := gated(gate, false)
+	withFile := off
+	withFile.Files, withFile.KubeletConfig = map[string]string{"resolver": "nameserver 192.0.2.53\n"}, map[string]any{"resolvConf": "resolver"}
+	_, err := s.Apply(t.Context(), clusters.State{clusters.APIServer: off, clusters.Kubelet: withFile}, nil)
+	require.NoError(t, err)
+	pod := s.NewPod("resolving", clusters.Kubelet)
+	pod.Spec.DNSPolicy = corev1.DNSDefault
+	assert.Contains(t, s.Exec(t, s.Run(t, pod), "cat", "/etc/resolv.conf"), "192.0.2.53")
 }

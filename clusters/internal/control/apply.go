@@ -93,6 +93,7 @@ func (c *cluster) complete(state clusters.State) clusters.State {
 		}
 		s.Gates, s.RuntimeConfig = cloneOrNil(s.Gates), cloneOrNil(s.RuntimeConfig)
 		s.Flags, s.KubeletConfig = cloneOrNil(s.Flags), cloneOrNil(s.KubeletConfig)
+		s.Files = cloneOrNil(s.Files)
 		full[component] = s
 	}
 	return full

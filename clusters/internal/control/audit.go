@@ -105,15 +105,15 @@ func (a *audit) digest(line []byte) error {
 	return nil
 }
 
-// sender goes by user agent for the control plane, since each of the controller
-// manager's controllers has its own user name.
+// sender goes by user agent, since each of the controller manager's controllers
+// has its own user name. An API server's own requests count as the first one's.
 func (a *audit) sender(e *event) (clusters.Component, bool) {
 	program, _, _ := strings.Cut(e.UserAgent, "/")
 	if e.User.Username == "system:apiserver" {
 		return clusters.APIServer, true
 	}
 	for _, component := range matrix.Components() {
-		if info := component.Info(); info.FollowsAPIServer && info.Program == program {
+		if info := component.Info(); !info.Server && !info.Kubelet && info.Program == program {
 			return clusters.Component(component), true
 		}
 	}
@@ -158,6 +158,13 @@ func (a *audit) serverStopped(local time.Time) {
 	defer a.mu.Unlock()
 	a.mayBeTorn = true
 	a.watches.forgetAll(local.Add(a.skew))
+}
+
+// otherServerStopped is serverStopped for one that the components do not use.
+func (a *audit) otherServerStopped() {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.mayBeTorn = true
 }
 
 func (a *audit) clientsStopped(components []clusters.Component, now time.Time) {
@@ -227,7 +234,7 @@ func (c *cluster) catchUp(ctx context.Context) (now time.Time, err error) {
 	defer cancel()
 	err = until(ctx, func() (err error) {
 		now, err = c.audit.mark(ctx, func(path string) error {
-			status, body, err := c.endpoints.get(ctx, clusters.APIServer, path)
+			status, body, err := c.endpoints.get(ctx, c.spec.Server(), path)
 			if err == nil && status != http.StatusNotFound {
 				err = fmt.Errorf("the API server answers %d: %s", status, Shorten(string(body)))
 			}

@@ -85,10 +85,10 @@ func (c *cluster) await(ctx context.Context, component clusters.Component, limit
 // server looks idle.
 func (c *cluster) demand(ctx context.Context, component clusters.Component) (time.Duration, error) {
 	own, err := c.driver.Demand(ctx, component)
-	if err != nil || component == clusters.APIServer {
+	if err != nil || component.Info().Server {
 		return own, err
 	}
-	server, err := c.driver.Demand(ctx, clusters.APIServer)
+	server, err := c.driver.Demand(ctx, c.spec.Server())
 	return own + server, err
 }
 

@@ -34,10 +34,15 @@ func (t *transition) barrier(ctx context.Context) error {
 	}
 	served := map[string][]metav1.APIResource{}
 	for _, component := range t.components {
-		if component == clusters.APIServer || !t.touched[component] && !t.touched[clusters.APIServer] {
+		if component.Info().Server || !t.touched[component] && !t.touched[t.spec.Server()] {
 			continue
 		}
 		if err := t.awaitSynced(ctx, component, func() error { return t.hasWatches(ctx, component, served) }); err != nil {
+			return err
+		}
+	}
+	if t.touched[clusters.Proxy] {
+		if err := t.proxiesSync(ctx); err != nil {
 			return err
 		}
 	}
@@ -83,7 +88,7 @@ func (t *transition) hasWatches(ctx context.Context, component clusters.Componen
 	}
 	missing, err := t.audit.missingWatches(component, t.need(component), now)
 	if errors.Is(err, errNoCoreWatches) {
-		return obstaclef("%s does not watch pods and nodes%s", component, t.audit.lastRefusal(component, podsKey, nodesKey))
+		return obstaclef("%s lacks its watches of %v%s", component, coreWatches(component), t.audit.lastRefusal(component, coreWatches(component)...))
 	} else if err != nil {
 		return fmt.Errorf("%s: %w", component, err)
 	}
@@ -120,7 +125,7 @@ func (c *cluster) serves(ctx context.Context, key watchKey, served map[string][]
 	}
 	at := path.Join("/apis", key.group, key.version)
 	if _, ok := served[at]; !ok {
-		status, body, err := c.endpoints.get(ctx, clusters.APIServer, at)
+		status, body, err := c.endpoints.get(ctx, c.spec.Server(), at)
 		if err != nil {
 			return false, err
 		}
@@ -137,7 +142,7 @@ func (c *cluster) serves(ctx context.Context, key watchKey, served map[string][]
 func (c *cluster) immutable(ctx context.Context, key watchKey) bool {
 	name, _ := key.podObject()
 	var object struct{ Immutable bool }
-	err := c.endpoints.decode(ctx, clusters.APIServer, path.Join("/api/v1/namespaces", key.namespace, key.resource, name), &object)
+	err := c.endpoints.decode(ctx, c.spec.Server(), path.Join("/api/v1/namespaces", key.namespace, key.resource, name), &object)
 	return err == nil && object.Immutable
 }
 

@@ -5,7 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"slices"
+	"strconv"
 	"sync"
 
 	"k8s.io/client-go/rest"
@@ -49,8 +51,11 @@ func New(d Driver, spec clusters.Spec) (clusters.Cluster, error) {
 		confirmed:  map[clusters.Component]clusters.Confirmation{},
 		crashes:    map[clusters.Component]int{},
 	}
+	if !spec.Server().Info().Server || !slices.Contains(c.components, spec.Server()) {
+		return nil, fmt.Errorf("the components cannot use %s: the cluster has no such API server", spec.Server())
+	}
 	var err error
-	if c.endpoints, err = newEndpoints(d, c.components); err != nil {
+	if c.endpoints, err = newEndpoints(d, spec); err != nil {
 		return nil, err
 	}
 	log, err := d.AuditLog()
@@ -121,6 +126,19 @@ func (c *cluster) Close() error                           { return c.close() }
 func (c *cluster) RESTConfig() *rest.Config               { return c.driver.RESTConfig() }
 func (c *cluster) Node(kubelet clusters.Component) string { return c.driver.Node(kubelet) }
 func (c *cluster) Kubeconfig() (string, error)            { return c.driver.Kubeconfig() }
+
+func (c *cluster) RESTConfigOf(server clusters.Component) *rest.Config {
+	if !server.Info().Server || !slices.Contains(c.components, server) {
+		return nil
+	}
+	config := c.driver.RESTConfig()
+	if server != clusters.APIServer {
+		// Both have one certificate, which is valid for loopback.
+		config.Host = "https://" + net.JoinHostPort("127.0.0.1", strconv.Itoa(server.Info().Port))
+		config.Dial = func(ctx context.Context, _, _ string) (net.Conn, error) { return c.driver.Dial(ctx, server, 0) }
+	}
+	return config
+}
 
 func (c *cluster) Containers(ctx context.Context) ([]clusters.Container, error) {
 	return c.driver.Runtimes().Containers(ctx)

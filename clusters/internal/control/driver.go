@@ -18,7 +18,7 @@ import (
 // Driver is the provider's half of a cluster. Start may be called for several
 // components at once, and the reading methods at any time.
 //
-// The API server must log to its audit log under AuditPolicy, and each kubelet
+// Each API server must log to the one audit log under AuditPolicy, and each kubelet
 // must authenticate as system:node:NAME.
 type Driver interface {
 	// Stop ends the components' processes without grace, and returns once they
@@ -27,7 +27,8 @@ type Driver interface {
 	// Start launches a stopped component, and does not wait until it is ready.
 	// Settings.Release is always set.
 	Start(ctx context.Context, component clusters.Component, settings clusters.Settings) error
-	// Admit is called once a started API server is ready. A driver that has held
+	// Admit is called once the started API server that the components use is ready.
+	// A driver that has held
 	// back the other components' connections lets them through.
 	Admit(ctx context.Context) error
 	// Process describes the process of a component's latest Start. It is polled
@@ -39,9 +40,10 @@ type Driver interface {
 	// Check fails if etcd or a container runtime is gone or does not answer. It
 	// is called every few seconds, and at the end of each phase.
 	Check(ctx context.Context) error
-	// Dial connects to a component's HTTPS port. The component must accept the
-	// client certificate of RESTConfig.
-	Dial(ctx context.Context, component clusters.Component) (net.Conn, error)
+	// Dial connects to a component's port. node is the index of its node, which
+	// matters only if every node runs it. The component must accept the client
+	// certificate of RESTConfig.
+	Dial(ctx context.Context, component clusters.Component, node int) (net.Conn, error)
 	// AuditLog follows the audit log from its start, across restarts of the API
 	// server. Read blocks at its end, until Close.
 	AuditLog() (io.ReadCloser, error)

@@ -8,6 +8,7 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/gatematrix/gatematrix/clusters"
@@ -15,21 +16,27 @@ import (
 
 const maxBody = 64 << 20
 
-// endpoints reaches the components' HTTPS ports over kept-alive connections.
+// endpoints reaches the components' ports over kept-alive connections.
 type endpoints struct {
-	transports map[clusters.Component]*http.Transport
+	// byName also has the names from onNode.
+	byName map[clusters.Component]endpoint
 }
 
-func newEndpoints(d Driver, components []clusters.Component) (*endpoints, error) {
+type endpoint struct {
+	component clusters.Component
+	transport *http.Transport
+}
+
+func newEndpoints(d Driver, spec clusters.Spec) (*endpoints, error) {
 	config := d.RESTConfig()
 	cert, err := tls.X509KeyPair(config.CertData, config.KeyData)
 	if err != nil {
 		return nil, fmt.Errorf("load the administrator's certificate: %w", err)
 	}
-	e := &endpoints{transports: map[clusters.Component]*http.Transport{}}
-	for _, component := range components {
-		e.transports[component] = &http.Transport{
-			DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) { return d.Dial(ctx, component) },
+	e := &endpoints{byName: map[clusters.Component]endpoint{}}
+	add := func(name, component clusters.Component, node int) {
+		e.byName[name] = endpoint{component, &http.Transport{
+			DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) { return d.Dial(ctx, component, node) },
 			TLSClientConfig: &tls.Config{
 				GetClientCertificate: func(*tls.CertificateRequestInfo) (*tls.Certificate, error) { return &cert, nil },
 				InsecureSkipVerify:   true, // Components sign their own certificates, and Dial picks the peer.
@@ -37,28 +44,40 @@ func newEndpoints(d Driver, components []clusters.Component) (*endpoints, error)
 			TLSHandshakeTimeout: patience,
 			DisableCompression:  true,
 			MaxIdleConnsPerHost: 4,
+		}}
+	}
+	for _, component := range spec.Components() {
+		add(component, component, component.Info().Node)
+		for node := 1; component.Info().EveryNode && node < spec.Nodes(); node++ {
+			add(onNode(component, node), component, node)
 		}
 	}
 	return e, nil
 }
 
 func (e *endpoints) closeIdle(components []clusters.Component) {
-	for _, component := range components {
-		e.transports[component].CloseIdleConnections()
+	for _, to := range e.byName {
+		if slices.Contains(components, to.component) {
+			to.transport.CloseIdleConnections()
+		}
 	}
 }
 
 func (e *endpoints) get(ctx context.Context, component clusters.Component, path string) (int, []byte, error) {
-	transport, ok := e.transports[component]
+	to, ok := e.byName[component]
 	if !ok {
 		return 0, nil, fmt.Errorf("the cluster has no %s", component)
 	}
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "https://localhost/"+strings.TrimPrefix(path, "/"), nil)
+	scheme := "https"
+	if to.component.Info().PlainHTTP {
+		scheme = "http"
+	}
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, scheme+"://localhost/"+strings.TrimPrefix(path, "/"), nil)
 	if err != nil {
 		return 0, nil, err
 	}
 	request.Header.Set("Accept", "*/*") // Without it, /statusz and /flagz answer 406.
-	response, err := transport.RoundTrip(request)
+	response, err := to.transport.RoundTrip(request)
 	if err != nil {
 		return 0, nil, fmt.Errorf("get %s from %s: %w", path, component, err)
 	}

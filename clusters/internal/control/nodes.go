@@ -12,7 +12,7 @@ import (
 
 func (c *cluster) podsOn(ctx context.Context, kubelet clusters.Component) ([]corev1.Pod, error) {
 	var pods corev1.PodList
-	err := c.endpoints.decode(ctx, clusters.APIServer, "/api/v1/pods?fieldSelector=spec.nodeName%3D"+c.Node(kubelet), &pods)
+	err := c.endpoints.decode(ctx, c.spec.Server(), "/api/v1/pods?fieldSelector=spec.nodeName%3D"+c.Node(kubelet), &pods)
 	return pods.Items, err
 }
 
@@ -51,7 +51,7 @@ func (c *cluster) syncsPods(ctx context.Context, kubelet clusters.Component) err
 // nodeReady ignores the taints that a scenario may have set itself.
 func (c *cluster) nodeReady(ctx context.Context, kubelet clusters.Component) error {
 	var nodes corev1.NodeList
-	if err := c.endpoints.decode(ctx, clusters.APIServer, "/api/v1/nodes?fieldSelector=metadata.name%3D"+c.Node(kubelet), &nodes); err != nil {
+	if err := c.endpoints.decode(ctx, c.spec.Server(), "/api/v1/nodes?fieldSelector=metadata.name%3D"+c.Node(kubelet), &nodes); err != nil {
 		return err
 	}
 	if len(nodes.Items) == 0 {

@@ -110,13 +110,11 @@ func (t *transition) restart(ctx context.Context, components []clusters.Componen
 		return fmt.Errorf("stop %v: %w", stopped, err)
 	}
 	t.endpoints.closeIdle(stopped)
-	if t.down[clusters.APIServer] {
-		t.audit.serverStopped(time.Now())
-		if err := t.start(ctx, []clusters.Component{clusters.APIServer}); err != nil {
-			return err
-		}
-		if err := t.driver.Admit(ctx); err != nil {
-			return fmt.Errorf("let the components reach the API server: %w", err)
+	for _, component := range stopped {
+		if component.Info().Server {
+			if err := t.startServer(ctx, component); err != nil {
+				return err
+			}
 		}
 	}
 	clients := t.among(t.down)
@@ -129,6 +127,23 @@ func (t *transition) restart(ctx context.Context, components []clusters.Componen
 	}
 	t.audit.clientsStopped(clients, now)
 	return t.start(ctx, clients)
+}
+
+// startServer starts one API server at a time, since two would race to fill an empty etcd.
+func (t *transition) startServer(ctx context.Context, server clusters.Component) error {
+	used := server == t.spec.Server()
+	if used {
+		t.audit.serverStopped(time.Now())
+	} else {
+		t.audit.otherServerStopped()
+	}
+	if err := t.start(ctx, []clusters.Component{server}); err != nil || !used {
+		return err
+	}
+	if err := t.driver.Admit(ctx); err != nil {
+		return fmt.Errorf("let the components reach the API server: %w", err)
+	}
+	return nil
 }
 
 func (t *transition) start(ctx context.Context, components []clusters.Component) error {

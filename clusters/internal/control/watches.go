@@ -26,13 +26,21 @@ const (
 	pairWithin = 10 * time.Second
 )
 
-var errNoCoreWatches = errors.New("it does not watch pods and nodes yet")
+var errNoCoreWatches = errors.New("it lacks its core watches")
 
-// The core watches, which every client of the API server has.
 var (
-	podsKey  = watchKey{version: "v1", resource: "pods"}
-	nodesKey = watchKey{version: "v1", resource: "nodes"}
+	podsKey     = watchKey{version: "v1", resource: "pods"}
+	nodesKey    = watchKey{version: "v1", resource: "nodes"}
+	servicesKey = watchKey{version: "v1", resource: "services"}
 )
+
+// coreWatches returns the resources that a client of the API server watches, whatever its settings.
+func coreWatches(component clusters.Component) []watchKey {
+	if component == clusters.Proxy {
+		return []watchKey{servicesKey}
+	}
+	return []watchKey{podsKey, nodesKey}
+}
 
 // watchKey is what an informer watches.
 type watchKey struct {
@@ -199,7 +207,7 @@ func (w *watches) missing(component clusters.Component, need need, now time.Time
 			core[open.key.resource] = core[open.key.resource] || open.key.group == ""
 		}
 	}
-	if need.restarted && (!core["pods"] || !core["nodes"]) {
+	if need.restarted && slices.ContainsFunc(coreWatches(component), func(k watchKey) bool { return !core[k.resource] }) {
 		return nil, errNoCoreWatches
 	}
 	if need.quiet && now.Sub(c.lastNew) < quietSpell {

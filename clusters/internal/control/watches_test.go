@@ -88,7 +88,7 @@ func TestRestartedComponent(t *testing.T) {
 		return w.missing(clusters.Scheduler, need{restarted: true, quiet: true}, at(ms))
 	}
 	_, err := check(5000)
-	require.ErrorContains(t, err, "pods and nodes", "the old process's watches do not count")
+	require.ErrorContains(t, err, "core watches", "the old process's watches do not count")
 
 	for _, e := range []*event{watched(10, "a", "pods", ""), watched(10, "b", "nodes", ""), listed(20, "services", "resourceVersion=0")} {
 		w.observe(clusters.Scheduler, e)

@@ -23,22 +23,22 @@ func BusyBox() (path string, err error) {
 	return "", errors.New("no statically linked busybox is on PATH: install busybox-static (Debian, Ubuntu, Alpine) or busybox (Fedora)")
 }
 
-// Architecture returns the GOARCH of a BusyBox, and fails if it needs libraries
+// Architecture returns the GOARCH of a program, and fails if it needs libraries
 // that the image would lack.
-func Architecture(busybox string) (string, error) {
-	file, err := elf.Open(busybox)
+func Architecture(program string) (string, error) {
+	file, err := elf.Open(program)
 	if err != nil {
-		return "", fmt.Errorf("%s is not a Linux program: %w", busybox, err)
+		return "", fmt.Errorf("%s is not a Linux program: %w", program, err)
 	}
 	defer func() { _ = file.Close() }()
 	if slices.ContainsFunc(file.Progs, func(p *elf.Prog) bool { return p.Type == elf.PT_INTERP }) {
-		return "", fmt.Errorf("%s is not statically linked", busybox)
+		return "", fmt.Errorf("%s is not statically linked", program)
 	}
 	architecture, ok := map[elf.Machine]string{
 		elf.EM_X86_64: "amd64", elf.EM_AARCH64: "arm64", elf.EM_PPC64: "ppc64le", elf.EM_S390: "s390x",
 	}[file.Machine]
 	if !ok {
-		return "", fmt.Errorf("%s is for %s, on which Kubernetes does not run", busybox, file.Machine)
+		return "", fmt.Errorf("%s is for %s, on which Kubernetes does not run", program, file.Machine)
 	}
 	return architecture, nil
 }

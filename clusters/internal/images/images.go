@@ -1,5 +1,5 @@
 // Package images builds the container images that a node needs, from one BusyBox
-// binary, so that no cluster depends on a registry.
+// binary, so that no cluster depends on a registry, and adds a scenario's own.
 package images
 
 import (
@@ -46,7 +46,7 @@ func ArchiveApplets(w io.Writer, busybox string, applets []string) error {
 	if err != nil {
 		return err
 	}
-	files, err := rootFiles(busybox, applets)
+	layer, err := rootFiles(busybox, applets)
 	if err != nil {
 		return err
 	}
@@ -54,8 +54,7 @@ func ArchiveApplets(w io.Writer, busybox string, applets []string) error {
 	if err != nil {
 		return err
 	}
-	// Compressing would cost more than it saves on the way to a local runtime.
-	base, err = mutate.AppendLayers(base, static.NewLayer(files, types.DockerUncompressedLayer))
+	base, err = mutate.AppendLayers(base, layer)
 	if err != nil {
 		return err
 	}
@@ -82,7 +81,7 @@ func ArchiveApplets(w io.Writer, busybox string, applets []string) error {
 }
 
 // rootFiles returns the images' only layer.
-func rootFiles(busybox string, applets []string) ([]byte, error) {
+func rootFiles(busybox string, applets []string) (v1.Layer, error) {
 	program, err := os.ReadFile(busybox)
 	if err != nil {
 		return nil, err
@@ -98,6 +97,11 @@ func rootFiles(busybox string, applets []string) ([]byte, error) {
 		}
 		headers = append(headers, tar.Header{Typeflag: tar.TypeSymlink, Name: "bin/" + applet, Linkname: "busybox", Mode: 0o777})
 	}
+	return layerOf(headers, program)
+}
+
+// layerOf returns a layer in which the only file that has content holds program.
+func layerOf(headers []tar.Header, program []byte) (v1.Layer, error) {
 	var layer bytes.Buffer
 	files := tar.NewWriter(&layer)
 	for _, header := range headers {
@@ -111,5 +115,6 @@ func rootFiles(busybox string, applets []string) ([]byte, error) {
 	if err := files.Close(); err != nil {
 		return nil, err
 	}
-	return layer.Bytes(), nil
+	// Compressing would cost more than it saves on the way to a local runtime.
+	return static.NewLayer(layer.Bytes(), types.DockerUncompressedLayer), nil
 }

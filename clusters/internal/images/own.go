@@ -1,0 +1,114 @@
+package images
+
+import (
+	"archive/tar"
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+
+	"github.com/google/go-containerregistry/pkg/name"
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+	"github.com/google/go-containerregistry/pkg/v1/mutate"
+	"github.com/google/go-containerregistry/pkg/v1/tarball"
+
+	"github.com/gatematrix/gatematrix/clusters"
+)
+
+// Bundler adds a scenario's own images to those that every node has. The zero
+// value is ready to use, and asks a registry about each reference only once.
+type Bundler struct{ puller puller }
+
+// Write makes a file in the format of "docker save" that holds the images of
+// base, which is from Archive, and the own ones.
+func (b *Bundler) Write(ctx context.Context, path string, base []byte, own []clusters.Image) error {
+	if len(own) == 0 {
+		return os.WriteFile(path, base, 0o600)
+	}
+	tagged := map[name.Reference]v1.Image{}
+	var workload v1.Image
+	for _, reference := range []string{Sandbox, clusters.WorkloadImage} {
+		tag, err := name.NewTag(reference)
+		if err != nil {
+			return err
+		}
+		if workload, err = tarball.Image(func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(base)), nil }, &tag); err != nil {
+			return err
+		}
+		tagged[tag] = workload
+	}
+	for _, image := range own {
+		tag, err := name.NewTag(clusters.ImageReference(image.Name))
+		if err == nil {
+			tagged[tag], err = b.load(ctx, image, workload)
+		}
+		if err != nil {
+			return fmt.Errorf("image %s: %w", image.Name, err)
+		}
+	}
+	if err := tarball.MultiRefWriteToFile(path, tagged); err != nil {
+		return fmt.Errorf("pack the images: %w", err)
+	}
+	return nil
+}
+
+// load returns an own image, if it can run where the workload image does.
+func (b *Bundler) load(ctx context.Context, own clusters.Image, workload v1.Image) (image v1.Image, err error) {
+	nodes, err := workload.ConfigFile()
+	if err != nil {
+		return nil, err
+	}
+	switch {
+	case own.Program != "":
+		image, err = withProgram(workload, own.Program)
+	case own.Archive != "":
+		if image, err = tarball.ImageFromPath(own.Archive, nil); err != nil {
+			err = fmt.Errorf("read %s as an uncompressed \"docker save\" of one image: %w", own.Archive, err)
+		}
+	case own.Pull != "":
+		image, err = b.puller.pull(ctx, own.Pull, nodes.Architecture)
+	default:
+		err = errors.New("it needs an archive, a program or a reference to pull")
+	}
+	if err != nil {
+		return nil, err
+	}
+	config, err := image.ConfigFile()
+	if err != nil {
+		return nil, err
+	}
+	if config.OS != nodes.OS || config.Architecture != nodes.Architecture {
+		return nil, fmt.Errorf("it is for %s/%s, and the nodes are %s/%s", config.OS, config.Architecture, nodes.OS, nodes.Architecture)
+	}
+	return image, nil
+}
+
+func withProgram(base v1.Image, path string) (v1.Image, error) {
+	architecture, err := Architecture(path)
+	if err != nil {
+		return nil, err
+	}
+	program, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	target := "bin/" + filepath.Base(path)
+	layer, err := layerOf([]tar.Header{{Typeflag: tar.TypeReg, Name: target, Mode: 0o755, Size: int64(len(program))}}, program)
+	if err != nil {
+		return nil, err
+	}
+	image, err := mutate.AppendLayers(base, layer)
+	if err != nil {
+		return nil, err
+	}
+	config, err := image.ConfigFile()
+	if err != nil {
+		return nil, err
+	}
+	config = config.DeepCopy()
+	config.Architecture, config.Config = architecture, v1.Config{Env: config.Config.Env, Entrypoint: []string{"/" + target}}
+	return mutate.ConfigFile(image, config)
+}
