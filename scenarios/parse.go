@@ -14,7 +14,7 @@ import (
 var (
 	scenarioKeys = []string{
 		"apiVersion", "kind", "name", "title", "kep", "source", "gate", "kubernetes", "unreleased",
-		"matrix", "sequences", "cluster", "exclusive", "objects", "fixtures", "checks", "known",
+		"matrix", "sequences", "cluster", "exclusive", "images", "objects", "fixtures", "checks", "known",
 	}
 	knownKeys = []string{"check", "invariant", "message", "reason", "if", "kubernetes", "url", "sometimes"}
 
@@ -87,6 +87,7 @@ func (p *parser) scenario(n *node) *Scenario {
 	if n.get("gate") == nil {
 		p.withoutGate(s, n)
 	}
+	p.images(s, n.get("images"))
 	kinds := p.objects(s, n.get("objects"))
 	p.fixtures(s, n.get("fixtures"))
 	p.checks(s, n.get("checks"), kinds)
@@ -115,7 +116,7 @@ func (p *parser) gates(s *Scenario, n *node) {
 // withoutGate refuses a scenario in which on and off would be the same.
 func (p *parser) withoutGate(s *Scenario, n *node) {
 	w := s.WhileOn
-	flips := len(w.Gates)+len(w.RuntimeConfig)+len(w.Flags)+len(w.KubeletConfig) > 0
+	flips := len(w.Gates)+len(w.RuntimeConfig)+len(w.Flags)+len(w.KubeletConfig)+len(w.Files) > 0
 	switch {
 	case s.Unreleased:
 		p.errorf(n.get("unreleased").pos, `unreleased needs the key "gate"`)

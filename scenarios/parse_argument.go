@@ -126,6 +126,15 @@ func (p *parser) component(s *Scenario, n *node) matrix.Component {
 	return component
 }
 
+// server reads the name of an API server.
+func (p *parser) server(s *Scenario, n *node) matrix.Component {
+	component := p.component(s, n)
+	if component != "" && !component.Info().Server {
+		p.errorf(n.pos, "%s is no API server", component)
+	}
+	return component
+}
+
 // present refuses a component that the scenario's clusters do not have.
 func (p *parser) present(s *Scenario, component matrix.Component, pos Pos) bool {
 	info := component.Info()

@@ -12,8 +12,8 @@ import (
 )
 
 var (
-	settingsKeys = []string{"gates", "runtimeConfig", "flags", "kubeletConfig"}
-	clusterKeys  = append(slices.Clone(settingsKeys), "whileOn", "emulatedVersion", "nodeLabels")
+	settingsKeys = []string{"gates", "runtimeConfig", "flags", "kubeletConfig", "files"}
+	clusterKeys  = append(slices.Clone(settingsKeys), "whileOn", "emulatedVersion", "nodeLabels", "componentsUse")
 
 	minorName   = regexp.MustCompile(`^v?1\.[1-9][0-9]{0,2}$`)
 	settingName = regexp.MustCompile(`^-{0,2}[A-Za-z0-9][A-Za-z0-9._/-]*$`)
@@ -26,6 +26,7 @@ func (p *parser) cluster(s *Scenario, n *node) {
 	s.EmulatedVersion = strings.TrimPrefix(emulated, "v")
 
 	p.nodeLabels(s, n.get("nodeLabels"))
+	s.ComponentsUse = p.server(s, n.get("componentsUse"))
 
 	whileOn := n.get("whileOn")
 	p.fields(whileOn, "cluster.whileOn", settingsKeys)
@@ -63,7 +64,7 @@ func (p *parser) nodeLabels(s *Scenario, n *node) {
 }
 
 func (p *parser) settings(s *Scenario, n *node) Settings {
-	var settings Settings
+	settings := Settings{Files: p.files(n.get("files"))}
 	for _, field := range p.mapping(n.get("gates"), "gates") {
 		gate := p.shaped(field.key, "gate", gateName, gateNameRule)
 		if slices.Contains(s.Gates, gate) {

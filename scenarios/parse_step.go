@@ -68,6 +68,7 @@ func (p *parser) stepOptions(s *Scenario, step *Step, n *node) {
 	step.Restless = p.boolean(n.get("restless"), "restless")
 	step.Optional = p.boolean(n.get("optional"), "optional")
 	step.Says = p.sentence(s, n.get("says"))
+	step.Via = p.server(s, n.get("via"))
 	step.Once = p.boolean(n.get("once"), "once")
 	step.Subresource = p.literal(n.get("subresource"), "subresource")
 	step.Container = p.literal(n.get("container"), "container")

@@ -32,6 +32,10 @@ type Scenario struct {
 	EmulatedVersion string
 	// NodeLabels are set on every node before any case.
 	NodeLabels map[string]string
+	// ComponentsUse is the API server that the other components talk to. Default: the first.
+	ComponentsUse matrix.Component
+	// Images are by the name that a container's `image` gives.
+	Images map[string]Image
 
 	// Objects are manifests. Each renders to a map[string]any.
 	Objects map[string]*Template
@@ -45,6 +49,15 @@ type Scenario struct {
 	Bundled      bool
 	// Digest is "sha256:" and the hash of the file.
 	Digest string
+}
+
+// Image says where one of a scenario's own images comes from. Exactly one of its texts is set.
+type Image struct {
+	// Archive and Program are files: a saved image, and a static binary to put on BusyBox.
+	Archive, Program string
+	// Pull is a reference to an image in a registry.
+	Pull string
+	Pos  Pos
 }
 
 // Pos is a place in a scenario file. Line and Column count from 1.
@@ -62,6 +75,8 @@ type Settings struct {
 	// Flags have no leading dashes.
 	Flags         map[matrix.Component]map[string]string
 	KubeletConfig map[string]any
+	// Files holds contents by name. A flag whose value is such a name gets the file's path.
+	Files map[string]string
 }
 
 // Check is a named list of steps for the first, every and the last phase.
@@ -84,6 +99,8 @@ type Step struct {
 	Object string
 	// Component is set for http, and for logs of a component.
 	Component matrix.Component
+	// Via is the API server that gets the step's requests. Default: the first.
+	Via matrix.Component
 	// Arg is the argument of the other verbs. It renders to:
 	//   patch: a map[string]any, or a []any when Type is "json"
 	//   get:   a map with apiVersion, kind, name and perhaps namespace

@@ -29,13 +29,14 @@ func TestKeysAreInStep(t *testing.T) {
 	reference, err := os.ReadFile("../docs/scenarios.md")
 	require.NoError(t, err)
 	for path, keys := range map[string][]string{
-		"":                                      scenarioKeys,
-		"properties matrix":                     append(asStrings(matrix.Components()), "exclude"),
-		"properties cluster":                    clusterKeys,
-		"properties cluster properties whileOn": settingsKeys,
-		"definitions check":                     checkKeys,
-		"definitions known":                     knownKeys,
-		"definitions step":                      allStepKeys,
+		"":                                       scenarioKeys,
+		"properties matrix":                      append(asStrings(matrix.Components()), "exclude", "cover"),
+		"properties cluster":                     clusterKeys,
+		"properties cluster properties whileOn":  settingsKeys,
+		"properties images additionalProperties": imageKeys,
+		"definitions check":                      checkKeys,
+		"definitions known":                      knownKeys,
+		"definitions step":                       allStepKeys,
 	} {
 		properties := schema.(map[string]any)
 		for _, name := range strings.Fields(path + " properties") {

@@ -58,7 +58,7 @@ const (
 	fromList
 )
 
-var commonOptions = []string{"if", "save", "says", "until", "within"}
+var commonOptions = []string{"if", "save", "says", "until", "via", "within"}
 
 func refusable(more ...string) []string { return append(more, "rejected", "message") }
 

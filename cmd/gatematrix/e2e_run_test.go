@@ -79,6 +79,18 @@ func TestAMisspeltFieldIsAWarning(t *testing.T) {
 	assert.Regexp(t, warning, p.report().Scenarios[0].Warnings[0])
 }
 
+func TestTwoServersWithAFileAndAnImageOfOnesOwn(t *testing.T) {
+	needCluster(t)
+	busybox, err := exec.LookPath("busybox")
+	require.NoError(t, err)
+	r := start(t, "run", edited(t, "testdata/real/servers.yaml", "BUSYBOX", busybox), "--strict").exits(3).report()
+	assert.Empty(t, results(r, report.Fail))
+	errs := results(r, report.Error)
+	require.Len(t, errs, 1)
+	assert.Equal(t, "a missing image", errs[0].Check)
+	assert.Regexp(t, "its image cannot run: container main: ErrImageNeverPull", errs[0].Message)
+}
+
 func TestAnEarlyPassIsJudgedAgain(t *testing.T) {
 	needCluster(t)
 	early := edited(t, hook, "kind: PodTemplate\n    template:\n      spec:", "kind: Pod\n    spec:",

@@ -82,7 +82,8 @@ func (o Options) provider(ctx context.Context) (clusters.Provider, error) {
 	case "kind":
 		return kind.New(kind.Options{Image: o.Image})
 	case "local", "":
-		return local.New(local.Options{Binaries: release.Finder{BinDir: o.BinDir}.Find})
+		finder := release.Finder{BinDir: o.BinDir}
+		return local.New(local.Options{Binaries: finder.Find, Program: finder.Program})
 	}
 	return nil, fmt.Errorf("the provider is %q: it must be kind or local", name)
 }

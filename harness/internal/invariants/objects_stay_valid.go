@@ -1,6 +1,7 @@
 package invariants
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/gatematrix/gatematrix/clusters"
@@ -24,20 +25,31 @@ func objectsStayValid(v *view, f *Finding) {
 			if trial.Request != request || trial.Refusal == "" {
 				continue
 			}
-			b := Breach{Verdict: report.Fail, Object: trial.Object.Ref.Resource.Resource, Component: clusters.APIServer, Cause: refusals[request]}
+			b := Breach{Verdict: report.Fail, Object: trial.Object.Ref.Resource.Resource, Component: trial.Server, Cause: refusals[request]}
 			if request != record.List {
-				b = about(trial.Object, clusters.APIServer, refusals[request])
+				b = about(trial.Object, trial.Server, refusals[request])
 			}
 			b.Words, b.Echo = trial.Refusal, request != record.UpdateLabel
 			if kube.ByPolicy(trial.Refusal) {
 				b = b.unjudged()
 			}
-			if !slices.ContainsFunc(f.Breaches, func(old Breach) bool { return old.Object == b.Object }) {
-				f.add(b, "%s %s: %s", b.Object, b.Cause, trial.Refusal)
+			if !slices.ContainsFunc(f.Breaches, func(old Breach) bool { return old.Object == b.Object && old.Component == b.Component }) {
+				f.add(b, "%s %s%s: %s", b.Object, b.Cause, through(trial), trial.Refusal)
 			}
 		}
 	}
+	slices.SortStableFunc(f.Breaches, func(a, b Breach) int {
+		return cmp.Or(cmp.Compare(a.Object, b.Object), cmp.Compare(a.Component, b.Component))
+	})
 	for _, o := range v.Unserved {
 		f.add(about(o, clusters.APIServer, "its API is not served").unjudged(), "%s cannot be tried: its API is not served in this phase", o)
 	}
+}
+
+// through names the API server of a trial, unless it is the first.
+func through(trial record.Trial) string {
+	if trial.Server == clusters.APIServer {
+		return ""
+	}
+	return " through " + string(trial.Server)
 }

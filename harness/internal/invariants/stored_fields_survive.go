@@ -38,7 +38,7 @@ func storedFieldsSurvive(v *view, f *Finding) {
 		}
 		f.Judged = true
 		if cause, losses := lost(trial.Object.Object, trial.Answer.Object); losses != "" && !f.has(trial.Object) {
-			f.add(about(trial.Object, clusters.APIServer, cause), "on an update of one label, %s %s", trial.Object, losses)
+			f.add(about(trial.Object, trial.Server, cause), "on an update of one label%s, %s %s", through(trial), trial.Object, losses)
 		}
 	}
 	for _, before := range v.before {

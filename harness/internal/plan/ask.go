@@ -55,7 +55,7 @@ func (a *asker) try(ctx context.Context, release string, component matrix.Compon
 		args = append(args, "--emulated-version="+emulated)
 	}
 	switch {
-	case servesAPI(component):
+	case component.Info().Server:
 		args = append(args, "--cert-dir="+nowhere)
 	case component.Info().FollowsAPIServer:
 		args = append(args, "--kubeconfig="+nowhere, "--secure-port=0")

@@ -29,6 +29,7 @@ type Job struct {
 
 	// Emulated is the minor that the control plane emulates, or empty.
 	Emulated string
+	images   []clusters.Image
 	// sides says, for each axis, whether its gate is really on in the states that the cases call off and on.
 	sides map[matrix.Component][2]bool
 	// dependents holds, by release, the gates that must go off with the scenario's.
@@ -160,5 +161,9 @@ func (j *Job) Spec(first clusters.State) clusters.Spec {
 		below.Release = settings.Release
 		floor[component] = below
 	}
-	return clusters.Spec{Release: first[clusters.APIServer].Release, SecondNode: j.HasAxis(matrix.Kubelet2), Floor: floor}
+	return clusters.Spec{
+		Release: first[clusters.APIServer].Release, SecondNode: j.HasAxis(matrix.Kubelet2), Floor: floor, Images: j.images,
+		With:          slices.DeleteFunc(j.Components(), func(c clusters.Component) bool { return !c.Info().Optional }),
+		ComponentsUse: clusters.Component(j.Scenario.ComponentsUse),
+	}
 }

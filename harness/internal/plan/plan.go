@@ -150,6 +150,9 @@ func (p *Plan) addJob(s *scenarios.Scenario, release, asked string) error {
 		return nil
 	}
 	p.Jobs = append(p.Jobs, j)
+	if s.Cover == "pairs" {
+		j.Notes = append(j.Notes, "It covers pairs: only enough cases run for every two sequences of any two axes to meet.")
+	}
 	if release != "" && !s.Kubernetes.Contains(release) {
 		j.skipAll(fmt.Sprintf("it is for Kubernetes %s, and this is %s", s.Kubernetes, release))
 	}

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"maps"
 
 	"github.com/gatematrix/gatematrix/clusters"
@@ -21,11 +22,7 @@ func (j *Job) floor() clusters.State {
 
 // emulates reports whether a component has --emulated-version. Those of a node lack it.
 func emulates(component matrix.Component) bool {
-	return servesAPI(component) || component.Info().FollowsAPIServer
-}
-
-func servesAPI(component matrix.Component) bool {
-	return component.Info().Program == matrix.APIServer.Info().Program
+	return component.Info().Server || component.Info().FollowsAPIServer
 }
 
 // State gives every component's settings in a phase. releases may be nil.
@@ -71,7 +68,8 @@ func (j *Job) setGates(settings *clusters.Settings, component matrix.Component, 
 func overlay(settings *clusters.Settings, component matrix.Component, more scenarios.Settings) {
 	settings.Gates = merged(settings.Gates, more.Gates)
 	settings.Flags = merged(merged(settings.Flags, more.Flags[component.Info().Like]), more.Flags[component])
-	if servesAPI(component) {
+	settings.Files = merged(settings.Files, more.Files)
+	if component.Info().Server {
 		settings.RuntimeConfig = merged(settings.RuntimeConfig, more.RuntimeConfig)
 	}
 	if component.IsKubelet() {
@@ -101,7 +99,7 @@ func (j *Job) Restarts(from, to matrix.Phase) []clusters.Component {
 	for _, component := range j.components() {
 		// Restarting resets their watch back-off, which otherwise grows with every flip.
 		follows := !j.HasAxis(component) && component.Info().FollowsAPIServer
-		if moves(component) || follows && moves(matrix.APIServer) {
+		if moves(component) || follows && moves(cmp.Or(j.Scenario.ComponentsUse, matrix.APIServer)) {
 			restart = append(restart, clusters.Component(component))
 		}
 	}

@@ -1,8 +1,10 @@
 package record
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -93,12 +95,17 @@ func (s *Scope) examine(ctx context.Context) (Snapshot, error) {
 	}
 	s.mu.Unlock()
 
+	servers := map[clusters.Component]*kube.Client{clusters.APIServer: s.recorder.client}
+	maps.Copy(servers, s.recorder.Others)
 	printed := map[kube.Ref]bool{}
 	for _, object := range changed {
 		if unreadable[object.Ref.Resource.GroupResource()] {
 			continue
-		} else if err := s.try(ctx, object); err != nil {
-			return nil, err
+		}
+		for server, client := range servers {
+			if err := s.try(ctx, server, client, object); err != nil {
+				return nil, err
+			}
 		}
 		if collection := s.collectionOf(object.Ref); !printed[collection] {
 			printed[collection] = true
@@ -209,20 +216,23 @@ func (s *Scope) readEach(ctx context.Context, collection kube.Ref) error {
 	return nil
 }
 
-// try reads an object, and sends it the two updates.
-func (s *Scope) try(ctx context.Context, object Object) error {
+// try reads an object through an API server, and sends it the two updates.
+func (s *Scope) try(ctx context.Context, server clusters.Component, client *kube.Client, object Object) error {
 	const attempts = 3
-	client, ref := s.recorder.client, object.Ref
+	ref := object.Ref
 	ref.Resource = s.collectionOf(ref).Resource
-	update := Trial{Request: UpdateLabel, Object: object}
+	update := Trial{Request: UpdateLabel, Server: server, Object: object}
 	var refusal error
 	for i := 0; i < attempts && update.Answer == nil && (refusal == nil || apierrors.IsConflict(refusal)); i++ {
 		if len(object.Lineage) == 1 || i > 0 { // for what a root owns, the list was the first read
 			read, err := client.Get(ctx, ref)
 			if err != nil || read.GetUID() != object.GetUID() {
-				return s.note(Trial{Request: Read, Object: object}, err)
+				return s.note(Trial{Request: Read, Server: server, Object: object}, err)
 			}
-			update.Object.Unstructured = NewObject(ref, read, object.Seen).Unstructured
+			// While the object has not changed, another server's answer is held against what the first one shows.
+			if server == clusters.APIServer || read.GetResourceVersion() != object.GetResourceVersion() {
+				update.Object.Unstructured = NewObject(ref, read, object.Seen).Unstructured
+			}
 		}
 		var answer *unstructured.Unstructured
 		answer, refusal = client.At(ref).Patch(ctx, ref.Name, types.MergePatchType, []byte(labelPatch), dryRun)
@@ -236,11 +246,12 @@ func (s *Scope) try(ctx context.Context, object Object) error {
 		return err
 	}
 	_, err := client.At(ref).Patch(ctx, ref.Name, types.MergePatchType, []byte("{}"), dryRun, "status")
-	return s.note(Trial{Request: UpdateStatus, Object: object}, err)
+	return s.note(Trial{Request: UpdateStatus, Server: server, Object: object}, err)
 }
 
 // note records a trial, unless it lost a race or the request does not exist for the kind. It returns an error that is no answer.
 func (s *Scope) note(trial Trial, err error) error {
+	trial.Server = cmp.Or(trial.Server, clusters.APIServer)
 	switch {
 	case kube.Unserved(err), apierrors.IsConflict(err):
 		return nil

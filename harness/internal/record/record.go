@@ -106,6 +106,8 @@ const (
 // Trial is one Request with its answer.
 type Trial struct {
 	Request Request
+	// Server is the API server that it went to.
+	Server clusters.Component
 	// Object is as it was read just before. For a List, only its Ref is set.
 	Object  Object
 	Refusal string

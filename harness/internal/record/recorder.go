@@ -16,6 +16,9 @@ import (
 // Recorder follows one cluster, and hands what happens in it to the scopes that
 // it concerns. It is safe for concurrent use.
 type Recorder struct {
+	// Others holds the clients of further API servers, through which the Trials go as well. Set it before a scope is opened.
+	Others map[clusters.Component]*kube.Client
+
 	cluster clusters.Cluster
 	client  *kube.Client
 	nodes   []string

@@ -191,6 +191,9 @@ func TestFaults(t *testing.T) {
 		assert.Equal(t, scenarios.ComponentsStart, judge.With(tr.of("off"), report.Fail)[0].Invariant)
 		assert.Len(t, tr.of("off").Phases[0].Log, 1)
 	})
+	inBubble(t, "what a provider lacks is a skip", func(t *testing.T) {
+		assert.Equal(t, "skip skip", (&trial{}).run(t, "matrix: {apiserver: [on], apiserver2: [off, on]}\n"+creates).verdicts())
+	})
 	inBubble(t, "three boots that fail end the job", func(t *testing.T) {
 		tr := (&trial{Provider: &fake.Provider{Boot: func(*fake.Cluster) error { return errors.New("no room") }}}).run(t, "matrix: {apiserver: all, kubelet: all}\n"+creates)
 		assert.Equal(t, maxBootFailures, tr.report.Stats.Clusters)

@@ -27,7 +27,7 @@ func (r *Runner) create(ctx context.Context, step *scenarios.Step, _ any) (actio
 	if object.GetName() == "" && object.GetGenerateName() == "" {
 		object.SetName(dnsName(step.Object) + "-" + rand.String(5))
 	}
-	ref, err := r.env.place(ctx, object, r.scope.Namespace)
+	ref, err := place(ctx, r.client, object, r.scope.Namespace)
 	if err == nil {
 		err = r.mayWrite(ref)
 	}
@@ -44,7 +44,7 @@ func (r *Runner) create(ctx context.Context, step *scenarios.Step, _ any) (actio
 	}
 	return func(ctx context.Context) error {
 		did := record.Action{Time: time.Now(), Verb: step.Verb}
-		created, err := r.env.Client.At(ref).Create(ctx, object, strict)
+		created, err := r.client.At(ref).Create(ctx, object, strict)
 		if err != nil {
 			if runs {
 				<-r.env.Starts
@@ -60,13 +60,13 @@ func (r *Runner) create(ctx context.Context, step *scenarios.Step, _ any) (actio
 		r.scope.Did(did)
 		r.latest[step.Object] = &target{ref: ref, seen: created}
 		r.become(r.latest[step.Object])
-		return r.env.awaitServed(ctx, created)
+		return awaitServed(ctx, r.client, created)
 	}, nil
 }
 
 // place finds where a manifest goes, and gives it a namespace if it needs one.
-func (e *Env) place(ctx context.Context, object *unstructured.Unstructured, namespace string) (kube.Ref, error) {
-	ref, err := e.Client.Resolve(ctx, object.GetAPIVersion(), object.GetKind(), cmp.Or(object.GetNamespace(), namespace))
+func place(ctx context.Context, client *kube.Client, object *unstructured.Unstructured, namespace string) (kube.Ref, error) {
+	ref, err := client.Resolve(ctx, object.GetAPIVersion(), object.GetKind(), cmp.Or(object.GetNamespace(), namespace))
 	ref.Name = object.GetName()
 	object.SetNamespace(ref.Namespace)
 	return ref, err
@@ -97,7 +97,7 @@ func startsPods(object *unstructured.Unstructured) bool {
 
 // awaitServed waits, if an object is a CustomResourceDefinition, until the API server serves
 // its kind. One that is never served is no fault of this step: the step that needs it is refused.
-func (e *Env) awaitServed(ctx context.Context, definition *unstructured.Unstructured) error {
+func awaitServed(ctx context.Context, client *kube.Client, definition *unstructured.Unstructured) error {
 	const limit = 30 * time.Second
 	if definition.GetKind() != "CustomResourceDefinition" {
 		return nil
@@ -110,9 +110,9 @@ func (e *Env) awaitServed(ctx context.Context, definition *unstructured.Unstruct
 			if textAt(version, "served") != "true" {
 				continue
 			}
-			ref, err := e.Client.Resolve(ctx, fmt.Sprint(textAt(spec, "group"), "/", textAt(version, "name")), kind, "")
+			ref, err := client.Resolve(ctx, fmt.Sprint(textAt(spec, "group"), "/", textAt(version, "name")), kind, "")
 			if err == nil {
-				_, err = e.Client.List(ctx, ref, "")
+				_, err = client.List(ctx, ref, "")
 			}
 			if ref.Resource.Empty() || kube.Unserved(err) {
 				return false

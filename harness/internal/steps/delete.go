@@ -21,7 +21,7 @@ func (r *Runner) delete(ctx context.Context, step *scenarios.Step, _ any) (actio
 	did, err := r.begin(ctx, step.Verb, t)
 	return func(ctx context.Context) error {
 		defer r.become(t)
-		err := r.env.Client.At(t.ref).Delete(ctx, t.ref.Name, metav1.DeleteOptions{PropagationPolicy: new(metav1.DeletePropagationBackground)})
+		err := r.client.At(t.ref).Delete(ctx, t.ref.Name, metav1.DeleteOptions{PropagationPolicy: new(metav1.DeletePropagationBackground)})
 		if err != nil {
 			return err
 		}
@@ -36,7 +36,7 @@ func (r *Runner) awaitGone(ctx context.Context, step *scenarios.Step, t *target)
 		limit = 0
 	}
 	stopped := kube.Poll(ctx, limit, func() bool {
-		object, getErr := r.env.Client.Get(ctx, t.ref)
+		object, getErr := r.client.Get(ctx, t.ref)
 		// An owner may have made another of the same name.
 		t.gone = apierrors.IsNotFound(getErr) || getErr == nil && object.GetUID() != uid
 		if err = getErr; err == nil && !t.gone {

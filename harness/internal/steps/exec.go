@@ -33,10 +33,11 @@ func (r *Runner) exec(ctx context.Context, step *scenarios.Step, arg any) (actio
 	if all, _, _ := unstructured.NestedSlice(t.seen.Object, "spec", "containers"); did.Container == "" && len(all) > 0 {
 		did.Container = textAt(all[0], "name")
 	}
+	client := r.client
 	run := r.reading("output", source{pod: t, command: true, harmless: did.ReadOnly, read: r.intoOutput(func(ctx context.Context) (string, error) {
 		bounded, cancel := context.WithTimeout(ctx, step.Within)
 		defer cancel()
-		output, err := r.env.Exec(bounded, t.ref, did.Container, argv)
+		output, err := r.env.Exec(client, bounded, t.ref, did.Container, argv)
 		if err != nil && ctx.Err() == nil && bounded.Err() != nil && !errors.Is(err, kube.ErrTooMuchOutput) {
 			return output, failf("the command did not return within %s", step.Within)
 		}

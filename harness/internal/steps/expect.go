@@ -1,9 +1,13 @@
 package steps
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/gatematrix/gatematrix/harness/internal/kube"
 	"github.com/gatematrix/gatematrix/harness/report"
@@ -19,7 +23,10 @@ func (r *Runner) expect(ctx context.Context, step *scenarios.Step, shown *report
 		if err = r.judge(ctx, step); err != nil {
 			r.age(polled)
 		}
-		return err == nil || !live
+		if verdictOf(err) == report.Fail && live {
+			err = cmp.Or(r.badImage(ctx, step), err)
+		}
+		return err == nil || !live || errors.Is(err, errBadImage)
 	})
 	shown.Values = r.explain(step.Expr)
 	switch {
@@ -35,12 +42,36 @@ func (r *Runner) expect(ctx context.Context, step *scenarios.Step, shown *report
 	return err
 }
 
+var (
+	errBadImage = errors.New("its image cannot run")
+	// expectsTrouble matches an expression that may be waiting for just such a failure.
+	expectsTrouble = regexp.MustCompile(`waiting|terminated|restartCount|[Ff]ailed|Pending`)
+	missingImage   = regexp.MustCompile(`ErrImage|ImagePullBackOff|InvalidImageName`)
+)
+
+// badImage says why self's pods will never run, if that is for a missing image or one of the scenario's own.
+func (r *Runner) badImage(ctx context.Context, step *scenarios.Step) error {
+	if !r.readsSelf(step.Expr) || expectsTrouble.MatchString(step.Expr.String()) {
+		return nil
+	}
+	p, err := r.scope.Glance(ctx, step.Within)
+	if err != nil {
+		return nil //nolint:nilerr // the phase reports a cluster that has broken
+	}
+	why, hopeless := p.Obstacle(r.self.seen.GetUID())
+	if hopeless && (missingImage.MatchString(why) || len(r.env.Scenario.Images) > 0 && strings.Contains(why, "exec")) {
+		return fmt.Errorf("%w: %s", errBadImage, why)
+	}
+	return nil
+}
+
 // Settled judges the phase's last expect again, and amends the results of Phase.
 func (r *Runner) Settled(ctx context.Context, results []Result) {
 	step := r.again
 	if r.again = nil; step == nil || len(results) == 0 {
 		return
 	}
+	r.aim(step)
 	for _, s := range r.sources {
 		s.fresh = !s.harmless
 	}

@@ -50,7 +50,7 @@ func (e *Env) makeFixture(ctx context.Context, scope *record.Scope, key string, 
 	if object.GetName() == "" && object.GetGenerateName() == "" {
 		object.SetName(dnsName(key))
 	}
-	ref, err := e.place(ctx, object, scope.Namespace)
+	ref, err := place(ctx, e.Client, object, scope.Namespace)
 	if err == nil && ref.Namespace != "" {
 		err = scope.Include(ctx, ref.Namespace)
 	}
@@ -65,7 +65,7 @@ func (e *Env) makeFixture(ctx context.Context, scope *record.Scope, key string, 
 	}
 	ref.Name = created.GetName()
 	scope.Adopt(created.DeepCopy(), record.Root{Ref: ref, Name: key})
-	return ref, e.awaitServed(ctx, created)
+	return ref, awaitServed(ctx, e.Client, created)
 }
 
 func (e *Env) awaitFixture(ctx context.Context, scope *record.Scope, ref kube.Ref) error {

@@ -19,7 +19,7 @@ func (r *Runner) get(ctx context.Context, _ *scenarios.Step, arg any) (action, e
 
 // locate reads a mapping with apiVersion, kind, and perhaps namespace and name.
 func (r *Runner) locate(ctx context.Context, arg any) (kube.Ref, error) {
-	ref, err := r.env.Client.Resolve(ctx, textAt(arg, "apiVersion"), textAt(arg, "kind"), cmp.Or(textAt(arg, "namespace"), r.scope.Namespace))
+	ref, err := r.client.Resolve(ctx, textAt(arg, "apiVersion"), textAt(arg, "kind"), cmp.Or(textAt(arg, "namespace"), r.scope.Namespace))
 	ref.Name = textAt(arg, "name")
 	return ref, err
 }

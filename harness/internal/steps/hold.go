@@ -45,7 +45,7 @@ func (r *Runner) follow(ctx context.Context, step *scenarios.Step) error {
 	round, cancel := context.WithTimeout(ctx, step.For)
 	defer cancel()
 	changes := make(chan change)
-	if self := r.self; r.readsSelf(step.Expr) {
+	if self, client := r.self, r.client; r.readsSelf(step.Expr) {
 		send := func(c change) {
 			select {
 			case changes <- c:
@@ -53,7 +53,7 @@ func (r *Runner) follow(ctx context.Context, step *scenarios.Step) error {
 			}
 		}
 		watching.Go(func() {
-			r.env.Client.Follow(round, self.ref, self.selector, kube.Follower{
+			client.Follow(round, self.ref, self.selector, kube.Follower{
 				Listed:  func([]*unstructured.Unstructured, string) { send(change{}) },
 				Changed: func(object *unstructured.Unstructured, gone bool) { send(change{object, gone}) },
 			})

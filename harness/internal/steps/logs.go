@@ -17,8 +17,9 @@ func (r *Runner) logs(_ context.Context, step *scenarios.Step, arg any) (action,
 		return r.reading("output", source{harmless: true, read: r.intoOutput(func(ctx context.Context) (string, error) { return r.env.Log(ctx, clusters.Component(step.Component)) })}), nil
 	}
 	t, err := r.pod()
+	client := r.client
 	return r.reading("output", source{pod: t, harmless: true, read: r.intoOutput(func(ctx context.Context) (string, error) {
-		stream, err := r.env.Client.Core.Pods(t.ref.Namespace).GetLogs(t.ref.Name, &v1.PodLogOptions{Container: fmt.Sprint(arg)}).Stream(ctx)
+		stream, err := client.Core.Pods(t.ref.Namespace).GetLogs(t.ref.Name, &v1.PodLogOptions{Container: fmt.Sprint(arg)}).Stream(ctx)
 		if err != nil {
 			return "", err
 		}

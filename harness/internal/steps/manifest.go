@@ -44,7 +44,7 @@ func (e *Env) manifest(step *scenarios.Step, vars scenarios.Vars) (*unstructured
 		}
 	}
 	for _, spec := range podSpecs(object) {
-		giveImages(spec)
+		e.giveImages(spec)
 		if vars.Node2 != "" && object.GetKind() != "DaemonSet" && !placed(spec) {
 			spec["nodeSelector"] = map[string]any{v1.LabelHostname: vars.Node}
 		}
@@ -61,10 +61,22 @@ func podSpecs(object *unstructured.Unstructured) []map[string]any {
 	return kube.PodSpecs(object.Object)
 }
 
-func giveImages(spec map[string]any) {
+// giveImages puts the workload image where there is none.
+func (e *Env) giveImages(spec map[string]any) {
+	e.nameImages(spec)
 	for _, container := range kube.Containers(spec) {
 		if container["image"] == nil {
 			container["image"] = clusters.WorkloadImage
+		}
+	}
+}
+
+// nameImages replaces the name of one of the scenario's own images by its reference.
+func (e *Env) nameImages(spec map[string]any) {
+	for _, container := range kube.Containers(spec) {
+		name, _ := container["image"].(string)
+		if _, own := e.Scenario.Images[name]; own {
+			container["image"] = clusters.ImageReference(name)
 		}
 	}
 }

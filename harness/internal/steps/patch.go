@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/gatematrix/gatematrix/harness/internal/fields"
+	"github.com/gatematrix/gatematrix/harness/internal/kube"
 	"github.com/gatematrix/gatematrix/scenarios"
 )
 
@@ -35,7 +36,7 @@ func (r *Runner) patch(ctx context.Context, step *scenarios.Step, arg any) (acti
 	did, err := r.begin(ctx, step.Verb, t)
 	return func(ctx context.Context) error {
 		before := t.seen
-		after, err := r.env.Client.At(t.ref).Patch(ctx, t.ref.Name, cmp.Or(patchTypes[step.Type], types.StrategicMergePatchType),
+		after, err := r.client.At(t.ref).Patch(ctx, t.ref.Name, cmp.Or(patchTypes[step.Type], types.StrategicMergePatchType),
 			body, metav1.PatchOptions{FieldValidation: metav1.FieldValidationStrict}, subresource...)
 		if err != nil {
 			return err
@@ -48,11 +49,11 @@ func (r *Runner) patch(ctx context.Context, step *scenarios.Step, arg any) (acti
 		}
 		did.Changes = fields.Diff(fields.Quiet(before.Object), fields.Quiet(t.seen.Object))
 		r.scope.Did(did)
-		return cmp.Or(err, r.env.awaitServed(ctx, t.seen))
+		return cmp.Or(err, awaitServed(ctx, r.client, t.seen))
 	}, err
 }
 
-// inspectPatch learns the values that a patch gives a Secret, and gives new ephemeral containers an image.
+// inspectPatch learns the values that a patch gives a Secret, and completes its images.
 func (r *Runner) inspectPatch(t *target, step *scenarios.Step, patch any) {
 	content, _ := patch.(map[string]any)
 	if t.seen.GetKind() == "Secret" {
@@ -64,7 +65,10 @@ func (r *Runner) inspectPatch(t *target, step *scenarios.Step, patch any) {
 			r.env.Secrets.LearnValues(operation["value"])
 		}
 	}
+	for _, spec := range kube.PodSpecs(content) {
+		r.env.nameImages(spec)
+	}
 	if spec, ok := content["spec"].(map[string]any); ok && step.Subresource == "ephemeralcontainers" {
-		giveImages(spec)
+		r.env.giveImages(spec)
 	}
 }

@@ -2,6 +2,7 @@
 package steps
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -25,13 +26,15 @@ type Env struct {
 	Scenario *scenarios.Scenario
 	Cluster  clusters.Cluster
 	Client   *kube.Client
-	Secrets  *redact.Secrets
+	// Others holds the clients of the further API servers.
+	Others  map[clusters.Component]*kube.Client
+	Secrets *redact.Secrets
 	// Starts holds a token for each pod that is starting, over all clusters.
 	Starts chan struct{}
 	// Log returns what a component has logged since the harness last started it.
 	Log func(context.Context, clusters.Component) (string, error)
 	// Exec runs a command in a container, as kube.Client.Exec does.
-	Exec func(ctx context.Context, pod kube.Ref, container string, argv []string) (string, error)
+	Exec func(client *kube.Client, ctx context.Context, pod kube.Ref, container string, argv []string) (string, error)
 }
 
 // Runner holds one check's state through the phases of a case.
@@ -40,6 +43,8 @@ type Runner struct {
 	check *scenarios.Check
 	scope *record.Scope
 
+	// client is that of the API server which the current step goes to.
+	client *kube.Client
 	vars   scenarios.Vars
 	self   *target
 	latest map[string]*target
@@ -151,6 +156,7 @@ func (r *Runner) runList(ctx context.Context, list []scenarios.Step) (ran []repo
 		if step.Restless && !strings.Contains(step.Text, "restless") {
 			shown.Text += " (restless)"
 		}
+		r.aim(step)
 		wanted, err := r.test(ctx, step.If, true)
 		if err != nil {
 			r.again = nil
@@ -169,6 +175,10 @@ func (r *Runner) runList(ctx context.Context, list []scenarios.Step) (ran []repo
 		}
 	}
 	return ran, true, nil
+}
+
+func (r *Runner) aim(step *scenarios.Step) {
+	r.client = cmp.Or(r.env.Others[clusters.Component(step.Via)], r.env.Client)
 }
 
 func (r *Runner) runStep(ctx context.Context, step *scenarios.Step, shown *report.Step) error {

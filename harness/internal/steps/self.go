@@ -43,7 +43,7 @@ func (r *Runner) read(ctx context.Context, t *target) error {
 		return nil
 	}
 	if t.ref.Name != "" {
-		object, err := r.env.Client.Get(ctx, t.ref)
+		object, err := r.client.Get(ctx, t.ref)
 		if t.gone = t.deleting && apierrors.IsNotFound(err); t.gone {
 			return nil
 		} else if err == nil {
@@ -51,7 +51,7 @@ func (r *Runner) read(ctx context.Context, t *target) error {
 		}
 		return err
 	}
-	list, err := r.env.Client.List(ctx, t.ref, t.selector)
+	list, err := r.client.List(ctx, t.ref, t.selector)
 	if err == nil {
 		t.seen = &unstructured.Unstructured{Object: list.UnstructuredContent()}
 	}

@@ -66,7 +66,7 @@ func newBench(t *testing.T, scenario string) *bench {
 	b.Runner = NewRunner(&Env{
 		Scenario: s, Cluster: cluster, Client: client, Secrets: &redact.Secrets{}, Starts: make(chan struct{}, 1),
 		Log: func(context.Context, clusters.Component) (string, error) { return text(), nil },
-		Exec: func(ctx context.Context, _ kube.Ref, container string, argv []string) (string, error) {
+		Exec: func(_ *kube.Client, ctx context.Context, _ kube.Ref, container string, argv []string) (string, error) {
 			switch b.commands++; argv[0] {
 			case "sleep":
 				<-ctx.Done()
@@ -99,6 +99,8 @@ func admit(c *fake.Cluster, o *unstructured.Unstructured) error {
 		later(2*time.Second+time.Millisecond, "configmaps", "red", "data", "colour")
 	case o.GetLabels()["app"] == "turns":
 		later(2*time.Second, "configmaps", "green", "data", "colour")
+	case o.GetLabels()["app"] == "imageless":
+		o.Object["status"] = map[string]any{"containerStatuses": []any{map[string]any{"name": "main", "state": map[string]any{"waiting": map[string]any{"reason": "ErrImagePull"}}}}}
 	case o.GetKind() == "CustomResourceDefinition":
 		later(3*time.Second, "customresourcedefinitions", "yes", "status", "served")
 	}
@@ -194,6 +196,7 @@ func TestEachVerbPassesAndFails(t *testing.T) {
 		{scenarios.Expect, labelled("turns") + `}, {expect: ` + red + `}`, report.Fail, "true at first"},
 		{scenarios.Expect, pod + `{exec: [cat, f]}, {expect: ` + fine + `}`, report.Fail, "true at first"},
 		{scenarios.Expect, pod + `{exec: [sh]}, {hold: "true", for: 9s}, {expect: ` + fine + `}`, report.Fail, "false"},
+		{scenarios.Expect, `{create: pod, with: {metadata: {labels: {app: imageless}}}}, {expect: 'condition(self, "Ready") == "True"'}`, report.Error, "its image cannot run: container main: ErrImagePull"},
 		{scenarios.Expect, config + `{expect: int(self.data.colour) > 0, within: 1s}`, report.Error, "type conversion"},
 		{scenarios.Expect, config + `{expect: "true", if: int(self.data.colour) > 0}`, report.Error, "if: "},
 		{scenarios.Expect, config + `{expect: "true", says: "${self.none}"}`, report.Error, "says: "},
@@ -236,6 +239,23 @@ func TestACustomResourceMayFollowItsDefinitionAtOnce(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		results := newBench(t, `exclusive: true
 checks: [{name: c, each: [{create: definition}, {create: widget}, {expect: "!has(self.spec.containers[0].image)"}]}]`).settled(t)
+		assert.Equal(t, report.Pass, results[0].Verdict, results[0].Message)
+	})
+}
+
+func TestAStepGoesToTheServerThatItNames(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		const steps = "checks: [{name: c, each: [{create: config}, {use: config}]}]"
+		b, other := newBench(t, steps), newBench(t, steps)
+		b.env.Others, b.check.Each[1].Via = map[clusters.Component]*kube.Client{clusters.APIServer2: other.env.Client}, "apiserver2"
+		assert.Contains(t, b.settled(t)[0].Message, "use: config: refused", "the other fake does not share the first one's objects")
+	})
+}
+
+func TestAnImageOfTheScenariosOwnGetsItsReference(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		results := newBench(t, `images: {own: {pull: registry.example/a}}
+checks: [{name: c, each: [{create: pod, with: {spec: {containers: [{name: main, image: own}]}}}, {expect: 'self.spec.containers[0].image == "`+clusters.ImageReference("own")+`"'}]}]`).settled(t)
 		assert.Equal(t, report.Pass, results[0].Verdict, results[0].Message)
 	})
 }

@@ -3,6 +3,7 @@ package walk
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -82,6 +83,8 @@ func (w *walker) flip(ctx context.Context) (transition clusters.Transition, err 
 		w.logs.process[component] = w.logs.phase[component]
 		if component == clusters.APIServer && w.env != nil {
 			w.env.Client.Reset()
+		} else if w.env != nil && w.env.Others[component] != nil {
+			w.env.Others[component].Reset()
 		}
 	}
 	return transition, err
@@ -94,7 +97,10 @@ func (w *walker) furnish(ctx context.Context) error {
 		return err
 	}
 	s := w.Job.Scenario
-	w.env = &steps.Env{Scenario: s, Cluster: w.cluster, Client: client, Secrets: &w.site.Secrets, Starts: w.site.starts, Log: w.currentLog, Exec: client.Exec}
+	w.env = &steps.Env{Scenario: s, Cluster: w.cluster, Client: client, Secrets: &w.site.Secrets, Starts: w.site.starts, Log: w.currentLog, Exec: (*kube.Client).Exec}
+	if w.env.Others, err = w.otherServers(); err != nil {
+		return err
+	}
 	var nodes []string
 	for _, component := range w.Job.Components() {
 		if component.IsKubelet() {
@@ -105,6 +111,7 @@ func (w *walker) furnish(ctx context.Context) error {
 		return err
 	}
 	w.recorder = record.NewRecorder(w.cluster, client, nodes)
+	w.recorder.Others = w.env.Others
 	if w.own, err = w.recorder.OpenCluster(ctx, fixturesNamespace, w.reportsOften()); err != nil {
 		return err
 	}
@@ -119,6 +126,25 @@ func (w *walker) furnish(ctx context.Context) error {
 		w.Warn(w.site.words.Check(ctx, s, w.Job.Release, client.OpenAPI))
 	}
 	return nil
+}
+
+// otherServers returns a client for each API server but the first.
+func (w *walker) otherServers() (map[clusters.Component]*kube.Client, error) {
+	others := map[clusters.Component]*kube.Client{}
+	servers, several := w.cluster.(clusters.Servers)
+	for _, component := range w.Job.Components() {
+		if !component.Info().Server || component == clusters.APIServer {
+			continue
+		} else if !several {
+			return nil, fmt.Errorf("the provider has no %s: %w", component, errors.ErrUnsupported)
+		}
+		client, err := kube.New(servers.RESTConfigOf(component))
+		if err != nil {
+			return nil, err
+		}
+		others[component] = client
+	}
+	return others, nil
 }
 
 func labelNodes(ctx context.Context, client *kube.Client, nodes []string, labels map[string]string) error {

@@ -209,10 +209,24 @@ func (w *walker) finish(c *visit) {
 	w.Finish(c.Case, c.suspects)
 }
 
+// skipAll finishes the cases of a walk that the provider cannot take.
+func (w *walker) skipAll(reason string) {
+	for _, visit := range w.Walk.Visits {
+		c := judge.NewCase(w.Job, visit.Case)
+		c.Result = judge.NotRun(w.Job, visit.Case, report.Skip, reason)
+		w.Finish(c, nil)
+	}
+	w.out.Rest = nil
+}
+
 // abandon ends the walk early. The cases that have not begun are left for a fresh cluster.
 func (w *walker) abandon(ctx context.Context, cause error) {
 	for _, waiting := range w.waiting {
 		w.out.Rest = append(w.out.Rest, waiting.Case)
+	}
+	if w.position == 0 && errors.Is(cause, errors.ErrUnsupported) {
+		w.skipAll(cause.Error())
+		return
 	}
 	refusal, refused := errors.AsType[*clusters.StartError](cause)
 	var found []invariants.Finding

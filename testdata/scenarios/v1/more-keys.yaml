@@ -34,3 +34,29 @@ checks:
         save: version
       - metrics: {component: apiserver}
       - expect: 'metric("apiserver_request_total", {"resource": "configmaps", "verb": "POST"}) >= 1 && outputs.version.contains("major")'
+---
+apiVersion: gatematrix/v1
+kind: Scenario
+name: more-components
+gate: PodLifecycleSleepAction
+matrix: {apiserver: all, apiserver2: all, proxy: [off, on], cover: pairs}
+
+cluster:
+  componentsUse: apiserver2
+  files: {admission.yaml: {apiVersion: apiserver.config.k8s.io/v1, kind: AdmissionConfiguration}}
+  flags: {apiserver: {admission-control-config-file: admission.yaml}}
+  whileOn:
+    files: {note.txt: Text stays as it is.}
+
+images:
+  saved: {archive: images/saved.tar}
+  built: {program: bin/driver}
+  fetched: {pull: registry.example/app:1}
+
+objects:
+  config: {apiVersion: v1, kind: ConfigMap}
+
+checks:
+  - name: the second server
+    each:
+      - {create: config, via: apiserver2}
