@@ -13,8 +13,9 @@ import (
 //
 // An axis whose states name no release has run, as has an API server off the axes. Off
 // the axes, the controller manager and the scheduler follow the older API server, and a kubelet
-// stays on the oldest release of the case. It is an error if a phase is outside Kubernetes'
-// version skew policy, or if the API server moves by more than one minor.
+// stays on the oldest release of the case. Other optional components are left out. It is an
+// error if a phase is outside Kubernetes' version skew policy, or if an API server moves by
+// more than one minor.
 func (s *Scenario) Releases(c matrix.Case, run string) ([]map[matrix.Component]string, error) {
 	phases := assignReleases(c, run)
 	if !c.NamesRelease() {
@@ -47,7 +48,7 @@ func assignReleases(c matrix.Case, run string) []map[matrix.Component]string {
 	}
 	for i, releases := range phases {
 		for _, component := range matrix.Components() {
-			if _, set := releases[component]; set {
+			if _, set := releases[component]; set || component.Info().Optional && !component.IsKubelet() {
 				continue
 			}
 			releases[component] = releases[matrix.APIServer]

@@ -20,6 +20,7 @@ func TestReleases(t *testing.T) {
 		{"{kubelet: on}", "{}", "1.33.4 1.33.4 1.33.4 1.33.4 1.33.4"},
 		{"{kubelet: a}", "{a: [absent@v1.30.3]}", "1.33.4 1.33.4 1.33.4 1.30.3 1.30.3"},
 		{"{apiserver: a}", "{a: [on@1.35.0, on@1.34.3]}", "1.35.0 1.35.0 1.35.0 1.34.3 1.34.3 | 1.34.3 1.34.3 1.34.3 1.34.3 1.34.3"},
+		{"{apiserver: a, apiserver2: b}", "{a: [on@1.34.3], b: [on@1.33.9]}", "1.34.3 1.33.9 1.33.9 1.33.9 1.33.9 1.33.9"},
 		{"{apiserver: a, scheduler: on}", "{a: [on@1.34.3]}", "1.34.3 1.34.3 1.33.4 1.33.4 1.33.4"},
 	} {
 		s := parseOne(t, withAxes(test.axes, test.sequences))
@@ -28,7 +29,9 @@ func TestReleases(t *testing.T) {
 		var got []string
 		for _, releases := range phases {
 			for _, component := range matrix.Components() {
-				got = append(got, releases[component])
+				if release, ok := releases[component]; ok {
+					got = append(got, release)
+				}
 			}
 			got = append(got, "|")
 		}
