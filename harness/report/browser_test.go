@@ -4,13 +4,13 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
 	"time"
 
 	"github.com/go-rod/rod"
-	"github.com/go-rod/rod/lib/input"
 	"github.com/go-rod/rod/lib/launcher"
 	"github.com/go-rod/rod/lib/proto"
 	"github.com/stretchr/testify/assert"
@@ -70,7 +70,7 @@ func open(t testing.TB, browser *rod.Browser, file, fragment string) tab {
 		},
 		func(e *proto.LogEntryAdded) { complain("log: ", e.Entry.Text) },
 		func(e *proto.NetworkRequestWillBeSent) {
-			if e.Request.URL != "file://"+file && e.Request.URL != "data:," {
+			if !strings.HasPrefix(e.Request.URL, "file://"+filepath.Dir(file)) && e.Request.URL != "data:," {
 				complain("request: ", e.Request.URL)
 			}
 		},
@@ -98,100 +98,74 @@ func (p tab) focused() string {
 	return p.MustEval(`() => document.activeElement.title`).Str()
 }
 
+func (p tab) text(selector string) string { return p.MustElement(selector).MustText() }
+
+// inView requires that all of an element is on the screen, and not covered.
+func (p tab) inView(selector string) {
+	p.t.Helper()
+	require.True(p.t, p.MustEval(`(selector) => {
+		const e = document.querySelector(selector), box = e.getBoundingClientRect();
+		return box.top >= 0 && box.left >= 0 && box.bottom <= innerHeight && box.right <= innerWidth &&
+			e.contains(document.elementFromPoint(box.left + box.width / 2, box.top + box.height / 2));
+	}`, selector).Bool(), "%s is not in view", selector)
+}
+
+// sideways names the elements that scroll sideways.
+func (p tab) sideways() string {
+	return p.MustEval(`() => [...document.querySelectorAll('html, dialog, dialog > *, .scroll, .gate-list')]
+		.filter((e) => e.scrollWidth > e.clientWidth).map((e) => e.localName + '.' + e.className).join()`).Str()
+}
+
+// visit changes the address, as a pasted link does.
+func (p tab) visit(fragment string) {
+	p.MustEval(`(fragment) => new Promise((done) => {
+		addEventListener('hashchange', () => setTimeout(done), {once: true});
+		location.hash = fragment;
+	})`, fragment)
+}
+
+func (p tab) search(words string) { p.MustElement("#search").MustSelectAllText().MustInput(words) }
+
 const failingLink = "#kep-3960-sleep-action@1.33.4/" + failingID
 
+// TestPageInChromium starts one browser for all of the page's tests.
 func TestPageInChromium(t *testing.T) {
-	browser := startBrowser(t)
-	file := written(t, mixed(), "report.html")
+	v := visitor{startBrowser(t), written(t, mixed(), "report.html")}
+	for _, test := range []struct {
+		name string
+		run  func(*testing.T)
+	}{
+		{"a failing cell opens its timeline", v.opensATimeline},
+		{"filters and search", v.filters},
+		{"search finds the text that is drawn", v.searchesDrawnText},
+		{"a link and the keyboard", v.usesTheKeyboard},
+		{"a link opens the failing phase", v.opensTheFailingPhase},
+		{"encoded and dead links", v.followsOddLinks},
+		{"Back from a log restores the page", v.comesBack},
+		{"a stray click leaves the panel open", v.clicksAstray},
+		{"causes and leftovers are grouped", v.readsTheOverview},
+		{"a write loop stands above its baseline", v.comparesWriteRates},
+		{"the source is a link and invariants are explained", v.looksThingsUp},
+		{"only a pass looks like one", v.tellsVerdictsApart},
+		{"every kind of report fits a phone", v.usesAPhone},
+		{"printing keeps everything", v.prints},
+		{"a sweep's table sorts and filters", v.readsASweep},
+		{"a probe's answer is first", v.readsAProbe},
+		{"hostile text stays text", v.meetsHostileText},
+		{"merged and older reports open", v.opensStoredReports},
+	} {
+		t.Run(test.name, test.run)
+	}
+}
 
-	t.Run("a failing cell opens its timeline", func(t *testing.T) {
-		p := open(t, browser, file, "")
-		assert.Contains(t, p.MustElement("h1").MustText(), "1 of 35 cases failed")
-		assert.Contains(t, p.MustElement(".scenario h2").MustText(), "KEP-3960", "failures come first")
-		p.MustElement(".cell.v-fail").MustClick()
-		p.shows("dialog .phase", 2)
-		timeline := p.MustElement("dialog").MustText()
-		for _, want := range []string{
-			failingID, "kubelet off · restarted · confirmed by its metric", "elapsed = 20.6s", "status.phase", "kubectl patch pod",
-			"Running preStop hook", "Baseline", "gatematrix run sleep.yaml", "run again alone",
-		} {
-			assert.Contains(t, timeline, want)
-		}
-		p.shows(`dialog a[href="./logs/kep-3960-sleep-action/2/kubelet.log"]`, 1)
-		assert.Equal(t, failingLink, p.MustEval(`() => location.hash`).Str())
-		p.MustEval(`() => history.back()`)
-		p.shows("dialog", 0)
-	})
+// visitor has the page's tests as its methods. Its file is the page of mixed.
+type visitor struct {
+	browser *rod.Browser
+	file    string
+}
 
-	t.Run("filters and search", func(t *testing.T) {
-		p := open(t, browser, file, "")
-		p.MustElement(`[data-verdict="known"]`).MustClick()
-		p.shows(".cell:not(.dimmed)", 1)
-		p.shows(".cell.v-known:not(.dimmed)", 1)
-		p.shows(".scenario", 1)
-		p.MustElement(`[data-verdict="known"]`).MustClick()
-		p.shows(".scenario", 4)
-
-		p.Keyboard.MustType(input.Slash)
-		p.MustInsertText("PRESTOP somegate")
-		p.shows(".cell:not(.dimmed)", 1)
-		p.shows(".cell.v-fail:not(.dimmed)", 1)
-		p.MustInsertText(" nowhere")
-		p.shows(".scenario", 0)
-		assert.Equal(t, "Showing 0 of 35 cases", p.MustElement("#matches").MustText())
-	})
-
-	t.Run("a link and the keyboard", func(t *testing.T) {
-		p := open(t, browser, file, failingLink)
-		p.shows("dialog .step.v-fail", 1)
-		p.Keyboard.MustType(input.Escape)
-		p.shows("dialog", 0)
-		assert.Equal(t, failingID, p.focused())
-		p.Keyboard.MustType(input.ArrowUp, input.ArrowLeft, input.ArrowLeft)
-		assert.Equal(t, "apiserver=off,kubelet=on", p.focused())
-		p.Keyboard.MustType(input.Enter)
-		p.shows("dialog h2 .v-known", 1)
-		p.shows(`dialog a[href="https://example.com/1"]`, 1)
-	})
-
-	t.Run("only a pass looks like one", func(t *testing.T) {
-		p := open(t, browser, file, "")
-		p.shows(`[data-name="unreleased"] .v-pass`, 0)
-		assert.Equal(t, 5, p.MustEval(`() => new Set([...document.querySelectorAll('.cell')].map((e) => getComputedStyle(e, '::before').content)).size`).Int())
-	})
-
-	t.Run("one to four axes fit a phone", func(t *testing.T) {
-		r := mixed()
-		r.Scenarios = append(r.Scenarios, passing("three", "apiserver", "scheduler", "kubelet"), passing("four", "apiserver", "controllerManager", "scheduler", "kubelet"))
-		p := open(t, browser, written(t, r, "report.html"), failingLink)
-		p.shows(".cell", 35+125+625)
-		p.MustSetViewport(375, 700, 1, false)
-		assert.Empty(t, p.MustEval(`() => [...document.querySelectorAll('html, dialog, .scroll')].filter((e) => e.scrollWidth > e.clientWidth).map((e) => e.localName).join()`).Str())
-	})
-
-	t.Run("hostile text stays text", func(t *testing.T) {
-		for _, ids := range []bool{false, true} {
-			p := open(t, browser, written(t, hostile(ids), "report.html"), "")
-			for _, verdict := range []string{"fail", "known", "error", "skip"} {
-				p.MustElement(".cell.v-" + verdict).MustClick()
-				p.shows("dialog h2 .v-"+verdict, 1)
-				timeline := p.MustElement("dialog").MustText()
-				assert.Contains(t, timeline, "</script><script>window.attacked=1")
-				assert.False(t, strings.ContainsAny(timeline, "\x1b\u202e"))
-				assert.Equal(t, "undefined 0 2", p.MustEval(`() => [typeof attacked, document.querySelectorAll('img, a[href^="javascript"]').length, document.scripts.length].join(' ')`).Str())
-				p.Keyboard.MustType(input.Escape)
-				p.shows("dialog", 0)
-			}
-		}
-	})
-
-	t.Run("the minimal core opens", func(t *testing.T) {
-		r, err := Read(fileWith(t, minimalCore))
-		require.NoError(t, err)
-		p := open(t, browser, written(t, r, "report.html"), "")
-		p.MustElement(".cell").MustClick()
-		p.shows("dialog .phase", 1)
-	})
+func (v visitor) open(t *testing.T, r *Report, fragment string) tab {
+	return open(t, v.browser, written(t, r, "report.html"), fragment)
 }
 
 // From a new tab to an open timeline, in a report of 1,000 cases.

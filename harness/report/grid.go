@@ -76,7 +76,8 @@ const noCase = -1
 
 func (s *Scenario) grid() grid {
 	axes, positions := s.place()
-	if len(axes) == 0 {
+	// A sweep runs a few cases on many axes, which would leave a matrix nearly blank.
+	if len(axes) == 0 || s.Sweep != nil && len(axes) > 2 {
 		return s.list()
 	}
 	last := len(axes) - 1

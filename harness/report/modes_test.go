@@ -103,6 +103,18 @@ func TestASweepOpensWithItsCountsAndTable(t *testing.T) {
 	assert.Less(t, len(all["report.html"]), 1_000_000)
 }
 
+func TestOneFaultOfManyGatesIsToldOnce(t *testing.T) {
+	r := swept(30)
+	for i := range r.Scenarios[4:] {
+		r.Scenarios[4+i].Cases = []Case{{ID: "apiserver=disable", Verdict: Error, Reason: "the run was interrupted"}}
+	}
+	all := outputs(t, r)
+	for _, name := range []string{"terminal", "report.md"} {
+		assert.Equal(t, 1, strings.Count(all[name], "the run was interrupted"), name)
+		assert.Contains(t, all[name], "Gate004; Gate005; Gate006; and 23 more", name)
+	}
+}
+
 func TestAGateWithoutEvidenceNeverPasses(t *testing.T) {
 	r := swept(2)
 	r.Scenarios[1].Evidence = nil

@@ -118,18 +118,30 @@ func (s *Scenario) findings() []Finding {
 	return s.Sweep.Findings
 }
 
-// troubled reports whether a gate needs more than its row of the table.
-func (row gateRow) troubled() bool {
-	return row.Verdict != Pass && row.Verdict != Skip || len(row.scenario.findings()) > 0
+// faults returns the gate's errors if they are all that went wrong, and none is
+// about a check or an invariant. One such fault, or Ctrl-C, ends many gates alike.
+func (row gateRow) faults() []problem {
+	problems := row.scenario.allProblems(Fail, Error, Known)
+	if slices.ContainsFunc(problems, func(p problem) bool { return p.Verdict != Error || p.subject() != "" }) {
+		return nil
+	}
+	return problems
 }
 
-// sweptNotes returns the warnings, and what was not judged, of the gates that get no section of their own.
+// troubled reports whether a gate needs a section of its own.
+func (row gateRow) troubled() bool {
+	return row.Verdict != Pass && row.Verdict != Skip && row.faults() == nil || len(row.scenario.findings()) > 0
+}
+
+// sweptNotes returns the faults, the warnings and what was not judged, of the gates that get no section.
 func sweptNotes(rows []gateRow) []note {
-	var notes []note
+	var faults []problem
+	var errs, notes []note
 	for _, row := range rows {
 		if row.troubled() {
 			continue
 		}
+		faults = append(faults, row.faults()...)
 		for _, warning := range row.scenario.Warnings {
 			notes = append(notes, note{"warning", row.Gate + ": " + warning})
 		}
@@ -137,5 +149,12 @@ func sweptNotes(rows []gateRow) []note {
 			notes = append(notes, note{"not judged", row.Gate + ": " + some(unjudged, 1)})
 		}
 	}
-	return notes
+	for _, g := range groupBy(faults, byCause) {
+		var gates []string
+		for _, p := range g.places {
+			gates = append(gates, p.scenario.Name)
+		}
+		errs = append(errs, note{"error", some(distinct(gates), 3) + ": " + g.Message})
+	}
+	return append(errs, notes...)
 }

@@ -234,7 +234,7 @@ func (s *Scenario) remarks() []string {
 	for _, axis := range s.Axes {
 		whole *= len(axis.Sequences)
 	}
-	if n := len(s.Cases); n > 0 && n < whole {
+	if n := len(s.Cases); n > 0 && n < whole && s.Sweep == nil {
 		remarks = append(remarks, fmt.Sprintf("only %d of the matrix's %d cases: the others are excluded, not selected or in another shard", n, whole))
 	}
 	var defaults []string
