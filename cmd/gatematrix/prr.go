@@ -3,6 +3,7 @@ package main
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -93,7 +94,7 @@ func (a *app) prr(ctx context.Context, f prrFlags, file string) error {
 func (a *app) readKEP(ctx context.Context, path string) (string, []byte, error) {
 	switch info, err := os.Stat(path); {
 	case path == "":
-		return "", nil, fmt.Errorf("report prr needs the KEP: --kep README.md")
+		return "", nil, errors.New("report prr needs the KEP: --kep README.md")
 	case err != nil:
 		return "", nil, err
 	case info.IsDir():
@@ -159,7 +160,7 @@ func (a *app) scenariosOfKEP(all []report.Scenario, names []string, kep int) ([]
 		return own, nil
 	}
 	if len(all) == 0 {
-		return nil, fmt.Errorf("it has no scenario")
+		return nil, errors.New("it has no scenario")
 	}
 	if slices.ContainsFunc(all, func(s report.Scenario) bool { return s.KEP != all[0].KEP || s.KEP == 0 && s.Name != all[0].Name }) {
 		return nil, fmt.Errorf("it is about several features, and none of its scenarios has this KEP's number: choose with --scenario from %s", choices)

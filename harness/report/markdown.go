@@ -15,13 +15,13 @@ func writeMarkdown(w io.Writer, r *Report) error {
 
 // markdown returns the report as blocks, each of which stands by itself.
 func markdown(r *Report) []string {
-	blocks := []string{"# gatematrix: " + r.headline().marked()}
+	var blocks []string
 	for _, s := range r.Scenarios {
 		if s.Probe != nil {
-			blocks = append(blocks, s.Probe.markdown()...)
+			blocks = slices.Concat(blocks, []string{"# Probe on Kubernetes " + md(s.Kubernetes)}, s.Probe.markdown())
 		}
 	}
-	blocks = append(blocks, md(r.totals()+". "+r.provenance()+"."))
+	blocks = append(blocks, "# gatematrix: "+r.headline().marked(), md(r.totals()+". "+r.provenance()+"."))
 	for _, caveat := range r.caveats() {
 		blocks = append(blocks, "**"+caveat+"**")
 	}

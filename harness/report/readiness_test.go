@@ -94,6 +94,13 @@ func TestAFailureIsToldUnderTheChangeThatBringsItOn(t *testing.T) {
 	assert.Regexp(t, "(?s)^Watch for writes that never stop.*up to 6.0 per object and minute.*is 0.0", answerTo(t, &s, "metrics"))
 }
 
+func TestAnAnswersCommandShowsItsFailureAfterItsChange(t *testing.T) {
+	s := passing("s", "apiserver", "kubelet")
+	breach(&s, "apiserver=off,kubelet=disable", 1, "writes-settle", "Pod/a", "is written for ever")
+	breach(&s, "apiserver=re-enable,kubelet=on", 2, "writes-settle", "Pod/a", "is written for ever")
+	assert.Regexp(t, "(?s)FAILED in 1 case, .*--case apiserver=re-enable,kubelet=on$", answerTo(t, &s, "reenable"))
+}
+
 func TestWhatWasNotJudgedIsAReservation(t *testing.T) {
 	s := passing("s", "kubelet")
 	assert.Regexp(t, "^Yes. Nothing broke", answerTo(t, &s, "be disabled"))

@@ -23,74 +23,6 @@ type finding struct {
 	moves move
 }
 
-// moment is one phase of a case.
-type moment struct {
-	*Case
-	at int
-}
-
-func (m moment) phase() *Phase { return &m.Phases[m.at] }
-
-// move is a set of the ways in which a phase can differ from the one before.
-type move uint8
-
-const (
-	enabled move = 1 << iota
-	disabled
-	reenabled
-	released
-)
-
-func (m move) String() string {
-	var words []string
-	for i, word := range []string{"enabling", "disabling", "reenabling", "a change of release"} {
-		if m&(1<<i) != 0 {
-			words = append(words, word)
-		}
-	}
-	return listed(words)
-}
-
-func (m move) single() bool { return m != 0 && m&(m-1) == 0 }
-
-// flip says how one component's gate changed on entering the phase.
-func (m moment) flip(component string) move {
-	on := func(p Phase) bool { return p.Gates[component] }
-	switch {
-	case m.at == 0 || on(m.Phases[m.at-1]) == on(m.Phases[m.at]):
-		return 0
-	case !on(m.Phases[m.at]):
-		return disabled
-	case slices.ContainsFunc(m.Phases[:m.at], on):
-		return reenabled
-	}
-	return enabled
-}
-
-func (m moment) moves() move {
-	var moves move
-	for component := range m.phase().Gates {
-		moves |= m.flip(component)
-	}
-	for component, release := range m.phase().Releases {
-		if before := m.Phases[max(0, m.at-1)].Releases[component]; before != "" && before != release {
-			moves |= released
-		}
-	}
-	return moves
-}
-
-func (p *Phase) allAre(on bool) bool {
-	for _, state := range p.Gates {
-		if state != on {
-			return false
-		}
-	}
-	return true
-}
-
-func (p *Phase) skewed() bool { return !p.allAre(true) && !p.allAre(false) }
-
 func newReview(s *Scenario) *review {
 	r := &review{Scenario: s, byPhase: map[moment][]*finding{}}
 	// A stale entry is the scenario's failure, not the feature's.
@@ -181,14 +113,28 @@ func plainest(moments []moment) []moment {
 	return moments
 }
 
+// seenIn returns the findings that show in the phases, each cut down to the cases in which it does so.
 func (r *review) seenIn(moments []moment) []*finding {
-	seen := map[*finding]bool{}
+	type sighted struct {
+		*finding
+		*Case
+	}
+	seen := map[sighted]bool{}
 	for _, m := range moments {
 		for _, f := range r.byPhase[m] {
-			seen[f] = true
+			seen[sighted{f, m.Case}] = true
 		}
 	}
-	return slices.DeleteFunc(slices.Clone(r.findings), func(f *finding) bool { return !seen[f] })
+	var findings []*finding
+	for _, f := range r.findings {
+		part := *f.group
+		part.places = slices.DeleteFunc(slices.Clone(f.places), func(p problem) bool { return !seen[sighted{f, p.inCase}] })
+		if len(part.places) > 0 {
+			part.problem = part.places[0]
+			findings = append(findings, &finding{&part, f.moves})
+		}
+	}
+	return findings
 }
 
 func findingLines(findings []*finding) []string {

@@ -172,15 +172,17 @@ function drawTimeline(c, scenario, actions) {
   const button = (name, action, ...label) => Object.assign(el(name, label), {onclick: action});
   let cluster = c.shared && 'on a cluster shared with other cases';
   if (c.rerun) cluster = 'run again alone after failing on a shared cluster';
-  const about = [scenario.name, `Kubernetes ${scenario.release}`, c.seconds && `${c.seconds.toFixed(0)} s`, cluster];
+  const how = [c.seconds && `Took ${c.seconds.toFixed(0)} s`, cluster].filter(Boolean).join(' · ');
+  const title = c.id.split(/(?<=,)/).map((part) => [part, el('wbr')]);
   return [
     el('header',
-      el('div', set(el('h2', badge(c.shown), c.id), {id: 'timeline-title'}), el('p.quiet', about.filter(Boolean).join(' · '))),
+      el('div', set(el('h2', badge(c.shown), title), {id: 'timeline-title'}), el('p.quiet', `${scenario.name} · Kubernetes ${scenario.release}`)),
       set(copyButton('Copy link', () => location.href), {class: 'copy-link'}),
       button('button.close', () => actions.close(), 'Close'),
       c.phases.length > 1 && el('p.jumps', c.phases.map((phase, index) =>
         button('button', () => actions.jump(index), sign(phaseVerdict(c, phase)), ` Phase ${index + 1}`)))),
     set(el('div.body',
+      how && el('p.quiet', how),
       c.why && el('p.caveat.message', c.why),
       el('ol', c.phases.map((_, index) => drawPhase(c, index, scenario.file))),
       drawWriteRate(c),
