@@ -133,4 +133,8 @@ func TestALiveFailureIsToldOnce(t *testing.T) {
 	assert.Empty(t, live.Failures(s, c, "out", false))
 	s.Kubernetes = "1.32.3"
 	assert.Regexp(t, "^FAIL  kep", live.Failures(s, c, "out", false)[0])
+
+	c = Case{ID: "kubelet=on", Verdict: Error, Reason: "the cluster did not boot"}
+	assert.Contains(t, live.Failures(s, c, "out", false), "  the cluster did not boot")
+	assert.Empty(t, live.Failures(s, c, "out", false))
 }
