@@ -18,7 +18,7 @@ type trial struct {
 }
 
 // mostWitnessed keeps a pool's pods and its scenario's size well within the limits of a node and of the loader.
-const mostWitnessed = 32
+const mostWitnessed = 40
 
 // divide puts gates into few pools. Two gates share none if one needs the other to stay on, since
 // they would mask each other's faults. Nor do gates of different sorts, whose failures are traced differently.
@@ -43,6 +43,8 @@ func divide(parts []*script.Part, alone func(*script.Part) bool) [][]*script.Par
 
 // flipper runs trials until each gate has a result that can be believed: a pass in a pool, or anything alone.
 type flipper struct {
+	// places holds a token for each trial that is running.
+	places chan struct{}
 	try    func(context.Context, trial) report.Case
 	settle func(*script.Part, report.Case)
 	note   func(*script.Part, string)
@@ -51,13 +53,19 @@ type flipper struct {
 func (f flipper) run(ctx context.Context, trials []trial) {
 	var all sync.WaitGroup
 	for _, t := range trials {
-		all.Go(func() { f.resolve(ctx, t) })
+		select {
+		case f.places <- struct{}{}:
+			all.Go(func() { f.resolve(ctx, t) })
+		case <-ctx.Done():
+		}
 	}
 	all.Wait()
 }
 
+// resolve runs a trial that has a place, and those that follow from it.
 func (f flipper) resolve(ctx context.Context, t trial) {
 	c := f.try(ctx, t)
+	<-f.places
 	if ctx.Err() != nil {
 		return
 	} else if len(t.parts) == 1 {

@@ -51,6 +51,7 @@ func flipEight(t *testing.T, trouble func(gates []string) (results []report.Resu
 	}
 	var settled []string
 	flipper{
+		places: make(chan struct{}, 2),
 		try: func(_ context.Context, tr trial) report.Case {
 			mu.Lock()
 			defer mu.Unlock()

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/gatematrix/gatematrix/harness/report"
+	"github.com/gatematrix/gatematrix/harness/sweep/internal/script"
 	"github.com/gatematrix/gatematrix/harness/sweep/internal/survey"
 	"github.com/gatematrix/gatematrix/matrix"
 	"github.com/gatematrix/gatematrix/scenarios"
@@ -42,6 +43,14 @@ func (r *run) row(g *survey.Gate, bundled []*scenarios.Scenario, unfinished repo
 	}
 	for _, wanted := range r.outline.Cases {
 		c, ok := r.cases[g.Name][wanted.ID]
+		// With --case, Disable may be all that is left, and a row must have a case.
+		if p := r.parts[g.Name]; wanted.Sequences[matrix.APIServer] == script.Disable && (p == nil || !p.Disruptive) {
+			if len(s.Cases) > 0 {
+				continue
+			} else if p != nil {
+				c, ok = r.blank(wanted.ID, report.Skip, "no check applies to this case"), true
+			}
+		}
 		if g.Unusable != "" {
 			c = r.blank(wanted.ID, report.Skip, g.Unusable)
 		} else if !ok {

@@ -31,9 +31,7 @@ type run struct {
 	*Plan
 	*task
 	provider clusters.Provider
-	// places holds a token for each cluster that is up.
-	places chan struct{}
-	halt   context.CancelCauseFunc
+	halt     context.CancelCauseFunc
 
 	mu     sync.Mutex
 	report *report.Report
@@ -48,7 +46,7 @@ type run struct {
 
 func newRun(p *Plan, t *task, provider clusters.Provider, r *report.Report) *run {
 	return &run{
-		Plan: p, task: t, provider: provider, report: r, places: make(chan struct{}, p.options.Parallel),
+		Plan: p, task: t, provider: provider, report: r,
 		parts: map[string]*script.Part{}, cases: map[string]map[string]report.Case{}, notes: map[string][]string{},
 	}
 }
@@ -102,14 +100,17 @@ func (r *run) flip(ctx context.Context) {
 			}
 		}
 	}
-	r.total = len(parts) * len(r.outline.Cases)
-	f := flipper{try: r.try, settle: r.settle, note: r.note}
+	f := flipper{places: make(chan struct{}, r.options.Parallel), try: r.try, settle: r.settle, note: r.note}
 	var first []trial
 	for _, c := range r.outline.Cases {
-		for _, pool := range divide(parts, func(p *script.Part) bool { return r.goesAlone(p, c) }) {
+		having := slices.DeleteFunc(slices.Clone(parts), func(p *script.Part) bool { return !p.Has(c.Sequences[matrix.APIServer]) })
+		r.total += len(having)
+		for _, pool := range divide(having, func(p *script.Part) bool { return r.goesAlone(p, c) }) {
 			first = append(first, trial{pool, c.ID})
 		}
 	}
+	// The pools go first, since they may lead to further trials.
+	slices.SortStableFunc(first, func(a, b trial) int { return len(b.parts) - len(a.parts) })
 	r.emit(harness.Event{Activity: fmt.Sprintf("stages 3 and 4 of 4, flipping and confirming: %d gates on %d clusters, and one more for each failure", len(parts), len(first))})
 	f.run(ctx, first)
 }
@@ -117,7 +118,7 @@ func (r *run) flip(ctx context.Context) {
 // goesAlone reports whether pooling a gate in a case is ruled out, or would only be followed by a run alone.
 func (r *run) goesAlone(p *script.Part, c matrix.Case) bool {
 	failedBefore := slices.ContainsFunc(r.earlier(p.Gate), func(old report.Case) bool { return old.ID == c.ID && len(failures(old)) > 0 })
-	return r.options.Isolate || r.Gate(p.Gate).Fragile || failedBefore || p.Disruptive && c.Sequences[matrix.APIServer] == script.Rollback
+	return r.options.Isolate || r.Gate(p.Gate).Fragile || failedBefore || c.Sequences[matrix.APIServer] == script.Disable
 }
 
 // earlier returns a gate's cases in the known report, on whichever release.

@@ -135,7 +135,7 @@ func (p *Plan) checkOptions(ctx context.Context) (err error) {
 		o.Parallel = (paper.Options.Parallel + 1) / 2
 	}
 	if p.outline.Cases = p.selected(p.outline.Cases); len(p.outline.Cases) == 0 {
-		return usagef("--case matches neither of a sweep's cases: use apiserver=%s or apiserver=%s", script.Rollback, script.Rollout)
+		return usagef("--case matches none of a sweep's cases: use apiserver=%s, =%s or =%s", script.Rollback, script.Rollout, script.Disable)
 	}
 	if o.DryRun || o.Out == "" {
 		return nil
@@ -181,7 +181,7 @@ func (p *Plan) Run(ctx context.Context) (*report.Report, error) {
 	}
 	started := time.Now()
 	r := &report.Report{FormatVersion: report.FormatVersion, Version: p.options.Version, Started: started.UTC().Truncate(time.Second), Shard: p.shard}
-	provider := &keeper{Provider: p.options.Provider}
+	provider := newSharedProvider(p.options.Provider)
 	if p.options.Keep != nil || p.options.Kept != nil {
 		provider.most = p.options.Parallel
 	}

@@ -17,12 +17,6 @@ import (
 
 // try runs one case for some gates together, on a fresh cluster. Whatever goes wrong is the case's error.
 func (r *run) try(ctx context.Context, t trial) report.Case {
-	select {
-	case r.places <- struct{}{}:
-		defer func() { <-r.places }()
-	case <-ctx.Done():
-		return report.Case{}
-	}
 	r.mu.Lock()
 	r.started++
 	number := r.started
@@ -40,7 +34,10 @@ func (r *run) try(ctx context.Context, t trial) report.Case {
 		c, err = r.execute(ctx, file, text, t.caseID, number)
 	}
 	if err != nil {
-		return r.blank(t.caseID, report.Error, err.Error())
+		c = r.blank(t.caseID, report.Error, err.Error())
+	}
+	if found := troubles(c); len(t.parts) > 1 && len(found) > 0 && ctx.Err() == nil {
+		r.emit(harness.Event{Activity: fmt.Sprintf("%s had trouble, which counts only if a gate has it alone: %.200s", name, found[0].Message)})
 	}
 	return c
 }

@@ -245,7 +245,11 @@ func (t *tree) values(ctx context.Context, parent *Candidate, at Path, member st
 		}
 		known = boxed(slices.Compact(slices.Sorted(slices.Values(slices.Concat(constants(n), supported)))))
 	}
-	for i, value := range slices.Concat(known, edges(n, at.field())) {
+	values := known
+	if parent.Kind.Preferred { // The versions of a kind share their validation.
+		values = slices.Concat(known, edges(n, at.field()))
+	}
+	for i, value := range values {
 		if reflect.DeepEqual(value, at.Get(parent.Object)) {
 			continue
 		}

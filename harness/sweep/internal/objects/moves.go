@@ -21,9 +21,11 @@ type mender struct {
 	at, aim Path
 }
 
-// moves lists what might answer the first cause of a refusal, the likeliest first.
+// moves lists what might answer one cause of a refusal, the likeliest first.
 func (g *Generator) moves(c *Candidate, object Manifest, refusal Answer) []move {
-	m := mender{Generator: g, root: c.Kind.Root, object: object, cause: refusal.Causes[0], aim: c.Path}
+	// A reference dangles too when what it refers to is invalid, so any other cause comes first.
+	i := slices.IndexFunc(refusal.Causes, func(cause metav1.StatusCause) bool { return cause.Type != metav1.CauseTypeFieldValueNotFound })
+	m := mender{Generator: g, root: c.Kind.Root, object: object, cause: refusal.Causes[max(i, 0)], aim: c.Path}
 	if m.at = Locate(m.root, m.cause.Field); len(m.at) == 0 {
 		m.at = c.Path
 	}

@@ -51,6 +51,15 @@ func Solitary(object Manifest) bool {
 	return object["kind"] == "ResourceQuota" || object["kind"] == "LimitRange"
 }
 
+// Companion returns an object without which Kubernetes would clear another away, or nil.
+// The endpoints controller deletes, whenever it starts, Endpoints that have no Service.
+func Companion(object Manifest) Manifest {
+	if object["kind"] != "Endpoints" {
+		return nil
+	}
+	return Manifest{"apiVersion": "v1", "kind": "Service", "metadata": Clone(object)["metadata"], "spec": Manifest{"clusterIP": "None"}}
+}
+
 // PodSpecs returns the paths of the pod specs in an object.
 func PodSpecs(object Manifest) []Path {
 	var specs []Path

@@ -11,17 +11,17 @@ import (
 	"github.com/gatematrix/gatematrix/harness/sweep/internal/survey"
 )
 
-// Conditions of checks and steps.
+// Conditions of steps.
 const (
-	inRollback = "first.apiserver"
-	whileOn    = "apiserver"
-	whileOff   = "!apiserver"
-	justOff    = "previous.apiserver && !apiserver"
-	justOn     = "!previous.apiserver && apiserver"
+	whileOn  = "apiserver"
+	whileOff = "!apiserver"
+	justOff  = "previous.apiserver && !apiserver"
+	justOn   = "!previous.apiserver && apiserver"
 )
 
 // The most objects that a gate gets for each purpose.
 const (
+	mostValues   = 20
 	mostStored   = 36
 	mostStatuses = 4
 	mostRunning  = 2
@@ -46,24 +46,33 @@ func byKind(w survey.Witness) string { return w.Kind.Kind }
 
 func byField(w survey.Witness) string { return w.Kind.Kind + w.Kind.Version + w.Path.String() }
 
+// byContent is needed too, since two fields that require each other give the same object.
+func byContent(w survey.Witness) string { return objects.JSON(w.Object) }
+
 func byOutcome(w survey.Witness) string { return fmt.Sprint(w.Answer.Code, w.Off.Code) }
 
-// store stores a witness of each field in each kind, and then further values while there is room.
+// store stores a witness of each gated field in each kind and then, while there is room, of what lies within those.
 func (p *Part) store(all []survey.Witness) {
 	storable := func(w survey.Witness) bool { return isNew(w) && (w.Answer.Accepted() || w.Off.Accepted()) }
-	fields := pick(all, mostStored, storable, func(w survey.Witness) string { return byField(w) + byOutcome(w) })
-	for i, w := range pick(slices.Concat(fields, all), mostStored, storable, func(w survey.Witness) string { return objects.JSON(w.Object) }) {
+	byBoth := func(w survey.Witness) string { return byField(w) + byOutcome(w) }
+	gated := pick(all, mostStored, func(w survey.Witness) bool { return storable(w) && w.Innermost }, byBoth)
+	ranked := slices.Concat(gated, pick(all, mostStored, storable, byBoth), all)
+	for i, w := range pick(ranked, max(len(gated), mostValues), storable, byContent) {
 		says := "stored objects outlive the flips"
 		if objects.Solitary(w.Object) {
 			says = fmt.Sprintf("a stored %s outlives the flips", w)
 		}
-		c := p.open(says, "")
+		c := p.open(says, inLongCase)
 		// Two that have the same fixed name cannot both be stored.
 		create := step{Create: p.add(c, w, w.Object, ""), Optional: true}
 		if !w.Answer.Accepted() {
 			create.If = whileOff
 		} else if !w.Off.Accepted() || w.Dropped() != nil && i > 0 { // Without the field they are all alike.
 			create.If = whileOn
+		}
+		if companion := objects.Companion(c.objects[create.Create]); companion != nil {
+			c.objects[create.Create+"-companion"] = companion
+			c.Setup = append(c.Setup, step{Create: create.Create + "-companion", If: create.If, Optional: true})
 		}
 		c.Setup = append(c.Setup, create)
 	}
@@ -72,10 +81,10 @@ func (p *Part) store(all []survey.Witness) {
 // storeStatuses writes each status in the case that starts in a state which accepts it.
 func (p *Part) storeStatuses(all []survey.Witness) {
 	wanted := func(w survey.Witness) bool { return w.InStatus() && w.Innermost && w.Kind.Preferred }
-	for _, w := range pick(all, mostStatuses, wanted, byField) {
+	for _, w := range pick(pick(all, mostStatuses, wanted, byField), mostStatuses, wanted, byContent) {
 		says, when := "statuses written while it was on outlive the flips", inRollback
 		if !w.Answer.Accepted() {
-			says, when = "statuses written while it was off outlive the flips", "!"+inRollback
+			says, when = "statuses written while it was off outlive the flips", inRollout
 		}
 		c := p.open(says, when)
 		key := p.add(c, w, objects.Path{"status"}.Without(w.Object), "")
@@ -90,17 +99,17 @@ func (p *Part) storeStatuses(all []survey.Witness) {
 func (p *Part) runPods(all []survey.Witness) {
 	const says = "workloads outlive the flips"
 	for i, w := range pick(all, mostRunning, func(w survey.Witness) bool { return w.Runs && !w.Ordinary }, byField) {
-		c := p.open(says, "")
+		c := p.open(says, inLongCase)
 		create := step{Create: p.add(c, w, objects.Running(w.Object), ""), If: "phase == 0 && " + whileOn}
 		if i == 0 {
-			create.If += " || !" + inRollback + " && " + justOn
+			create.If += " || " + inRollout + " && " + justOn
 		}
 		c.Each = append(c.Each, create)
 	}
 	for _, w := range all {
 		if w.Ordinary {
 			p.Pervasive = true
-			p.createOrdinary(p.open(says, ""), w)
+			p.createOrdinary(p.open(says, inLongCase), w)
 		}
 	}
 }
@@ -131,7 +140,7 @@ func (p *Part) repeatAnswers(all []survey.Witness) {
 		return isNew(w) && w.Innermost && ownName && differs && !refusedForDropping(w) && !breaks(w)
 	}
 	for _, w := range pick(all, mostAnswers, wanted, byOutcome) {
-		c := p.open(fmt.Sprintf("a new %s gets the same answer whatever came before", w), "")
+		c := p.open(fmt.Sprintf("a new %s gets the same answer whatever came before", w), inLongCase)
 		create := step{Create: p.add(c, w, w.Object, everyPhase)}
 		switch {
 		case !w.Answer.Accepted():
@@ -155,8 +164,8 @@ func (p *Part) compareKinds(all []survey.Witness) {
 			if seen[keeper.Kind.Kind+keeper.Member] || !objects.Storable(keeper.Object) {
 				continue
 			}
-			seen[keeper.Kind.Kind+keeper.Member], p.Disruptive = true, true
-			c := p.open(fmt.Sprintf("%s is dropped while the gate is off, as %s is", keeper, w), inRollback)
+			seen[keeper.Kind.Kind+keeper.Member] = true
+			c := p.open(fmt.Sprintf("%s is dropped while the gate is off, as %s is", keeper, w), inDisable)
 			key := p.add(c, survey.Witness{Candidate: keeper, With: w.With}, keeper.Object, "")
 			c.Each = []step{{Create: key, If: justOff}, {Expect: "!" + keeper.Path.CEL() + ".hasValue()", If: justOff, Within: "1s", Once: true}}
 		}
@@ -178,8 +187,7 @@ func refusedForDropping(w survey.Witness) bool {
 // expectDropping holds a gate to the convention that an object which uses a disabled field is accepted without it.
 func (p *Part) expectDropping(all []survey.Witness) {
 	for _, w := range pick(all, 1, refusedForDropping, byField) {
-		p.Disruptive = true
-		c := p.open(fmt.Sprintf("%s is dropped while the gate is off, not refused", w), inRollback)
+		c := p.open(fmt.Sprintf("%s is dropped while the gate is off, not refused", w), inDisable)
 		key := p.add(c, w, w.Object, "")
 		c.Each = []step{{Create: key, If: justOff}}
 	}
@@ -195,9 +203,8 @@ const provoked = "the API server answers every object"
 // provoke sends again an object that made the server fail, for the invariants to see.
 func (p *Part) provoke(all []survey.Witness) {
 	for _, w := range pick(all, 1, func(w survey.Witness) bool { return isNew(w) && breaks(w) }, byField) {
-		p.Disruptive = true
-		c := p.open(provoked, inRollback)
-		create := step{Create: p.add(c, w, w.Object, ""), If: justOn, Optional: true}
+		c := p.open(provoked, inDisable)
+		create := step{Create: p.add(c, w, w.Object, ""), If: whileOn, Optional: true}
 		if w.Off.Code >= http.StatusInternalServerError {
 			create.If = justOff
 		}

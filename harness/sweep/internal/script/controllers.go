@@ -13,11 +13,13 @@ var template = objects.Path{"spec", "template"}
 // has their controllers make children, which lose that field. The children's pods never run.
 func (p *Part) wakeControllers(all []survey.Witness) {
 	wanted := func(w survey.Witness) bool {
-		return w.Aim == objects.Field && w.Innermost && w.Kind.HasStatus && w.Path.Within(template) && (w.Dropped() != nil || refusedForDropping(w))
+		if !w.Innermost || !w.Kind.HasStatus || !w.Path.Within(template) || !w.Answer.Accepted() {
+			return false
+		}
+		return refusedForDropping(w) || w.Off.Accepted() && objects.JSON(w.Path.Get(w.Answer.Object())) != objects.JSON(w.Path.Get(w.Off.Object()))
 	}
 	for _, w := range pick(all, len(all), wanted, byKind) {
-		p.Disruptive = true
-		c := p.open(fmt.Sprintf("a stored %s can make children that lose the field", w), inRollback)
+		c := p.open(fmt.Sprintf("a stored %s can make children that lose the field", w), inDisable)
 		key := p.add(c, w, w.Object, "")
 		c.Setup = append(c.Setup, step{Create: key})
 		c.Each = []step{{Patch: wake(w.Object), Type: "merge"}}

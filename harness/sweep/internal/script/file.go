@@ -18,16 +18,29 @@ import (
 	"github.com/gatematrix/gatematrix/matrix"
 )
 
-// The API server's sequences, which name the two cases. The other components follow it one phase later:
-//
-//	Rollback  API server  on   off  off  on     Rollout  API server  off  on   on
-//	          the others  on   on   off  off             the others  off  off  on
-//
-// Rollback holds both skewed states with stored objects, and ends with the kubelet's
-// gate off, because whether a pod can start again is tried in a case's last phase.
+// The API server's sequences, which name the cases.
 const (
+	// Rollback holds both skewed states with stored objects. It ends with the kubelet's
+	// gate off, because whether a pod can start again is tried in a case's last phase.
 	Rollback = "rollback"
 	Rollout  = "enable"
+	// Disable is short, and has the checks that are likely to fail or could swamp a cluster. Only a gate with such checks has it.
+	Disable = "disable"
+)
+
+// cases gives the other components' sequence for each of the API server's:
+//
+//	             Rollback            Rollout         Disable
+//	API server   on   off  off  on   off  on   on    on   off
+//	the others   on   on   off  off  off  off  on    off  off
+var cases = []struct{ apiserver, others string }{{Rollback, "late-rollback"}, {Rollout, "late-enable"}, {Disable, "off"}}
+
+// Conditions of checks, which tell the cases apart by their first phase.
+const (
+	inRollback = "first.apiserver && first.kubelet"
+	inRollout  = "!first.apiserver"
+	inDisable  = "first.apiserver && !first.kubelet"
+	inLongCase = "first.apiserver == first.kubelet"
 )
 
 // file is a scenario, with its keys in the order in which people write them.
@@ -48,8 +61,22 @@ type file struct {
 }
 
 type axes struct {
-	Sequences map[string]words              `yaml:",inline"`
-	Exclude   []map[matrix.Component]string `yaml:"exclude,flow"`
+	Sequences map[string]words `yaml:",inline"`
+	Exclude   []exclusion      `yaml:"exclude"`
+}
+
+func (a axes) add(component matrix.Component, sequence string) {
+	a.Sequences[string(component)] = append(a.Sequences[string(component)], sequence)
+}
+
+type exclusion map[string]string
+
+// MarshalYAML writes it on one line.
+func (e exclusion) MarshalYAML() (any, error) {
+	var node yaml.Node
+	err := node.Encode(map[string]string(e))
+	node.Style = yaml.FlowStyle
+	return &node, err
 }
 
 // words is a list that is written on one line.
@@ -112,7 +139,7 @@ type known struct {
 // Write returns the scenario that flips the parts' gates together. Its known entries are
 // the failures of an earlier sweep. None of them has to recur, so a mended fault passes.
 func Write(name, release string, parts []*Part, earlier []report.Result) ([]byte, error) {
-	f := outline(name)
+	f := outline(name, len(parts) == 1 && parts[0].Disruptive)
 	f.Title = fmt.Sprintf("A sweep of %d gates together", len(parts))
 	if len(parts) == 1 {
 		f.Title = "A sweep of " + parts[0].Gate
@@ -127,7 +154,8 @@ func Write(name, release string, parts []*Part, earlier []report.Result) ([]byte
 			f.Cluster.Gates[gate], whileOn[gate] = false, true
 		}
 		for _, c := range p.checks {
-			if !slices.ContainsFunc(f.Checks, func(other *check) bool { return other.Name == c.Name }) {
+			shared := slices.ContainsFunc(f.Checks, func(other *check) bool { return other.Name == c.Name })
+			if !shared && (c.If != inDisable || len(parts) == 1) {
 				f.Checks = append(f.Checks, c)
 				maps.Copy(f.Objects, c.objects)
 			}
@@ -153,25 +181,32 @@ func Write(name, release string, parts []*Part, earlier []report.Result) ([]byte
 
 // Outline returns a scenario that has a sweep's cases and does nothing.
 func Outline() ([]byte, error) {
-	f := outline("sweep")
+	f := outline("sweep", true)
 	f.Title, f.Gate, f.Checks = "A sweep", []string{"AnyGate"}, []*check{{Name: "nothing", Each: []step{{Expect: "true"}}}}
 	return YAML(f)
 }
 
-func outline(name string) *file {
-	const lateBack, lateOut = "late-rollback", "late-enable"
+func outline(name string, withDisable bool) *file {
 	f := &file{
 		APIVersion: "gatematrix/v1", Kind: "Scenario", Name: name, Exclusive: true, Objects: map[string]objects.Manifest{},
-		Sequences: map[string]words{Rollback: {"on", "off", "off", "on"}, lateBack: {"on", "on", "off"}, lateOut: {"off", "off", "on"}},
-		Matrix:    axes{Sequences: map[string]words{string(matrix.APIServer): {Rollback, Rollout}}},
-		Cluster:   settings{Gates: map[string]bool{}, RuntimeConfig: map[string]bool{"api/all": true}},
+		Sequences: map[string]words{Rollback: {"on", "off", "off", "on"}, "late-rollback": {"on", "on", "off"}, "late-enable": {"off", "off", "on"}},
+		Matrix:    axes{Sequences: map[string]words{}},
+		Cluster:   settings{Gates: map[string]bool{}, RuntimeConfig: map[string]bool{"api/all": true}, NodeLabels: survey.NodeLabels},
 	}
-	f.Cluster.NodeLabels = survey.NodeLabels
-	for _, component := range []matrix.Component{matrix.ControllerManager, matrix.Scheduler, matrix.Kubelet} {
-		f.Matrix.Sequences[string(component)] = words{lateBack, lateOut}
-		f.Matrix.Exclude = append(f.Matrix.Exclude,
-			map[matrix.Component]string{matrix.APIServer: Rollback, component: lateOut},
-			map[matrix.Component]string{matrix.APIServer: Rollout, component: lateBack})
+	wanted := cases
+	if !withDisable {
+		wanted = cases[:len(cases)-1]
+	}
+	for _, c := range wanted {
+		f.Matrix.add(matrix.APIServer, c.apiserver)
+		for _, component := range []matrix.Component{matrix.ControllerManager, matrix.Scheduler, matrix.Kubelet} {
+			f.Matrix.add(component, c.others)
+			for _, other := range wanted {
+				if other != c {
+					f.Matrix.Exclude = append(f.Matrix.Exclude, exclusion{string(matrix.APIServer): c.apiserver, string(component): other.others})
+				}
+			}
+		}
 	}
 	return f
 }

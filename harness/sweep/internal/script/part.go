@@ -25,7 +25,7 @@ type Part struct {
 	Witnessed bool
 	// Pervasive says that the gate acts on ordinary objects, and so on other gates' witnesses too.
 	Pervasive bool
-	// Disruptive says that its Rollback may fail in a way that would spoil a pool's.
+	// Disruptive says that it has the case Disable, which never runs in a pool.
 	Disruptive bool
 
 	release *survey.Release
@@ -57,6 +57,9 @@ func NewPart(release *survey.Release, g *survey.Gate) *Part {
 	return p
 }
 
+// Has reports whether the gate's scenario has the case with that sequence of the API server.
+func (p *Part) Has(sequence string) bool { return sequence != Disable || p.Disruptive }
+
 // Narrow keeps the checks whose names match, and reports whether there are any.
 func (p *Part) Narrow(names *regexp.Regexp) bool {
 	p.checks = slices.DeleteFunc(p.checks, func(c *check) bool { return !names.MatchString(c.Name) })
@@ -77,6 +80,7 @@ func (p *Part) check(name string) *check {
 func (p *Part) open(says, when string) *check {
 	name := p.Gate + ": " + says
 	if p.check(name) == nil {
+		p.Disruptive = p.Disruptive || when == inDisable
 		p.checks = append(p.checks, &check{Name: name, If: when, objects: map[string]objects.Manifest{}})
 	}
 	return p.check(name)

@@ -84,7 +84,7 @@ func TestEverySortOfWitnessGetsItsCheck(t *testing.T) {
 		"Naps: a stored Deployment spec.template.spec.nap can make children that lose the field",
 		"Naps: the API server answers every object",
 	}, checkNames(s))
-	assert.Len(t, s.Cases, 2)
+	assert.Len(t, s.Cases, 3)
 	assert.Equal(t, map[string]bool{"Dreams": true, "Snores": false}, s.Cluster.Gates)
 	assert.Equal(t, map[string]bool{"Snores": true}, s.WhileOn.Gates)
 	assert.True(t, part.Pervasive && part.Disruptive)
@@ -99,6 +99,20 @@ func TestADeliberateRefusalIsNoFinding(t *testing.T) {
 	for field, want := range map[string]bool{"spec": true, "spec.soft": false, "spec.soft.very": false, "spec.wide": false} {
 		assert.Equal(t, want, refusedForDropping(refused(w, http.StatusUnprocessableEntity, field, metav1.CauseTypeForbidden)), field)
 	}
+}
+
+func TestEndpointsAreStoredWithTheirService(t *testing.T) {
+	_, s := load(t, &survey.Release{}, nil, dropped(t, "Endpoints", "subsets: {a: b}", "subsets"))
+	steps := s.Checks[0].Setup
+	require.Len(t, steps, 2)
+	assert.Equal(t, steps[1].Object+"-companion", steps[0].Object)
+}
+
+func TestWitnessesWithTheSameObjectAreStoredOnce(t *testing.T) {
+	const both = "status: {a: b, c: d}"
+	_, s := load(t, &survey.Release{}, nil, dropped(t, "Bed", both, "status", "a"), dropped(t, "Bed", both, "status", "c"))
+	assert.Len(t, s.Objects, 1)
+	assert.Len(t, s.Checks[0].Setup, 2, "a create and a patch")
 }
 
 func TestWhatCouldBiteIsLeftOut(t *testing.T) {
