@@ -50,6 +50,8 @@ func readApp(o Options, cases int) (*app, error) {
 			a.add(m)
 		} else if reflect.DeepEqual(twin.object, m.object) {
 			a.leaveOut(m, "it repeats the object at "+twin.place)
+		} else if m.helmHook() || twin.helmHook() {
+			a.leaveOut(m, "Helm makes it at another time than the object of the same name at "+twin.place)
 		} else {
 			return nil, fmt.Errorf("%s: %s is there twice, with different content; the other is at %s", m.place, m.label, twin.place)
 		}
@@ -61,6 +63,8 @@ func readApp(o Options, cases int) (*app, error) {
 	slices.SortStableFunc(a.manifests, func(x, y *manifest) int { return x.rank() - y.rank() })
 	return a, nil
 }
+
+func (m *manifest) helmHook() bool { return m.object.at("metadata", "annotations")["helm.sh/hook"] != nil }
 
 func (a *app) nothingToProbe() error {
 	lines := []string{"the files hold no object to probe"}

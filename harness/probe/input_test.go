@@ -152,6 +152,12 @@ func TestWhatIsMadeAnywayIsLeftOut(t *testing.T) {
 	assert.JSONEq(t, `{"containers":[{"name":"a","command":["b"]}]}`, fields.JSON(p.sent(t, "db-x")["spec"]))
 }
 
+func TestAHelmHookMayShareAName(t *testing.T) {
+	p := load(t, object("v1", "Secret", "name: s", ""), object("v1", "Secret", "name: s, annotations: {helm.sh/hook: pre-upgrade}", ""))
+	assert.Equal(t, []string{"secret-s"}, p.creates())
+	assert.Len(t, p.app.leftOut, 1)
+}
+
 func TestEachNamespaceIsACheck(t *testing.T) {
 	in := func(name, namespace string) string {
 		return object("v1", "ConfigMap", "name: "+name+", namespace: "+namespace, "")
@@ -212,8 +218,9 @@ func BenchmarkLoad(b *testing.B) {
 				for i, size := range []int{4 << 20, 16 << 20} {
 					o := options(large(shape, size))
 					before := b.Elapsed()
-					_, err := Load(o)
+					p, err := Load(o)
 					require.NoError(b, err)
+					p.newRecorder()
 					seconds[i] = (b.Elapsed() - before).Seconds()
 				}
 			}

@@ -1,8 +1,10 @@
 package probe
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/gatematrix/gatematrix/harness"
 	"github.com/gatematrix/gatematrix/harness/internal/fields"
@@ -75,7 +77,9 @@ func (r *Recorder) begin(release string, h history, results []report.Result) *si
 		}
 		for _, step := range result.Steps {
 			if step.Refusal != "" {
-				s.refusals[step.Object] = namespaceName.ReplaceAllString(step.Refusal, anyNamespace)
+				// Results stored by an earlier release name the object only in the step's text.
+				key := cmp.Or(step.Object, strings.TrimPrefix(step.Text, "create: "))
+				s.refusals[key] = namespaceName.ReplaceAllString(step.Refusal, anyNamespace)
 			}
 		}
 	}
