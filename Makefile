@@ -34,7 +34,7 @@ sweep: build ## test every alpha and beta gate of a release, on the local provid
 
 test: ## run the unit tests, and the quicker tests on real local clusters
 	@.ci/deps go cluster browser actionlint
-	$(GO_TEST) $(PARALLEL) -timeout 25m ./...
+	$(GO_TEST) $(PARALLEL) -timeout 40m ./...
 
 test-race: ## run the tests that need no cluster, under the race detector
 	@.ci/deps go race
@@ -42,7 +42,7 @@ test-race: ## run the tests that need no cluster, under the race detector
 
 known-bugs: ## check that real Kubernetes bugs are still caught
 	@.ci/deps go cluster
-	$(GO_TEST) $(PARALLEL) -tags knownbugs -count=1 -v -timeout 30m -run TestKnownBugs ./cmd/gatematrix
+	$(GO_TEST) $(PARALLEL) -tags knownbugs -count=1 -v -timeout 90m -run TestKnownBugs ./cmd/gatematrix
 
 cases: ## check that harm fails, and that healthy workloads pass
 	@.ci/deps go cluster

@@ -27,7 +27,7 @@ var credential = regexp.MustCompile(`eyJ[\w-]{10,}(\.[\w-]*){0,2}|(?s)-----BEGIN
 type Secrets struct {
 	mu     sync.Mutex
 	forms  map[string]bool
-	sorted []string // longest first
+	sorted []string // longest first; nil until Text needs it
 }
 
 // Learn remembers the values of an object if it is a Secret, or a list of them.
@@ -75,12 +75,15 @@ func (s *Secrets) add(value string) {
 			s.forms[form] = true
 		}
 	}
-	s.sorted = slices.SortedFunc(maps.Keys(s.forms), func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) })
+	s.sorted = nil
 }
 
 // Text hides every remembered value, tokens and private keys.
 func (s *Secrets) Text(text string) string {
 	s.mu.Lock()
+	if s.sorted == nil {
+		s.sorted = slices.SortedFunc(maps.Keys(s.forms), func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) })
+	}
 	forms := s.sorted
 	s.mu.Unlock()
 	for _, form := range forms {
