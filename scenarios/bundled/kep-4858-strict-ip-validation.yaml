@@ -48,6 +48,8 @@ checks:
         rejected: apiserver
         message: must not have leading 0s
         says: 'A new pod with a leading zero in an address is ${apiserver ? "rejected" : "accepted"}.'
+      - expect: warnings.exists(w, w.matches('hostAliases.*non-standard IP address.*use "192.0.2.10"'))
+        says: The API server warns of that address, and names its standard form.
 
   - name: a stored address need not be mended, but no more may join it
     if: "!first.apiserver"
