@@ -70,6 +70,7 @@ func (m *machine) copyIn(source, target string) error {
 	if err := os.MkdirAll(filepath.Dir(target), 0o755); err != nil {
 		return err
 	}
+	_ = os.Remove(target) // It may be a link, such as /etc/resolv.conf, to a folder that the node lacks.
 	return os.WriteFile(target, data, 0o600)
 }
 
