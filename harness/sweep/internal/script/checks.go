@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -173,14 +174,15 @@ func (p *Part) compareKinds(all []survey.Witness) {
 }
 
 // refusedForDropping reports whether the server drops a gated field, as it should, and then refuses what is left.
-// A refusal that names the field itself, or forbids another, is deliberate.
+// A refusal that is about the field, names it, or forbids another, is taken to be deliberate.
 func refusedForDropping(w survey.Witness) bool {
 	if w.Aim != objects.Field || !w.Innermost || !isNew(w) || !w.Answer.Accepted() || w.Off.Code != http.StatusUnprocessableEntity {
 		return false
 	}
 	return !slices.ContainsFunc(w.Off.Causes, func(cause metav1.StatusCause) bool {
 		at := objects.Locate(w.Kind.Root, cause.Field)
-		return at.Within(w.Path) || !w.Path.Within(at) && cause.Type != metav1.CauseTypeFieldValueRequired
+		names := strings.Contains(cause.Message, "`"+w.Path[len(w.Path)-1]+"`")
+		return names || at.Within(w.Path) || !w.Path.Within(at) && cause.Type != metav1.CauseTypeFieldValueRequired
 	})
 }
 

@@ -19,7 +19,7 @@ func (p *Part) wakeControllers(all []survey.Witness) {
 		return refusedForDropping(w) || w.Off.Accepted() && objects.JSON(w.Path.Get(w.Answer.Object())) != objects.JSON(w.Path.Get(w.Off.Object()))
 	}
 	for _, w := range pick(all, len(all), wanted, byKind) {
-		c := p.open(fmt.Sprintf("a stored %s can make children that lose the field", w), inDisable)
+		c := p.open(fmt.Sprintf("a stored %s comes to rest when its children lose the field", w), inDisable)
 		key := p.add(c, w, w.Object, "")
 		c.Setup = append(c.Setup, step{Create: key})
 		c.Each = []step{{Patch: wake(w.Object), Type: "merge"}}

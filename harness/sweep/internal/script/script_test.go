@@ -81,7 +81,7 @@ func TestEverySortOfWitnessGetsItsCheck(t *testing.T) {
 		"Naps: a new Pod spec.nap gets the same answer whatever came before",
 		"Naps: PodTemplate template.spec.nap is dropped while the gate is off, as Pod spec.nap is",
 		"Naps: Bed spec.soft is dropped while the gate is off, not refused",
-		"Naps: a stored Deployment spec.template.spec.nap can make children that lose the field",
+		"Naps: a stored Deployment spec.template.spec.nap comes to rest when its children lose the field",
 		"Naps: the API server answers every object",
 	}, checkNames(s))
 	assert.Len(t, s.Cases, 3)
@@ -99,6 +99,9 @@ func TestADeliberateRefusalIsNoFinding(t *testing.T) {
 	for field, want := range map[string]bool{"spec": true, "spec.soft": false, "spec.soft.very": false, "spec.wide": false} {
 		assert.Equal(t, want, refusedForDropping(refused(w, http.StatusUnprocessableEntity, field, metav1.CauseTypeForbidden)), field)
 	}
+	w = refused(w, http.StatusUnprocessableEntity, "spec", metav1.CauseTypeFieldValueRequired)
+	w.Off.Causes[0].Message = "exactly one of `hard` or `soft` is required"
+	assert.False(t, refusedForDropping(w))
 }
 
 func TestEndpointsAreStoredWithTheirService(t *testing.T) {
