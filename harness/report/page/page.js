@@ -40,7 +40,8 @@ function follow() {
   const {section, cell, phase, complaint} = locate(location.hash.slice(1));
   lost.hidden = !complaint;
   lost.replaceChildren(el('span', complaint));
-  if (section?.node.hidden) setFilters();
+  // A new link outranks the filters. Going Back to an old one does not.
+  if (section?.node.hidden && !history.state) setFilters();
   section?.node.classList.add('asked');
   opened = cell;
   if (cell) return openCase(cell, phase);
