@@ -31,7 +31,7 @@ func TestAnAuthorsLoop(t *testing.T) {
 	file := filepath.Join(t.TempDir(), "loop.yaml")
 	require.NoError(t, os.WriteFile(file, []byte(wrongAtOnce), 0o644))
 	p := start(t, "run", file, "--check", "^red", "--fail-fast", "--keep")
-	p.await(`(?s)FAIL \(unconfirmed\)  loop  apiserver=on.*loop.yaml:12: expect: .*self.data.colour = "red".*--check '\^red'.*\nFAIL  1 case: 1 fail`)
+	p.await(`(?s)\nFAIL  loop  apiserver=on.*loop.yaml:12: expect: .*self.data.colour = "red".*--check '\^red'.*\nFAIL  1 case: 1 fail`)
 	p.await(`With apiserver on:\n  export KUBECONFIG=\S+\n +NAMESPACE +CASE +CHECK\n +\S+ +apiserver=on +red is red\n +\S+ +apiserver=on +red is green\n`)
 	require.NoError(t, p.cmd.Process.Signal(syscall.SIGINT))
 	p.exits(exitFail)

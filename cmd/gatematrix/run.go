@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -185,7 +186,7 @@ func (a *app) describe(ctx context.Context, flags *runFlags, options harness.Opt
 func (a *app) listKept(clusters []harness.KeptCluster) {
 	fmt.Fprintf(a.stdout, "\nKeeping %s until Ctrl-C.\n", count(len(clusters), "cluster"))
 	for _, cluster := range clusters {
-		fmt.Fprintf(a.stdout, "\nWith %s:\n  export KUBECONFIG=%s\n", printable(cluster.State), shellescape.Quote(cluster.Kubeconfig))
+		fmt.Fprintf(a.stdout, "\nWith %s:\n  export KUBECONFIG=%s\n", printable(cmp.Or(cluster.State, "no confirmed state")), shellescape.Quote(cluster.Kubeconfig))
 		rows := [][]string{{"  NAMESPACE", "CASE", "CHECK"}}
 		for _, namespace := range cluster.Namespaces {
 			rows = append(rows, []string{"  " + namespace.Name, namespace.Case, namespace.Check})

@@ -116,7 +116,8 @@ func TestDefaultBehaviourChangesOnlyWithoutAStepsHelp(t *testing.T) {
 	s.eachPhase(func(_ *Case, _ int, p *Phase) { p.Results[0].Steps[0].Verb = "expect" })
 	on, off := &find(&s, "kubelet=enable").Phases[1], &find(&s, "kubelet=disable").Phases[1]
 	on.Changes = []Change{{Check: hookCheck, Object: "Pod/a", Path: "status.new", After: "1"}, {Check: hookCheck, Object: "Pod/a", Path: "status.podIP", After: "1"}}
-	off.Changes = on.Changes[1:]
+	assert.Regexp(t, "^Not tested: ", answerTo(t, &s, "default behavior"), "both fields may just be late")
+	off.Changes = []Change{on.Changes[1], {Object: "Pod/b", Path: "status.new", Before: "1"}, {Object: "Pod/b", Path: "status.podIP", Before: "1"}}
 	assert.Regexp(t, `^Yes. .*: Pod status.new.\n`, answerTo(t, &s, "default behavior"))
 	on.Results[0].Steps[0].Verb = "patch"
 	assert.Regexp(t, "^Not tested: ", answerTo(t, &s, "default behavior"))

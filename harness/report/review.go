@@ -205,33 +205,41 @@ func (r *review) unflipped(kind move) []string {
 }
 
 // gainedOnEnabling names the fields that appeared in stored objects when the gate
-// first went on, while their check's steps changed no object. A field that also
-// appears after a flip to off is the work of time or of a step, and is left out.
+// first went on, while their check's steps changed no object. A field may also
+// just be late, so it counts only if turning the gate off removes it or makes it a
+// leftover, and never adds it.
 func (r *review) gainedOnEnabling() []string {
 	var gained []string
-	regardless := map[string]bool{}
+	gated, regardless := map[string]bool{}, map[string]bool{}
 	for _, m := range r.after(enabled | disabled) {
-		moves, busy := m.moves(), map[string]bool{}
-		for _, result := range m.phase().Results {
-			busy[result.Check] = busy[result.Check] || slices.ContainsFunc(result.Steps, func(s Step) bool {
-				return !slices.Contains([]string{"expect", "hold", "use", "create"}, s.Verb)
-			})
+		moves, busy := m.moves(), m.phase().busyChecks()
+		for _, l := range m.phase().Leftovers {
+			gated[fieldOf(l.Object, l.Path)] = true
 		}
 		for _, change := range m.phase().Changes {
 			field := fieldOf(change.Object, change.Path)
 			switch {
-			case change.Path == "" || change.Before != "":
+			case change.Path == "":
 			case moves == disabled:
-				regardless[field] = true
-			case moves == enabled && !busy[change.Check] && m.Phases[0].allAre(false):
+				gated[field] = gated[field] || change.After == ""
+				regardless[field] = regardless[field] || change.Before == ""
+			case moves == enabled && change.Before == "" && !busy[change.Check] && m.Phases[0].allAre(false):
 				gained = append(gained, field)
 			}
 		}
 	}
-	if len(r.concluded(r.after(disabled))) == 0 {
-		return nil
+	return slices.DeleteFunc(distinct(gained), func(field string) bool { return !gated[field] || regardless[field] })
+}
+
+// busyChecks says which checks ran a step that could have changed a stored object.
+func (p *Phase) busyChecks() map[string]bool {
+	busy := map[string]bool{}
+	for _, result := range p.Results {
+		busy[result.Check] = busy[result.Check] || slices.ContainsFunc(result.Steps, func(s Step) bool {
+			return !slices.Contains([]string{"expect", "hold", "use", "create"}, s.Verb)
+		})
 	}
-	return slices.DeleteFunc(distinct(gained), func(field string) bool { return regardless[field] })
+	return busy
 }
 
 // tested adds how an answer was come by, with the command of the plainest case.
