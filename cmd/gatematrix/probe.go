@@ -46,7 +46,7 @@ and what was not judged. Whatever a workload needs and the files lack gets a sta
 	flags.StringSliceVar(&f.gates, "gate", nil, "the `NAME` of the gate to flip; several flip together")
 	flags.StringArrayVarP(&f.paths, "filename", "f", nil, "a `FILE` or folder of manifests, or - for standard input; repeatable")
 	flags.StringSliceVar(&f.components, "components", nil, "the `LIST` of components in which to flip it (default apiserver,kubelet)")
-	flags.StringVar(&f.from, "from", "", "upgrade from Kubernetes `VERSION`, under the running manifests (local provider)")
+	flags.StringVar(&f.from, "from", "", "upgrade from Kubernetes `VERSION`, under the running manifests")
 	flags.StringVar(&f.to, "to", "", "upgrade to `VERSION`: the control plane, then the kubelet, a minor at a time")
 	flags.BoolVar(&f.andBack, "and-back", false, "after the upgrade, go back to --from")
 	flags.StringVar(&f.failOn, "fail-on", "", "exit 1 on `refusal|difference`: an object accepted in one state and refused in another; or any difference")
@@ -78,7 +78,7 @@ func (a *app) probe(ctx context.Context, f *probeFlags) error {
 	if len(question.Upgrade) > 0 {
 		options.Releases = question.Upgrade[:1]
 		options.Again = func(_ *scenarios.Scenario, _, caseID string) string {
-			return shellescape.QuoteCommand(slices.Concat([]string{"gatematrix"}, f.subject(nil), []string{"--provider", "local", "--case", caseID}))
+			return shellescape.QuoteCommand(slices.Concat([]string{"gatematrix"}, f.subject(nil), f.providerFlag(), []string{"--case", caseID}))
 		}
 	}
 	if err := f.checkSave(loaded, options); err != nil {

@@ -19,12 +19,9 @@ func (f *probeFlags) upgrade(ctx context.Context) ([]string, error) {
 		return nil, errors.New("an upgrade needs both --from and --to")
 	case len(f.kubernetes) > 0 || f.binDir != "" || f.image != "":
 		return nil, errors.New("--from and --to say which Kubernetes to run: leave out --kubernetes, --bin-dir and --image")
-	case f.provider.value == "kind":
-		return nil, errors.New("the kind provider runs one release at a time: an upgrade needs --provider local")
 	case len(f.components) > 0 && len(f.gates) == 0:
 		return nil, errors.New("--components needs --gate: an upgrade moves every component")
 	}
-	f.provider.value = "local"
 	from, err := f.resolve(ctx, f.from)
 	if err != nil {
 		return nil, fmt.Errorf("--from: %w", err)

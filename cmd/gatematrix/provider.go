@@ -110,10 +110,7 @@ func (kindOnPaper) MixesReleases() bool { return true }
 
 // flagsFor returns the flags that choose one release again, in the same place.
 func (t *target) flagsFor(release string) []string {
-	var words []string
-	if t.provider.value != "auto" {
-		words = append(words, "--provider", t.provider.value)
-	}
+	words := t.providerFlag()
 	switch {
 	case t.binDir != "":
 		return append(words, "--bin-dir", t.binDir)
@@ -121,4 +118,11 @@ func (t *target) flagsFor(release string) []string {
 		return append(words, "--image", t.image)
 	}
 	return append(words, "--kubernetes", release)
+}
+
+func (t *target) providerFlag() []string {
+	if t.provider.value == "auto" {
+		return nil
+	}
+	return []string{"--provider", t.provider.value}
 }
