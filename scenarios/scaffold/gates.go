@@ -90,6 +90,8 @@ func componentOf(program string) (matrix.Component, bool) {
 		return matrix.Scheduler, true
 	case "kubelet":
 		return matrix.Kubelet, true
+	case "proxy":
+		return matrix.Proxy, true
 	}
 	return "", false
 }

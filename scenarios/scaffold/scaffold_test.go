@@ -39,7 +39,7 @@ disable-supported: false
 milestone: {alpha: v1.31, beta: v1.32, stable: v1.34}
 feature-gates:
   - {name: KUBECTL_WIDGETS, components: [kubectl]}
-  - {name: podDNSWidgets, components: [kubelet, kube-proxy, kube-apiserver]}
+  - {name: podDNSWidgets, components: [kubelet, kubeadm, kube-apiserver]}
   - {name: MoreWidgets, components: [kubelet]}
 `)
 	assert.Equal(t, "kep-1234-pod-dns-widgets", s.Name)
@@ -49,7 +49,7 @@ feature-gates:
 	assert.Len(t, s.Cases, 25)
 	for _, note := range []string{
 		`# Given as "podDNSWidgets"`, "# The KEP is withdrawn", "disabling is not supported", "# - MoreWidgets",
-		"# Left out: KUBECTL_WIDGETS is an environment variable", "does not run it: kube-proxy",
+		"# Left out: KUBECTL_WIDGETS is an environment variable", "does not run it: kubeadm",
 	} {
 		assert.Contains(t, text, note)
 	}
@@ -57,6 +57,7 @@ feature-gates:
 
 func TestComponents(t *testing.T) {
 	for written, want := range map[string][]matrix.Component{
+		`[kube-proxy, kube-apiserver]`:                     {matrix.APIServer, matrix.Proxy},
 		`[kubelet, kube-apiserver, kubelet]`:               {matrix.APIServer, matrix.Kubelet},
 		`["kube-apiserver,kubelet"]`:                       {matrix.APIServer, matrix.Kubelet},
 		`[scheduler, controller-manager]`:                  {matrix.ControllerManager, matrix.Scheduler},
@@ -110,7 +111,7 @@ func TestFromKEPNamesTheCause(t *testing.T) {
 		"feature-gates: [{}]":   "the gate has no name",
 		"feature-gates: [[A]]":  "the entry at line 1 is not a name with components",
 		"feature-gates: A{any}": `"A{any}" is not a gate's name`,
-		"feature-gates: [{name: Widgets, components: [kube-proxy, kubeadm]}]": "Widgets belongs to kube-proxy, kubeadm, which gatematrix does not run",
+		"feature-gates: [{name: Widgets, components: [kubectl, kubeadm]}]": "Widgets belongs to kubectl, kubeadm, which gatematrix does not run",
 	} {
 		t.Run(kep, func(t *testing.T) {
 			_, err := scaffold.FromKEP("kep.yaml", []byte(kep))
