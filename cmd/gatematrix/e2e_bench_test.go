@@ -26,8 +26,9 @@ type cost struct {
 
 // BenchmarkMatrix compares shared runs of three KEPs with a cluster per case, one
 // at a time. The baseline is timed on one case of each KEP with two phases, and
-// scaled to 25; the average case has 2.2, so that errs against us. It needs an
-// otherwise idle machine. With GATEMATRIX_NODE_IMAGE set, it runs on kind.
+// scaled to 25; the average case has 2.2, so that errs against us. A second
+// baseline runs every case on a cluster of its own, as many at once as fit. It
+// needs an otherwise idle machine. With GATEMATRIX_NODE_IMAGE set, it runs on kind.
 func BenchmarkMatrix(b *testing.B) {
 	keps := []string{"kep-3960", "kep-5067", "kep-3085"}
 	const sample, cases = "apiserver=disable,kubelet=disable", 25
@@ -35,16 +36,20 @@ func BenchmarkMatrix(b *testing.B) {
 	for b.Loop() {
 		all := measure(b, "three", keps...)
 		one := measure(b, "one", keps[1])
-		var baseline float64
+		var baseline, baselineCPU float64
 		for _, kep := range keps {
 			alone := measure(b, "alone-"+kep, kep, "--case", sample, "--isolate", "--parallel", "1")
 			baseline += alone.seconds * cases
+			baselineCPU += alone.machineCPU * cases
 			if kep == keps[1] {
 				b.ReportMetric(alone.seconds*cases/one.seconds, "x-faster/one-kep")
 				b.ReportMetric(alone.seconds, "s/two-phase-case")
 			}
 		}
 		b.ReportMetric(baseline/all.seconds, "x-faster/three-keps")
+		b.ReportMetric(all.machineCPU/baselineCPU, "of-baseline-CPU")
+		isolated := measure(b, "isolated", append(keps, "--isolate")...)
+		b.ReportMetric(isolated.seconds/all.seconds, "x-faster/than-parallel-clusters")
 		b.ReportMetric(all.seconds, "s/three-keps")
 		b.ReportMetric(one.seconds, "s/one-kep")
 		b.ReportMetric(100*all.ownCPU/all.machineCPU, "harness-%CPU")
