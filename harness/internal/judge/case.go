@@ -120,7 +120,7 @@ func find(p *record.Phase, uid types.UID) (record.Object, bool) {
 	if p == nil || uid == "" {
 		return record.Object{}, false
 	}
-	return record.Snapshot(slices.Concat(p.Objects, p.Before(), p.Versions)).Find(uid)
+	return slices.Concat(p.Objects, p.Before(), p.Versions).Find(uid)
 }
 
 // breaches turns findings into results, one for each object, and notes which invariants had something to judge.

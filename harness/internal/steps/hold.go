@@ -63,7 +63,8 @@ func (r *Runner) follow(ctx context.Context, step *scenarios.Step) error {
 	if len(r.sourcesOf(step.Expr)) > 0 {
 		reread = time.Tick(rereadEvery)
 	}
-	for err := error(nil); ; {
+	for {
+		var err error
 		select {
 		case <-round.Done():
 			return nil
