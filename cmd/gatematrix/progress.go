@@ -47,6 +47,9 @@ func (k clusterKey) String() string {
 	if k.scenario == "" {
 		return "the run"
 	}
+	if k.number == 0 {
+		return k.scenario + " " + k.release
+	}
 	return fmt.Sprintf("%s %s cluster %d", k.scenario, k.release, k.number)
 }
 

@@ -1,6 +1,7 @@
 package invariants
 
 import (
+	"regexp"
 	"slices"
 
 	v1 "k8s.io/api/core/v1"
@@ -25,11 +26,17 @@ func scheduling(_ *view, o record.Object) *task {
 	return &task{component: clusters.Scheduler, cause: "is neither scheduled nor called unschedulable", soft: held}
 }
 
+// lagging is what a kubelet says when it learns of a pod before the node
+// authorizer or its own caches do. Its next try succeeds.
+var lagging = regexp.MustCompile(`no relationship found between node|failed to sync \w+ cache`)
+
 func podStart(v *view, o record.Object) *task {
 	if !neverStarted(o) || o.Ended() || !slices.Contains(v.Nodes, o.Pod.Spec.NodeName) || v.initialising(o) {
 		return nil
 	}
-	if why, _ := v.Obstacle(o.Lineage[0]); why != "" {
+	if why, _ := v.Obstacle(o.Lineage[0]); lagging.MatchString(why) {
+		return &task{component: v.kubeletOf(o.Pod), cause: "waits for the kubelet to try again", soft: true}
+	} else if why != "" {
 		return nil
 	}
 	// A kubelet waits two minutes for a volume or a device before it complains.

@@ -4,6 +4,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/stretchr/testify/assert"
+
 	"github.com/gatematrix/gatematrix/clusters"
 	"github.com/gatematrix/gatematrix/harness/internal/record"
 	"github.com/gatematrix/gatematrix/scenarios"
@@ -168,4 +170,18 @@ func TestNoPanics(t *testing.T) {
 		{"one that a step asked for", configured(0), "pass"},
 		{"but not an unclean one", configured(1), "fail kubelet: "},
 	})
+}
+
+func TestAPhaseWaitsOutAnObstacleThatPasses(t *testing.T) {
+	for message, waits := range map[string]bool{
+		"no relationship found between node 'node' and this object": true,
+		"failed to sync secret cache":                               true,
+		`secret "s" not found`:                                      false,
+	} {
+		s := newStory(t)
+		s.add("Pod/p", "spec: {nodeName: node}")
+		s.event("p", "FailedMount", message)
+		began := s.Now
+		assert.Equal(t, waits, s.settle().Now.Sub(began) >= softPatience, message)
+	}
 }
