@@ -30,6 +30,11 @@ func (r *Recorder) answer(scenario *report.Scenario, cases []matrix.Case) {
 		return cmp.Or(len(x.history)-len(y.history), cmp.Compare(x.caseID, y.caseID))
 	})
 	a.answer.StandIns, a.answer.LeftOut = r.app.standIns(), r.app.leftOut
+	for _, m := range r.app.manifests {
+		for _, s := range markChance(m, a.sightings) {
+			a.skip(m.label, "it did not run in phase %d of %s, but did in another case with the same history: %s", len(s.history), s.caseID, a.quote(whyNot(m, s)))
+		}
+	}
 	for _, c := range scenario.Cases {
 		if i := slices.IndexFunc(cases, func(planned matrix.Case) bool { return planned.ID == c.ID }); i >= 0 {
 			a.state(c, r.question.caseInWords(cases[i]))
@@ -133,10 +138,14 @@ func (a *answerer) running(m *manifest) {
 
 // outcome adds the difference for something that works in some states and not in others.
 func (a *answerer) outcome(m *manifest, s split, bad, good string, atCreation bool) {
-	failed, worked := s.conditions(a.question.terms(atCreation))
+	whenFailed, whenWorked := s.conditions(a.question.terms(atCreation))
+	failed, worked := whenFailed.String(), whenWorked.String()
+	if slices.ContainsFunc(s.failed, func(in *sighting) bool { return sharesState(in, s.worked) }) {
+		failed, worked = "in some cases", "in others, also with the same history"
+	}
 	a.answer.Differences = append(a.answer.Differences, report.ProbeDifference{Object: m.label, Refusal: atCreation, Values: []report.ProbeValue{
-		{When: failed.String(), Value: strings.TrimPrefix(bad, "is ") + ": " + a.quote(s.reasons...)},
-		{When: worked.String(), Value: good},
+		{When: failed, Value: strings.TrimPrefix(bad, "is ") + ": " + a.quote(s.reasons...)},
+		{When: worked, Value: good},
 	}})
 	a.headline = cmp.Or(a.headline, fmt.Sprintf("%s %s: %s", m.label, bad, failed))
 }

@@ -75,6 +75,20 @@ func TestExitCodes(t *testing.T) {
 	}
 }
 
+func TestAPodThatIsLateInOneCaseIsNoDifference(t *testing.T) {
+	seen := 0
+	_, run := answered(t, flip(FailOnDifference), func(history) string {
+		if seen++; seen == 1 {
+			return unschedulable
+		}
+		return running
+	})
+	answer := run.Scenarios[0].Probe
+	assert.Equal(t, 0, run.ExitCode(false))
+	assert.Empty(t, answer.Differences)
+	assert.Equal(t, "it did not run in phase 1 of apiserver=off, but did in another case with the same history: no room", answer.NotJudged[0].Text)
+}
+
 func TestAContainerThatKeepsCrashingDoesNotRun(t *testing.T) {
 	_, run := answered(t, flip(""), func(history) string {
 		return "{phase: Running, containerStatuses: [{name: main, restartCount: 3, state: {running: {}}, lastState: {terminated: {exitCode: 1}}}]}"

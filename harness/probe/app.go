@@ -64,7 +64,9 @@ func readApp(o Options, cases int) (*app, error) {
 	return a, nil
 }
 
-func (m *manifest) helmHook() bool { return m.object.at("metadata", "annotations")["helm.sh/hook"] != nil }
+func (m *manifest) helmHook() bool {
+	return m.object.at("metadata", "annotations")["helm.sh/hook"] != nil
+}
 
 func (a *app) nothingToProbe() error {
 	lines := []string{"the files hold no object to probe"}

@@ -168,11 +168,25 @@ func created(m *manifest, sightings []*sighting) split {
 func ran(m *manifest, sightings []*sighting) split {
 	var c split
 	for _, s := range sightings {
-		if m.runs() && s.values[m.key] != nil {
+		if m.runs() && s.values[m.key] != nil && !s.tally(m.key).byChance {
 			c.add(s, s.tally(m.key).running >= m.pods(), whyNot(m, s))
 		}
 	}
 	return c
+}
+
+// markChance sets byChance wherever it holds for a workload, and returns those sightings.
+func markChance(m *manifest, sightings []*sighting) []*sighting {
+	run := ran(m, sightings)
+	marked := slices.DeleteFunc(run.failed, func(s *sighting) bool { return !sharesState(s, run.worked) })
+	for _, s := range marked {
+		s.tally(m.key).byChance = true
+	}
+	return marked
+}
+
+func sharesState(s *sighting, others []*sighting) bool {
+	return slices.ContainsFunc(others, func(other *sighting) bool { return other.state == s.state })
 }
 
 // runs reports whether the manifest is a workload whose pods are expected. A CronJob's Job stands for it.

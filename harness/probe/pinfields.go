@@ -80,7 +80,7 @@ func (r *Recorder) pinDifference(m *manifest, d difference, sightings []*sightin
 func unseen(m *manifest, sightings, seen []*sighting) []history {
 	var rest []history
 	for _, s := range sightings {
-		if s.values[m.key] != nil && !slices.ContainsFunc(seen, func(other *sighting) bool { return other.state == s.state }) {
+		if s.values[m.key] != nil && !sharesState(s, seen) {
 			rest = append(rest, s.history)
 		}
 	}

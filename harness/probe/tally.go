@@ -18,6 +18,8 @@ type tally struct {
 	running int64
 	// reason says, in Kubernetes' words, why a pod does not run or was not made.
 	reason string
+	// byChance says that pods are missing which another case with the same history had, so the state is not the cause.
+	byChance bool
 }
 
 func (t *tally) count(object tree) {
