@@ -9,9 +9,11 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"strings"
 
 	"gopkg.in/yaml.v3"
 
+	"github.com/gatematrix/gatematrix/clusters"
 	"github.com/gatematrix/gatematrix/harness/report"
 	"github.com/gatematrix/gatematrix/harness/sweep/internal/objects"
 	"github.com/gatematrix/gatematrix/harness/sweep/internal/survey"
@@ -49,7 +51,7 @@ type file struct {
 	Kind       string   `yaml:"kind"`
 	Name       string   `yaml:"name"`
 	Title      string   `yaml:"title"`
-	Gate       []string `yaml:"gate,flow"`
+	Gate       []string `yaml:"gate,flow,omitempty"`
 	// Exclusive lets a witness be cluster-scoped.
 	Exclusive bool                        `yaml:"exclusive"`
 	Sequences map[string]words            `yaml:"sequences"`
@@ -92,10 +94,24 @@ func (w words) MarshalYAML() (any, error) {
 }
 
 type settings struct {
-	Gates         map[string]bool   `yaml:"gates,omitempty"`
-	RuntimeConfig map[string]bool   `yaml:"runtimeConfig,omitempty"`
-	NodeLabels    map[string]string `yaml:"nodeLabels,omitempty"`
-	WhileOn       *settings         `yaml:"whileOn,omitempty"`
+	Gates         map[string]bool                          `yaml:"gates,omitempty"`
+	RuntimeConfig map[string]bool                          `yaml:"runtimeConfig,omitempty"`
+	NodeLabels    map[string]string                        `yaml:"nodeLabels,omitempty"`
+	Flags         map[clusters.Component]map[string]string `yaml:"flags,omitempty"`
+	WhileOn       *settings                                `yaml:"whileOn,omitempty"`
+}
+
+// switchByFlag sets a gate in only the components that have it. A scenario's `gate` would go to every axis.
+func (s *settings) switchByFlag(p *Part, on bool) {
+	const flag = "feature-gates"
+	if s.Flags == nil {
+		s.Flags = map[clusters.Component]map[string]string{}
+	}
+	for _, component := range survey.Components {
+		if !slices.Contains(p.lacking, component) {
+			s.Flags[component] = map[string]string{flag: strings.TrimPrefix(fmt.Sprintf("%s,%s=%t", s.Flags[component][flag], p.Gate, on), ",")}
+		}
+	}
 }
 
 type check struct {
@@ -144,14 +160,19 @@ func Write(name, release string, parts []*Part, earlier []report.Result) ([]byte
 	if len(parts) == 1 {
 		f.Title = "A sweep of " + parts[0].Gate
 	}
-	whileOn := map[string]bool{}
+	whileOn := &settings{Gates: map[string]bool{}}
 	for _, p := range parts {
-		f.Gate = append(f.Gate, p.Gate)
+		if len(p.lacking) == 0 {
+			f.Gate = append(f.Gate, p.Gate)
+		} else {
+			f.Cluster.switchByFlag(p, false)
+			whileOn.switchByFlag(p, true)
+		}
 		for _, gate := range p.Enables {
 			f.Cluster.Gates[gate] = true
 		}
 		for _, gate := range p.Followers {
-			f.Cluster.Gates[gate], whileOn[gate] = false, true
+			f.Cluster.Gates[gate], whileOn.Gates[gate] = false, true
 		}
 		for _, c := range p.checks {
 			shared := slices.ContainsFunc(f.Checks, func(other *check) bool { return other.Name == c.Name })
@@ -161,8 +182,8 @@ func Write(name, release string, parts []*Part, earlier []report.Result) ([]byte
 			}
 		}
 	}
-	if len(whileOn) > 0 {
-		f.Cluster.WhileOn = &settings{Gates: whileOn}
+	if len(whileOn.Gates)+len(whileOn.Flags) > 0 {
+		f.Cluster.WhileOn = whileOn
 	}
 	for _, failure := range earlier {
 		entry := known{Invariant: failure.Invariant, Message: regexp.QuoteMeta(failure.Cause), Reason: "An earlier sweep found it.", Sometimes: true}

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gatematrix/gatematrix/clusters"
 	"github.com/gatematrix/gatematrix/harness/report"
 	"github.com/gatematrix/gatematrix/harness/sweep/internal/objects"
 	"github.com/gatematrix/gatematrix/harness/sweep/internal/survey"
@@ -29,16 +30,18 @@ type Part struct {
 	Disruptive bool
 
 	release *survey.Release
+	lacking []clusters.Component
 	checks  []*check
 }
 
 // NewPart writes the checks for a gate that a survey has seen.
 func NewPart(release *survey.Release, g *survey.Gate) *Part {
-	p := &Part{Gate: g.Name, release: release}
+	p := &Part{Gate: g.Name, release: release, lacking: g.Lacking}
 	witnesses := slices.DeleteFunc(slices.Clone(g.Witnesses), func(w survey.Witness) bool {
 		// What lies within another gate's field is left to that gate, unless it is on anyway.
 		foreign := !w.Innermost && slices.ContainsFunc(w.With, func(other string) bool { return !release.Defaults[other] })
-		return foreign || !objects.Storable(w.Object) && !(w.InStatus() && objects.Runs(w.Object))
+		safe := objects.Storable(w.Object) || w.InStatus() && objects.Runs(w.Object)
+		return foreign || !safe
 	})
 	for _, add := range []func([]survey.Witness){p.store, p.storeStatuses, p.runPods, p.repeatAnswers, p.compareKinds, p.expectDropping, p.wakeControllers, p.provoke} {
 		add(witnesses)

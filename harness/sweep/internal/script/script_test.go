@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/yaml"
 
+	"github.com/gatematrix/gatematrix/clusters"
 	"github.com/gatematrix/gatematrix/harness/report"
 	"github.com/gatematrix/gatematrix/harness/sweep/internal/objects"
 	"github.com/gatematrix/gatematrix/harness/sweep/internal/pools"
@@ -116,6 +117,18 @@ func TestWitnessesWithTheSameObjectAreStoredOnce(t *testing.T) {
 	_, s := load(t, &survey.Release{}, nil, dropped(t, "Bed", both, "status", "a"), dropped(t, "Bed", both, "status", "c"))
 	assert.Len(t, s.Objects, 1)
 	assert.Len(t, s.Checks[0].Setup, 2, "a create and a patch")
+}
+
+func TestAGateGoesOnlyToTheComponentsThatHaveIt(t *testing.T) {
+	gate := &survey.Gate{Name: "Naps", Lacking: []clusters.Component{clusters.Scheduler}, Witnesses: []survey.Witness{dropped(t, "Bed", "spec: {a: b}", "spec", "a")}}
+	text, err := Write("Naps", "1.37.2", []*Part{NewPart(&survey.Release{}, gate)}, nil)
+	require.NoError(t, err)
+	list, err := scenarios.Parse("naps.yaml", text)
+	require.NoError(t, err)
+	assert.Empty(t, list[0].Gates)
+	assert.Equal(t, "Naps=false", list[0].Cluster.Flags["kubelet"]["feature-gates"])
+	assert.Equal(t, "Naps=true", list[0].WhileOn.Flags["kubelet"]["feature-gates"])
+	assert.NotContains(t, list[0].WhileOn.Flags, "scheduler")
 }
 
 func TestWhatCouldBiteIsLeftOut(t *testing.T) {

@@ -2,6 +2,7 @@ package survey
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"math/bits"
 	"regexp"
@@ -27,7 +28,9 @@ type Gate struct {
 	// Unusable says why the gate cannot be swept. It is empty for one that can.
 	Unusable string
 	// Fragile says that some component did not start with the gate off, so it stayed on in every pool.
-	Fragile   bool
+	Fragile bool
+	// Lacking lists the components that do not have the gate, and refuse to start with it. Usually none does.
+	Lacking   []clusters.Component
 	Evidence  []report.Evidence
 	Witnesses []Witness
 }
@@ -60,7 +63,7 @@ var (
 	dependency = regexp.MustCompile(`(\w+) is enabled, but depends on features that are disabled: \[([^\]]*)\]`)
 )
 
-// Read asks a prepared release's kubelet, outside any cluster, for its gates. Every component accepts the same.
+// Read asks a prepared release's kubelet, outside any cluster, for its gates.
 func Read(ctx context.Context, provider clusters.Provider, version string) (*Release, error) {
 	help, err := provider.Ask(ctx, version, clusters.Kubelet, "--help")
 	if err != nil {
@@ -84,6 +87,9 @@ func Read(ctx context.Context, provider clusters.Provider, version string) (*Rel
 // learnRules finds the locked gates and the declared dependencies. It offers the kubelet states
 // in which gates are on by one bit of their index, so that of any two, each is once on without the other.
 func (r *Release) learnRules(ctx context.Context, provider clusters.Provider) error {
+	if err := r.learnLacking(ctx, provider); err != nil {
+		return err
+	}
 	for offer := 0; offer < 2*bits.Len(uint(len(r.Gates))); {
 		gates := map[string]bool{}
 		for i, g := range r.Gates {
@@ -114,6 +120,27 @@ func (r *Release) learnRules(ctx context.Context, provider clusters.Provider) er
 	return nil
 }
 
+func (r *Release) learnLacking(ctx context.Context, provider clusters.Provider) error {
+	for _, component := range Components {
+		help, err := provider.Ask(ctx, r.Version, component, "--help")
+		if errors.Is(err, errors.ErrUnsupported) {
+			continue
+		} else if err != nil {
+			return err
+		}
+		listed := pools.Set{}
+		for _, m := range helpLine.FindAllStringSubmatch(help, -1) {
+			listed[m[1]] = true
+		}
+		for _, g := range r.Gates {
+			if len(listed) > 0 && !listed[g.Name] {
+				g.Lacking = append(g.Lacking, component)
+			}
+		}
+	}
+	return nil
+}
+
 // usable lists the gates that can be switched.
 func (r *Release) usable() []string {
 	var names []string
@@ -125,7 +152,7 @@ func (r *Release) usable() []string {
 	return names
 }
 
-// settings gives every component the same gates: all on but for some, and those that depend on them.
+// settings gives the components the same gates, as far as they have them: all on but for some, and those that depend on them.
 // It serves every API, since a gate's own is often one that is not served by default.
 func (r *Release) settings(off pools.Set) clusters.State {
 	off = r.Needs.Dependents(off.Sorted()...)
@@ -137,16 +164,24 @@ func (r *Release) settings(off pools.Set) clusters.State {
 		gates[name] = false
 	}
 	maps.DeleteFunc(gates, func(name string, _ bool) bool { return r.Gate(name) != nil && r.Gate(name).Unusable != "" })
-	state := clusters.State{clusters.APIServer: {Gates: gates, RuntimeConfig: map[string]string{"api/all": "true"}}}
-	for _, component := range components[1:] {
-		state[component] = clusters.Settings{Gates: gates}
+	state := clusters.State{}
+	for _, component := range Components {
+		own := clusters.Settings{Gates: maps.Clone(gates)}
+		maps.DeleteFunc(own.Gates, func(name string, _ bool) bool {
+			return r.Gate(name) != nil && slices.Contains(r.Gate(name).Lacking, component)
+		})
+		if component == clusters.APIServer {
+			own.RuntimeConfig = map[string]string{"api/all": "true"}
+		} else if component.IsKubelet() {
+			own.Flags = map[string]string{"node-labels": labels.Set(NodeLabels).String()}
+		}
+		state[component] = own
 	}
-	state[clusters.Kubelet] = clusters.Settings{Gates: gates, Flags: map[string]string{"node-labels": labels.Set(NodeLabels).String()}}
 	return state
 }
 
 // NodeLabels give the node a place in a topology, as a cloud would.
 var NodeLabels = map[string]string{corev1.LabelTopologyRegion: "a", corev1.LabelTopologyZone: "a"}
 
-// components are those that a sweep switches, the API server first.
-var components = []clusters.Component{clusters.APIServer, clusters.ControllerManager, clusters.Scheduler, clusters.Kubelet}
+// Components are those that a sweep switches.
+var Components = []clusters.Component{clusters.APIServer, clusters.ControllerManager, clusters.Scheduler, clusters.Kubelet}

@@ -55,7 +55,7 @@ func (s *site) read(ctx context.Context) (reading, error) {
 	if err := r.api(ctx, s.client); err != nil {
 		return nil, err
 	}
-	for _, component := range components {
+	for _, component := range Components {
 		for _, page := range append(pages, "/metrics") {
 			code, body, err := s.cluster.Get(ctx, component, page)
 			if err != nil {

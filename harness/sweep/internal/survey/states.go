@@ -156,7 +156,7 @@ func (s *site) apply(ctx context.Context, off pools.Set) (refusal string, err er
 	}
 	s.transitions++
 	// All restart, even those whose gates stay, so that each state is seen by new processes.
-	_, err = s.cluster.Apply(ctx, s.release.settings(off), components)
+	_, err = s.cluster.Apply(ctx, s.release.settings(off), Components)
 	if ctx.Err() != nil {
 		return "", context.Cause(ctx)
 	} else if _, restored := errors.AsType[*clusters.StartError](err); restored {

@@ -42,7 +42,8 @@ func (w Witness) Dropped() objects.Path {
 
 // evidence says what the witness shows. It returns nothing for a kind that is not served, of which discovery tells.
 func (w Witness) evidence() []report.Evidence {
-	kind, detail := byValidation, ""
+	var detail string
+	kind := byValidation
 	switch on, off := w.Answer.Accepted(), w.Off.Accepted(); {
 	case w.Off.Unserved():
 		return nil
