@@ -27,7 +27,7 @@ func (p *Part) wakeControllers(all []survey.Witness) {
 			c.Each = append(c.Each, countCollisions()...)
 		}
 		for i := range c.Each {
-			c.Each[i].If = justOff
+			c.Each[i].If = justOff + c.Each[i].If
 		}
 	}
 }
@@ -45,13 +45,14 @@ func wake(owner objects.Manifest) objects.Manifest {
 }
 
 // countCollisions catches a controller that never recognises the child that it has just made, and so makes
-// another. The owner is deleted before the verdict, or its children would swamp the cluster and end the case.
+// another. Such an owner is deleted before the verdict, or its children would swamp the cluster and end the
+// case. Any other stays, so that the invariants catch a controller that was merely slow to begin.
 func countCollisions() []step {
-	const few = ".?status.?collisionCount.orValue(0) < 3"
+	const collisions = "saved.owner.?status.?collisionCount.orValue(0)"
 	return []step{
 		{Hold: "true", For: "6s"},
 		{Expect: "true", Save: "owner"},
-		{Delete: "self"},
-		{Expect: "saved.owner" + few, Within: "1s", Once: true},
+		{Delete: "self", If: " && " + collisions + " > 0"},
+		{Expect: collisions + " == 0", Within: "1s", Once: true},
 	}
 }
