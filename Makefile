@@ -76,6 +76,9 @@ test-podman: build ## run a case on kind, with a private Podman
 test-guest: ## run the local provider in a virtual machine with cgroup v2 and containerd 2
 	.ci/as-root .ci/guest
 
+# golangci-lint caches findings with the path of the checkout that had them, and cannot
+# match them with a nolint comment once that checkout is gone. So each has its own cache.
+lint: export GOLANGCI_LINT_CACHE := $(CURDIR)/.bin/lint-cache
 lint: ## run golangci-lint, and go vet for Linux and macOS
 	@.ci/deps go golangci-lint
 	.bin/golangci-lint run --allow-serial-runners ./...
