@@ -16,7 +16,9 @@ cluster:
     crashLoopBackOff: {maxContainerRestartPeriod: 1s}
 
 objects:
-  # It crashes twice and then stays up, so its status keeps the length of the one back-off.
+  # It crashes three times and then stays up, so its status keeps the length of the second back-off.
+  # The first would not do: in 1.34, a kubelet that finds a container in a back-off of 1 s
+  # looks at its pod again only after 10 to 15 s, unless something else changes.
   crasher:
     apiVersion: v1
     kind: Pod
@@ -31,6 +33,7 @@ objects:
             - |
               mkdir /state/first && exit 1
               mkdir /state/second && exit 1
+              mkdir /state/third && exit 1
               trap 'exit 0' TERM; sleep 99999 & wait
 
 checks:
@@ -38,14 +41,19 @@ checks:
     each:
       - create: crasher
         restless: true
-      - expect: self.status.containerStatuses[0].restartCount == 2 && condition(self, "Ready") == "True"
+      - expect: self.status.containerStatuses[0].restartCount >= 2
         within: 90s
+      # Each change has the kubelet look again.
+      - patch: {metadata: {annotations: {seen: "${self.metadata.resourceVersion}"}}}
+        until: self.status.containerStatuses[0].restartCount == 3
+        within: 90s
+      - expect: condition(self, "Ready") == "True"
       - expect: >-
           self.status.containerStatuses.all(c,
-          timestamp(c.state.running.startedAt) - timestamp(c.lastState.terminated.finishedAt) < duration("10s")) == kubelet
+          timestamp(c.state.running.startedAt) - timestamp(c.lastState.terminated.finishedAt) < duration("20s")) == kubelet
         says: >-
-          A crashing container first backs off for ${self.status.containerStatuses.all(c, timestamp(c.state.running.startedAt) -
-          timestamp(c.lastState.terminated.finishedAt) < duration("10s")) ? "less than" : "at least"} 10 s.
+          A crashing container backs off the second time for ${self.status.containerStatuses.all(c, timestamp(c.state.running.startedAt) -
+          timestamp(c.lastState.terminated.finishedAt) < duration("20s")) ? "less than" : "at least"} 20 s.
 
 known:
   - invariant: components-start
