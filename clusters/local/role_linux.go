@@ -8,6 +8,9 @@ import (
 	"path/filepath"
 	"runtime"
 	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
 )
 
 // The program takes a role when it is run under one of these names.
@@ -83,6 +86,20 @@ func enter(cgroups []string) error {
 	if err := syscall.Unshare(syscall.CLONE_NEWCGROUP); err != nil {
 		return fmt.Errorf("make a cgroup namespace: %w", err)
 	}
+	switchLess()
 	// The agent only passes bytes on, which a second thread makes dearer.
 	return syscall.Exec(self, []string{roleAgent}, []string{"GOMAXPROCS=1"})
+}
+
+// switchLess has the kernel switch between a node's threads less often: their timers may
+// fire together, and one that wakes does not preempt another. Each of a node's Go programs
+// would otherwise wake thousands of times a second. Children inherit both settings.
+// A kernel that refuses one only costs CPU.
+func switchLess() {
+	const slack = 2 * time.Millisecond
+	_ = unix.Prctl(unix.PR_SET_TIMERSLACK, uintptr(slack.Nanoseconds()), 0, 0, 0)
+	if policy, err := unix.SchedGetAttr(0, 0); err == nil && policy.Policy == unix.SCHED_NORMAL {
+		policy.Policy = unix.SCHED_BATCH
+		_ = unix.SchedSetAttr(0, policy, 0)
+	}
 }
