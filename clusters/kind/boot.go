@@ -39,7 +39,7 @@ func (p *provider) boot(ctx context.Context, spec clusters.Spec) (*driver, error
 	ctx, cancel := context.WithTimeout(ctx, bootTimeout)
 	defer cancel()
 	d := newDriver(p, image, c, spec)
-	err = provision(ctx, p.engine, c, kindConfig(image.name, len(d.workers)))
+	err = provision(ctx, p.engine, c, d.kindConfig())
 	if err == nil {
 		err = d.kubeadm(ctx)
 	}
@@ -90,6 +90,9 @@ func (d *driver) kubeadm(ctx context.Context) error {
 	}
 	return d.writeKubeconfig(ctx)
 }
+
+// podRanges holds the pod addresses of all nodes.
+const podRanges = "10.244.0.0/16"
 
 func podSubnet(index int) string { return fmt.Sprintf("10.244.%d.0/24", index) }
 

@@ -29,7 +29,10 @@ type driver struct {
 	claim        *claim
 	controlPlane *node
 	workers      []*node
-	units        map[clusters.Component]*unit
+	// units holds one unit for each component, or one for each worker if every node runs it.
+	units map[clusters.Component][]*unit
+	// server is the API server that the components use.
+	server clusters.Component
 	// iptables is the command that works on the control plane, if any does.
 	iptables string
 	config   *rest.Config
@@ -39,7 +42,7 @@ type driver struct {
 func newDriver(p *provider, image *nodeImage, c *claim, spec clusters.Spec) *driver {
 	e := p.engine
 	lifetime, end := context.WithCancel(context.Background())
-	d := &driver{provider: p, engine: e, image: image, claim: c, units: map[clusters.Component]*unit{}}
+	d := &driver{provider: p, engine: e, image: image, claim: c, units: map[clusters.Component][]*unit{}, server: spec.Server()}
 	d.close = sync.OnceValue(func() error {
 		end()
 		for _, n := range d.nodes() {
@@ -58,68 +61,78 @@ func newDriver(p *provider, image *nodeImage, c *claim, spec clusters.Spec) *dri
 		d.workers = append(d.workers, newNode("worker2"))
 	}
 	for _, component := range spec.Components() {
-		info, n := component.Info(), d.controlPlane
-		if info.Kubelet {
-			n = d.workers[info.Node]
+		for _, n := range d.nodesOf(component) {
+			d.units[component] = append(d.units[component], newUnit(component, n))
 		}
-		d.units[component] = &unit{name: info.Program, port: info.Port, node: n, programs: map[*nodeImage]string{}}
 	}
 	return d
 }
 
+// nodesOf returns the nodes that have a process of the component.
+func (d *driver) nodesOf(component clusters.Component) []*node {
+	switch info := component.Info(); {
+	case info.EveryNode:
+		return d.workers
+	case info.Kubelet:
+		return d.workers[info.Node:][:1]
+	}
+	return []*node{d.controlPlane}
+}
+
 func (d *driver) nodes() []*node { return append([]*node{d.controlPlane}, d.workers...) }
 
+// unit returns a component's unit, or that on the first worker if every node has one.
 func (d *driver) unit(component clusters.Component) (*unit, error) {
-	u := d.units[component]
-	if u == nil {
+	if len(d.units[component]) == 0 {
 		return nil, fmt.Errorf("the cluster has no %s", component)
 	}
-	return u, nil
+	return d.units[component][0], nil
 }
 
 func (d *driver) Stop(ctx context.Context, components []clusters.Component) error {
-	if slices.Contains(components, clusters.APIServer) {
+	if slices.Contains(components, d.server) {
 		if err := d.hold(ctx); err != nil {
 			return err
 		}
 	}
 	for _, component := range components {
-		u, err := d.unit(component)
-		if err != nil {
-			return err
-		}
-		if err := u.node.do(ctx, `systemctl stop "$1"`, u.name); err != nil {
-			return fmt.Errorf("stopping %s: %w", component, err)
+		for _, u := range d.units[component] {
+			if err := u.node.do(ctx, `systemctl stop "$1"`, u.name); err != nil {
+				return fmt.Errorf("stopping %s: %w", component, err)
+			}
 		}
 	}
 	return nil
 }
 
 func (d *driver) Start(ctx context.Context, component clusters.Component, settings clusters.Settings) error {
-	u, err := d.unit(component)
-	if err != nil {
-		return err
-	}
 	image, err := d.provider.imageOf(ctx, settings.Release)
 	if err != nil {
 		return err
 	}
-	if u.programs[image] == "" {
-		file := u.file(strconv.Itoa(len(u.programs)))
-		if err := image.install(ctx, component, u.node, file); err != nil {
+	for _, u := range d.units[component] {
+		if u.programs[image] == "" {
+			file := u.file(strconv.Itoa(len(u.programs)))
+			if err := image.install(ctx, component, u.node, file); err != nil {
+				return err
+			}
+			u.programs[image] = file
+		}
+		if err := u.start(ctx, u.programs[image], settings); err != nil {
 			return err
 		}
-		u.programs[image] = file
 	}
-	return u.start(ctx, u.programs[image], settings)
+	return nil
 }
 
-func (d *driver) Process(ctx context.Context, component clusters.Component) (control.Process, error) {
-	u, err := d.unit(component)
-	if err != nil {
-		return control.Process{}, err
+// Process describes, of a component that every node runs, one that has stopped if there is one.
+func (d *driver) Process(ctx context.Context, component clusters.Component) (process control.Process, err error) {
+	for _, u := range d.units[component] {
+		if process, err = u.process(ctx); err != nil || process.Exited || process.Frozen {
+			break
+		}
 	}
-	return u.process(ctx)
+	return process, err
 }
 
 func (d *driver) Demand(ctx context.Context, component clusters.Component) (time.Duration, error) {
@@ -128,7 +141,7 @@ func (d *driver) Demand(ctx context.Context, component clusters.Component) (time
 		return 0, err
 	}
 	args := []string{u.name}
-	if component == clusters.APIServer {
+	if component.Info().Server {
 		args = append(args, u.node.daemons["etcd"])
 	}
 	schedstats, err := u.node.run(ctx, `
@@ -139,10 +152,13 @@ func (d *driver) Demand(ctx context.Context, component clusters.Component) (time
 	return control.ParseDemand(string(schedstats))
 }
 
-func (d *driver) Dial(ctx context.Context, component clusters.Component, _ int) (net.Conn, error) {
+func (d *driver) Dial(ctx context.Context, component clusters.Component, node int) (net.Conn, error) {
 	u, err := d.unit(component)
 	if err != nil {
 		return nil, err
+	}
+	if component.Info().EveryNode {
+		u = d.units[component][node]
 	}
 	return new(net.Dialer).DialContext(ctx, "tcp", u.node.ports[u.port])
 }
@@ -178,7 +194,7 @@ func (f follower) Close() error {
 func (d *driver) RESTConfig() *rest.Config { return rest.CopyConfig(d.config) }
 
 func (d *driver) Node(kubelet clusters.Component) string {
-	if u := d.units[kubelet]; u != nil {
+	if u, err := d.unit(kubelet); err == nil {
 		return u.node.name
 	}
 	return ""

@@ -1,36 +1,39 @@
 package kind
 
-import "context"
+import (
+	"context"
+	"strconv"
+)
 
 // While the API server restarts, the control plane drops the other components'
 // attempts to connect. TCP repeats those within seconds, whereas each refusal
 // would double a client's own delay, up to a minute.
 
-const (
-	// heldAddress is where the controller manager and scheduler reach the API
-	// server. Their source address would not do: to a rootless engine's node,
-	// the harness's connections come from the node itself.
-	heldAddress = "127.0.0.2"
-	heldServer  = "https://" + heldAddress + ":6443"
-)
+// heldAddress is where the controller manager and scheduler reach the API
+// server. Their source address would not do: to a rootless engine's node,
+// the harness's connections come from the node itself.
+const heldAddress = "127.0.0.2"
+
+func (d *driver) serverPort() string { return strconv.Itoa(d.server.Info().Port) }
 
 // prepareHold sends the components' new connections through an empty chain, with
 // the first kind of iptables that works. A rootless engine cannot load the modules
 // of the legacy kind, which a node picks by default. If none works there is no
 // hold, and flips only take longer.
 func (d *driver) prepareHold(ctx context.Context) error {
-	addresses := []string{heldAddress}
+	args := []string{d.serverPort(), heldAddress}
 	for _, worker := range d.workers {
-		addresses = append(addresses, worker.ip)
+		args = append(args, worker.ip)
 	}
 	chosen, err := d.controlPlane.run(ctx, `
-		divert() { $iptables -w -I INPUT "$@" -p tcp --dport 6443 --syn -j GATEMATRIX; }
+		port=$1; shift
+		divert() { $iptables -w -I INPUT "$@" -p tcp --dport "$port" --syn -j GATEMATRIX; }
 		for iptables in iptables iptables-nft iptables-legacy; do
 			$iptables -w -N GATEMATRIX && divert -d "$1" || continue
 			for worker in "${@:2}"; do divert -s "$worker"; done
 			printf %s $iptables
 			break
-		done`, addresses...)
+		done`, args...)
 	d.iptables = string(chosen)
 	return err
 }

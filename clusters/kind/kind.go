@@ -131,11 +131,6 @@ func (p *provider) Ask(ctx context.Context, version string, component clusters.C
 }
 
 func (p *provider) Create(ctx context.Context, spec clusters.Spec) (clusters.Cluster, error) {
-	for _, component := range spec.With {
-		if component.Info().Optional && !component.IsKubelet() {
-			return nil, fmt.Errorf("the kind provider cannot run %s, so use --provider local: %w", component, errors.ErrUnsupported)
-		}
-	}
 	d, err := p.boot(ctx, spec)
 	if err != nil {
 		return nil, err

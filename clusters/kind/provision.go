@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -45,27 +46,26 @@ controllerManager: {extraArgs: [{name: leader-elect, value: "false"}]}
 scheduler: {extraArgs: [{name: leader-elect, value: "false"}]}
 `}
 
-func kindConfig(image string, workers int) *v1alpha4.Cluster {
+// kindConfig describes the nodes, each with the ports of its components.
+func (d *driver) kindConfig() *v1alpha4.Cluster {
 	// The engine picks the host's ports: one that kind finds free may be taken before it is used.
 	const anyPort = -1
-	publish := func(component clusters.Component) v1alpha4.PortMapping {
-		return v1alpha4.PortMapping{ListenAddress: "127.0.0.1", HostPort: anyPort, ContainerPort: int32(component.Info().Port)}
-	}
 	config := &v1alpha4.Cluster{
 		Networking:           v1alpha4.Networking{APIServerPort: anyPort, KubeProxyMode: "none"},
 		KubeadmConfigPatches: kubeadmPatches,
-		Nodes:                []v1alpha4.Node{{Role: v1alpha4.ControlPlaneRole, Image: image}},
 	}
-	for _, component := range (clusters.Spec{}).Components() {
-		if component != clusters.APIServer && !component.IsKubelet() { // kind publishes the API server itself.
-			config.Nodes[0].ExtraPortMappings = append(config.Nodes[0].ExtraPortMappings, publish(component))
+	for _, n := range d.nodes() {
+		described := v1alpha4.Node{Role: v1alpha4.WorkerRole, Image: d.image.name}
+		if n == d.controlPlane {
+			described.Role = v1alpha4.ControlPlaneRole
 		}
-	}
-	for range workers {
-		config.Nodes = append(config.Nodes, v1alpha4.Node{
-			Role: v1alpha4.WorkerRole, Image: image,
-			ExtraPortMappings: []v1alpha4.PortMapping{publish(clusters.Kubelet)},
-		})
+		for component := range d.units {
+			if component != clusters.APIServer && slices.Contains(d.nodesOf(component), n) { // kind publishes the API server itself.
+				described.ExtraPortMappings = append(described.ExtraPortMappings,
+					v1alpha4.PortMapping{ListenAddress: "127.0.0.1", HostPort: anyPort, ContainerPort: int32(component.Info().Port)})
+			}
+		}
+		config.Nodes = append(config.Nodes, described)
 	}
 	return config
 }

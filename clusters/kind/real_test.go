@@ -58,6 +58,11 @@ func TestContract(t *testing.T) {
 	contract.Run(t, p, version, func() []string { return leftovers(t, p.engine) })
 }
 
+func TestProxyAndSecondServer(t *testing.T) {
+	p, version := prepare(t)
+	contract.RunOptional(t, p, version)
+}
+
 func TestPrepareAndAsk(t *testing.T) {
 	p, version := prepare(t)
 	out, err := p.Ask(t.Context(), version, clusters.Kubelet, "--version")

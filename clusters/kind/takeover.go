@@ -4,12 +4,14 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"net"
 	"strings"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/gatematrix/gatematrix/clusters"
 	"github.com/gatematrix/gatematrix/clusters/internal/control"
+	"github.com/gatematrix/gatematrix/matrix"
 )
 
 const (
@@ -18,7 +20,7 @@ const (
 )
 
 // ownFlags returns the flags to lay over those that kubeadm chose.
-func ownFlags(component clusters.Component) map[string]string {
+func (d *driver) ownFlags(component clusters.Component) map[string]string {
 	switch {
 	case component == clusters.APIServer:
 		return map[string]string{
@@ -32,7 +34,7 @@ func ownFlags(component clusters.Component) map[string]string {
 	case component.IsKubelet():
 		return map[string]string{"v": "2"}
 	}
-	return map[string]string{"bind-address": "0.0.0.0", "master": heldServer}
+	return map[string]string{"bind-address": "0.0.0.0", "master": "https://" + net.JoinHostPort(heldAddress, d.serverPort())}
 }
 
 // takeOver turns each component that kubeadm started into a stopped unit with
@@ -43,13 +45,8 @@ func (d *driver) takeOver(ctx context.Context) error {
 	group, groupCtx := errgroup.WithContext(ctx)
 	for _, n := range d.nodes() {
 		group.Go(func() error {
-			for component, u := range d.units {
-				if u.node != n {
-					continue
-				}
-				if err := u.adopt(groupCtx, d.image, ownFlags(component)); err != nil {
-					return fmt.Errorf("taking over %s: %w", component, err)
-				}
+			if err := d.installUnits(groupCtx, n); err != nil {
+				return err
 			}
 			if err := n.do(groupCtx, `systemctl daemon-reload; systemctl stop kubelet`); err != nil {
 				return err
@@ -67,6 +64,32 @@ func (d *driver) takeOver(ctx context.Context) error {
 		return err
 	}
 	return d.removeStaticPods(ctx)
+}
+
+// installUnits goes through the components in their order, since an optional one may copy an earlier one.
+func (d *driver) installUnits(ctx context.Context, n *node) error {
+	for _, axis := range matrix.Components() {
+		component := clusters.Component(axis)
+		for _, u := range d.units[component] {
+			var err error
+			switch {
+			case u.node != n:
+			case component == clusters.Proxy:
+				err = d.addProxy(ctx, u)
+			case component == clusters.APIServer2:
+				err = d.addServer(ctx, u)
+			default:
+				err = u.adopt(ctx, d.image, d.ownFlags(component))
+			}
+			if err == nil && u.node == n && component.IsKubelet() {
+				err = d.useServer(ctx, n, u.flags["kubeconfig"])
+			}
+			if err != nil {
+				return fmt.Errorf("taking over %s: %w", component, err)
+			}
+		}
+	}
+	return nil
 }
 
 // removeStaticPods expects the control plane's kubelet to be stopped, so that it restarts none of them.
@@ -103,7 +126,7 @@ func (u *unit) adopt(ctx context.Context, image *nodeImage, own map[string]strin
 	}
 	maps.Copy(u.flags, own)
 
-	file := "/etc/systemd/system/" + u.name + ".service"
+	file := u.definitionFile()
 	if u.name == "kubelet" {
 		// The image's own unit prepares the kubelet's cgroups, so it is only amended.
 		file += ".d/99-gatematrix.conf"

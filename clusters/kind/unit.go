@@ -17,10 +17,11 @@ import (
 
 // unit is a component that runs under a node's systemd.
 type unit struct {
-	// name and port are those of its program.
 	name string
 	port int
-	node *node
+	// hostname, if set, replaces the node's for its process.
+	hostname string
+	node     *node
 	// flags and a kubelet's config are what each start lays its settings over.
 	flags  map[string]string
 	config []byte
@@ -40,25 +41,40 @@ type launch struct {
 	frozen    bool
 }
 
+func newUnit(component clusters.Component, n *node) *unit {
+	info := component.Info()
+	u := &unit{name: info.Program, port: info.Port, node: n, programs: map[*nodeImage]string{}}
+	if info.Server && info.Like != "" { // It shares a node with the first, and an identity is made from the host name.
+		u.name, u.hostname = "kube-"+string(component), string(component)
+	}
+	return u
+}
+
 func (u *unit) file(extension string) string { return workDir + "/" + u.name + "." + extension }
 
 // definition makes systemd start the component only when told to, and remember how it ended.
 // The arguments come from a file, where no text of a scenario needs quoting.
 func (u *unit) definition() string {
+	shell := "/bin/bash -c '"
+	if u.hostname != "" {
+		shell = "/usr/bin/unshare --uts " + shell + "hostname " + u.hostname + " && "
+	}
 	return fmt.Sprintf(`[Unit]
 StartLimitIntervalSec=0
 
 [Service]
 ExecStart=
-ExecStart=/bin/bash -c 'mapfile -d "" args <%s; exec %s/%s "$${args[@]}" >>%s 2>&1'
+ExecStart=%smapfile -d "" args <%s; exec %s/%s "$${args[@]}" >>%s 2>&1'
 Environment=%s
 Restart=no
 RemainAfterExit=yes
 KillSignal=SIGKILL
 LimitNOFILE=65536
 TasksMax=infinity
-`, u.file("args"), workDir, u.name, u.file("log"), strings.Join(control.GoRuntime(), " "))
+`, shell, u.file("args"), workDir, u.name, u.file("log"), strings.Join(control.GoRuntime(), " "))
 }
+
+func (u *unit) definitionFile() string { return "/etc/systemd/system/" + u.name + ".service" }
 
 func (u *unit) start(ctx context.Context, program string, settings clusters.Settings) error {
 	settings, files, err := control.PlaceFiles(settings, u.file("files"))
