@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -104,6 +105,13 @@ func (c *Client) Resolve(ctx context.Context, apiVersion, kind, namespace string
 		ref.Namespace = namespace
 	}
 	return ref, nil
+}
+
+// Stores reports whether objects of a resolved kind are kept. A review, for one, is only answered.
+func (c *Client) Stores(gvk schema.GroupVersionKind) bool {
+	found, _ := c.served.Load(gvk)
+	resource, _ := found.(metav1.APIResource)
+	return !slices.Equal(resource.Verbs, metav1.Verbs{"create"})
 }
 
 func pathOf(gv schema.GroupVersion) string {

@@ -24,15 +24,19 @@ func (r *Runner) create(ctx context.Context, step *scenarios.Step, _ any) (actio
 	if err != nil {
 		return nil, err
 	}
-	if object.GetName() == "" && object.GetGenerateName() == "" {
-		object.SetName(dnsName(step.Object) + "-" + rand.String(5))
-	}
 	ref, err := place(ctx, r.client, object, r.scope.Namespace)
-	if err == nil {
-		err = r.mayWrite(ref)
-	}
 	if err != nil {
 		return nil, err
+	}
+	stored := r.client.Stores(object.GroupVersionKind())
+	if stored {
+		if object.GetName() == "" && object.GetGenerateName() == "" {
+			ref.Name = dnsName(step.Object) + "-" + rand.String(5)
+			object.SetName(ref.Name)
+		}
+		if err := r.mayWrite(ref); err != nil {
+			return nil, err
+		}
 	}
 	runs := startsPods(object)
 	if runs {
@@ -58,7 +62,7 @@ func (r *Runner) create(ctx context.Context, step *scenarios.Step, _ any) (actio
 		r.scope.Adopt(created.DeepCopy(), record.Root{Ref: ref, Name: step.Object, Restless: step.Restless})
 		did.Ref, did.UID = ref, created.GetUID()
 		r.scope.Did(did)
-		r.latest[step.Object] = &target{ref: ref, seen: created}
+		r.latest[step.Object] = &target{ref: ref, seen: created, gone: !stored}
 		r.become(r.latest[step.Object])
 		return awaitServed(ctx, r.client, created)
 	}, nil

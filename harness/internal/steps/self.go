@@ -18,7 +18,7 @@ type target struct {
 	ref      kube.Ref
 	selector string
 	seen     *unstructured.Unstructured
-	// deleting says that a step has deleted it; gone, that seen is its last copy.
+	// deleting says that a step has deleted it; gone, that seen is its last copy, or an answer that was never stored.
 	deleting, gone bool
 }
 
