@@ -8,7 +8,6 @@ import (
 	"regexp"
 	"slices"
 
-	"github.com/gatematrix/gatematrix/clusters"
 	"github.com/gatematrix/gatematrix/harness/sweep/internal/pools"
 )
 
@@ -135,55 +134,4 @@ var identifier = regexp.MustCompile(`\w+`)
 func named(text string, gates []string) []string {
 	words := identifier.FindAllString(text, -1)
 	return slices.DeleteFunc(slices.Clone(gates), func(gate string) bool { return !slices.Contains(words, gate) })
-}
-
-// site is the survey's cluster. It makes a new one when a state has broken the last.
-type site struct {
-	provider clusters.Provider
-	release  *Release
-	cluster  clusters.Cluster
-	client   *client
-	// clusters and transitions count what it has cost.
-	clusters, transitions int
-}
-
-func (s *site) apply(ctx context.Context, off pools.Set) (refusal string, err error) {
-	if s.cluster == nil {
-		if s.cluster, err = s.provider.Create(ctx, clusters.Spec{Release: s.release.Version}); err != nil {
-			return "", err
-		}
-		s.clusters++
-	}
-	s.transitions++
-	// All restart, even those whose gates stay, so that each state is seen by new processes.
-	_, err = s.cluster.Apply(ctx, s.release.settings(off), Components)
-	if ctx.Err() != nil {
-		return "", context.Cause(ctx)
-	} else if _, restored := errors.AsType[*clusters.StartError](err); restored {
-		return err.Error(), nil
-	} else if err != nil {
-		const most = 12
-		if s.clusters >= most {
-			return "", fmt.Errorf("%d clusters have broken, the last with: %w", most, err)
-		}
-		return err.Error(), s.close()
-	}
-	if s.client == nil {
-		if s.client, err = newClient(s.cluster.RESTConfig()); err != nil {
-			return "", err
-		}
-		return "", s.client.furnish(ctx)
-	}
-	s.client.http.CloseIdleConnections()
-	// Unread, the record of the components' writes would grow from state to state.
-	_, err = s.cluster.Writes(ctx)
-	return "", err
-}
-
-func (s *site) close() (err error) {
-	if s.cluster != nil {
-		err = s.cluster.Close()
-	}
-	s.cluster, s.client = nil, nil
-	return err
 }
