@@ -38,10 +38,8 @@ func (f *caseFlags) register(command *cobra.Command) {
 	flags.BoolVar(&f.isolate, "isolate", false, "give every case a fresh cluster")
 	completeFlag(command, "case", completeCases)
 	completeFlag(command, "parallel", cobra.NoFileCompletions)
-	// client-go logs to os.Stderr, past the guard, and may quote an object.
-	command.PersistentPreRun = func(command *cobra.Command, _ []string) {
-		klog.SetSlogLogger(slog.New(slog.NewTextHandler(command.ErrOrStderr(), nil)))
-	}
+	// client-go would log each watch that a flip ends, past the guard. What matters reaches us as an error.
+	command.PersistentPreRun = func(*cobra.Command, []string) { klog.SetSlogLogger(slog.New(slog.DiscardHandler)) }
 }
 
 func registerOut(command *cobra.Command, out *string) {

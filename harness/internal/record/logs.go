@@ -43,7 +43,7 @@ func (c *Cluster) ScanLog(ctx context.Context, cluster clusters.Cluster, compone
 	offset, err := Lines(ctx, cluster, component, offset, func(line string) error {
 		line = strings.TrimRight(line, "\r\n")
 		scanner.read(line)
-		if m := complaint.FindStringSubmatch(line); m != nil {
+		if m := complaint.FindStringSubmatch(line); m != nil && !strings.Contains(line, ` pod="`) {
 			if c.Complaints == nil {
 				c.Complaints = map[clusters.Component]string{}
 			}

@@ -130,7 +130,7 @@ type Restart struct {
 type Cluster struct {
 	Exits  []clusters.Exit
 	Panics []Panic
-	// Complaints holds each component's last error line of the phase.
+	// Complaints holds each component's last error line of the phase, apart from those about one pod.
 	Complaints map[clusters.Component]string
 	Canary     *Canary
 	// Refusal is set if a component would not run. That ends the phase, so that nothing else is known.
