@@ -34,6 +34,7 @@ func TestScripts(t *testing.T) {
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("PATH", filepath.SplitList(env.Getenv("PATH"))[0]+string(os.PathListSeparator)+filepath.Join(env.WorkDir, "bin"))
 			env.Setenv("GATEMATRIX_CACHE", filepath.Join(env.WorkDir, "cache"))
+			env.Setenv("GORACE", "atexit_sleep_ms=0") // Under the race detector, each command would sleep for a second.
 			env.Setenv("GATEMATRIX_MIRROR", mirror.URL)
 			env.Setenv("GATEMATRIX_NODE_REPOSITORY", mirror.Listener.Addr().String()+"/node")
 			return os.CopyFS(env.WorkDir, os.DirFS(filepath.Join("testdata", "files")))

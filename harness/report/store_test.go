@@ -193,6 +193,9 @@ func TestThePackageReadsNothingButTheStoredFormat(t *testing.T) {
 }
 
 func TestAThousandCasesStayUnderTenMegabytes(t *testing.T) {
+	if testing.Short() {
+		t.Skip("writes a large report")
+	}
 	size := len(content(t, written(t, large(1000), "report.html")))
 	t.Logf("report.html: %d bytes", size)
 	assert.Less(t, size, 10_000_000)

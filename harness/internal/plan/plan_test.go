@@ -116,7 +116,11 @@ func TestOnlyWhatChangesIsRestarted(t *testing.T) {
 
 func TestShardsHoldEveryCaseOnce(t *testing.T) {
 	big, small := scenario(t, twoAxes), scenario(t, "matrix: {apiserver: all}")
-	for _, count := range []int{2, 3, 7, 40} {
+	counts := []int{2, 3, 7, 40}
+	if testing.Short() {
+		counts = counts[1:2]
+	}
+	for _, count := range counts {
 		seen := map[string]int{}
 		for index := range count {
 			// Shards may run on machines of any size.

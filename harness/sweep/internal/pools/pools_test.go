@@ -48,6 +48,9 @@ func gates(n int) []string {
 
 func TestStatesGrowWithTheLogarithm(t *testing.T) {
 	for n, most := range map[int]int{1: 1, 16: 10, 128: 18} {
+		if n > 16 && testing.Short() {
+			continue
+		}
 		tracer := &Tracer{Gates: gates(n)}
 		var signals [][]string
 		for i := 0; i < n; i += 3 {
@@ -62,7 +65,7 @@ func TestStatesGrowWithTheLogarithm(t *testing.T) {
 func TestSignalsOfSeveralGatesAndDependencies(t *testing.T) {
 	tracer := &Tracer{Gates: gates(128), Needs: Needs{"G010": {"G011"}, "G011": {"G012"}}}
 	signals := [][]string{{"G001", "G070"}, {"G001", "G002", "G100"}, {"G010"}, {"G011"}, {"G012"}, {"G070"}}
-	for i := 20; i < 128; i += 2 {
+	for i := 20; i < 128 && !testing.Short(); i += 2 {
 		signals = append(signals, tracer.Gates[i:i+1])
 	}
 	assert.Equal(t, signals, trace(t, tracer, signals))
