@@ -1,7 +1,7 @@
 package clusters
 
 // Image is a container image that every node has from the start, under
-// ImageReference(Name). Exactly one of Archive, Program and Pull is set.
+// ImageReference(Name). Exactly one of Archive, Program, GoSource and Pull is set.
 type Image struct {
 	// Name is a DNS label.
 	Name string
@@ -9,6 +9,9 @@ type Image struct {
 	Archive string
 	// Program is a static Linux binary. It is put in /bin of WorkloadImage, as the entry point.
 	Program string
+	// GoSource is the text of a Go program that imports only the standard library.
+	// The go command builds it into such a binary.
+	GoSource string
 	// Pull is a reference that the harness fetches, with the user's credentials, and caches.
 	Pull string
 }

@@ -98,15 +98,14 @@ func distinct(all []*Scenario, errs []error) ([]*Scenario, error) {
 	return kept, nil
 }
 
-//go:embed bundled/*.yaml
+//go:embed bundled/*.yaml bundled/programs/*/main.go
 var bundledFiles embed.FS
 
 var bundled = sync.OnceValues(func() ([]*Scenario, error) {
-	entries, err := bundledFiles.ReadDir("bundled")
+	paths, err := fs.Glob(bundledFiles, "bundled/*.yaml")
 	errs := []error{err}
 	var all []*Scenario
-	for _, entry := range entries {
-		path := "bundled/" + entry.Name()
+	for _, path := range paths {
 		data, readErr := bundledFiles.ReadFile(path)
 		loaded, err := Parse("scenarios/"+path, data)
 		for _, s := range loaded {
@@ -121,6 +120,14 @@ var bundled = sync.OnceValues(func() ([]*Scenario, error) {
 func Bundled() ([]*Scenario, error) {
 	all, err := bundled()
 	return slices.Clone(all), err
+}
+
+// ReadFile reads a file that the scenario names. Those of a bundled scenario are built in too.
+func (s *Scenario) ReadFile(path string) ([]byte, error) {
+	if s.Bundled {
+		return bundledFiles.ReadFile(strings.TrimPrefix(filepath.ToSlash(path), "scenarios/"))
+	}
+	return os.ReadFile(path)
 }
 
 // Resolve finds the scenarios that command-line arguments name: each is a file, a folder,

@@ -9,7 +9,7 @@ import (
 )
 
 var (
-	imageKeys = []string{"archive", "program", "pull"}
+	imageKeys = []string{"archive", "program", "go", "pull"}
 	imageName = regexp.MustCompile(`^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$`)
 )
 
@@ -22,7 +22,7 @@ func (p *parser) images(s *Scenario, n *node) {
 		}
 		put(&s.Images, name, Image{
 			Archive: p.path(source.get("archive"), "archive"), Program: p.path(source.get("program"), "program"),
-			Pull: p.text(source.get("pull"), "pull"), Pos: field.key.pos,
+			Go: p.path(source.get("go"), "go"), Pull: p.text(source.get("pull"), "pull"), Pos: field.key.pos,
 		})
 	}
 }

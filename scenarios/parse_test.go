@@ -51,7 +51,7 @@ func TestParseErrors(t *testing.T) {
 	known := func(keys string) string { return base + "known: [{message: m, reason: r, " + keys + "}]\n" }
 	for _, test := range [][2]string{
 		{"", "1:1: the file holds no scenario"},
-		{base + "images: {own: {pull: a, program: b}}\n", "15:15: an image has one of the keys archive, program, pull"},
+		{base + "images: {own: {pull: a, program: b}}\n", "15:15: an image has one of the keys archive, program, go, pull"},
 		{withStep("{use: pod, via: apiserver2}"), "15:25: there is no apiserver2: apiserver2 is not an axis"},
 		{withStep("{use: pod, via: kubelet}"), "15:25: kubelet is no API server"},
 		{base + "fixtures: [clash]\n", `15:12: "clash" is not under objects; did you mean "class"?`},

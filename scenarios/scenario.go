@@ -55,6 +55,8 @@ type Scenario struct {
 type Image struct {
 	// Archive and Program are files: a saved image, and a static binary to put on BusyBox.
 	Archive, Program string
+	// Go is the file of a Go program to build and put on BusyBox: see Scenario.ReadFile.
+	Go string
 	// Pull is a reference to an image in a registry.
 	Pull string
 	Pos  Pos

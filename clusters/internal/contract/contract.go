@@ -38,7 +38,7 @@ func Run(t *testing.T, p clusters.Provider, release string, leftovers func() []s
 		require.Contains(t, said, gate)
 	}
 
-	s := &suite{Cluster: Start(t, p, clusters.Spec{Release: version, Images: []clusters.Image{ownImage(t)}}), version: version}
+	s := &suite{Cluster: Start(t, p, clusters.Spec{Release: version, Images: ownImages(t)}), version: version}
 	s.pod = s.RunPod(t, "survivor", clusters.Kubelet)
 	// Each part starts from the state that the one before has left.
 	for _, part := range []struct {
@@ -49,6 +49,7 @@ func Run(t *testing.T, p clusters.Provider, release string, leftovers func() []s
 		{"requests are counted", s.count},
 		{"a refused request has its answer", s.answer},
 		{"a pod can have a user namespace", s.userNamespace},
+		{"a saved and a pulled image run", s.images},
 		{"a webhook in an own image is reached", s.webhook},
 		{"a flip restarts only what changes", s.flip},
 		{"a bad gate is rolled back", s.refuse},

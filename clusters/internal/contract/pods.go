@@ -1,8 +1,6 @@
 package contract
 
 import (
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -14,7 +12,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/gatematrix/gatematrix/clusters"
-	"github.com/gatematrix/gatematrix/clusters/internal/images"
 )
 
 func (s *suite) userNamespace(t *testing.T) {
@@ -30,15 +27,6 @@ func (s *suite) userNamespace(t *testing.T) {
 	ids := strings.Fields(s.Exec(t, s.Run(t, pod), "cat", "/proc/self/uid_map"))
 	require.Len(t, ids, 3)
 	assert.NotEqual(t, "0", ids[1], "its root is not the node's")
-}
-
-// ownImage is BusyBox under the name httpd, by which it knows to be a web server.
-func ownImage(t *testing.T) clusters.Image {
-	busybox, err := images.BusyBox()
-	require.NoError(t, err)
-	program := filepath.Join(t.TempDir(), "httpd")
-	require.NoError(t, os.Symlink(busybox, program))
-	return clusters.Image{Name: "server", Program: program}
 }
 
 func (s *suite) webhook(t *testing.T) {

@@ -20,7 +20,10 @@ import (
 
 // Bundler adds a scenario's own images to those that every node has. The zero
 // value is ready to use, and asks a registry about each reference only once.
-type Bundler struct{ puller puller }
+type Bundler struct {
+	puller  puller
+	builder builder
+}
 
 // Write makes a file in the format of "docker save" that holds the images of
 // base, which is from Archive, and the own ones.
@@ -63,7 +66,12 @@ func (b *Bundler) load(ctx context.Context, own clusters.Image, workload v1.Imag
 	}
 	switch {
 	case own.Program != "":
-		image, err = withProgram(workload, own.Program)
+		image, err = withProgramFile(workload, own.Program)
+	case own.GoSource != "":
+		var program []byte
+		if program, err = b.builder.build(ctx, own.GoSource, nodes.Architecture); err == nil {
+			image, err = withProgram(workload, own.Name, program, nodes.Architecture)
+		}
 	case own.Archive != "":
 		if image, err = tarball.ImageFromPath(own.Archive, nil); err != nil {
 			err = fmt.Errorf("read %s as an uncompressed \"docker save\" of one image: %w", own.Archive, err)
@@ -71,7 +79,7 @@ func (b *Bundler) load(ctx context.Context, own clusters.Image, workload v1.Imag
 	case own.Pull != "":
 		image, err = b.puller.pull(ctx, own.Pull, nodes.Architecture)
 	default:
-		err = errors.New("it needs an archive, a program or a reference to pull")
+		err = errors.New("it needs an archive, a program, Go source or a reference to pull")
 	}
 	if err != nil {
 		return nil, err
@@ -86,7 +94,7 @@ func (b *Bundler) load(ctx context.Context, own clusters.Image, workload v1.Imag
 	return image, nil
 }
 
-func withProgram(base v1.Image, path string) (v1.Image, error) {
+func withProgramFile(base v1.Image, path string) (v1.Image, error) {
 	architecture, err := Architecture(path)
 	if err != nil {
 		return nil, err
@@ -95,7 +103,11 @@ func withProgram(base v1.Image, path string) (v1.Image, error) {
 	if err != nil {
 		return nil, err
 	}
-	target := "bin/" + filepath.Base(path)
+	return withProgram(base, filepath.Base(path), program, architecture)
+}
+
+func withProgram(base v1.Image, name string, program []byte, architecture string) (v1.Image, error) {
+	target := "bin/" + name
 	layer, err := layerOf([]tar.Header{{Typeflag: tar.TypeReg, Name: target, Mode: 0o755, Size: int64(len(program))}}, program)
 	if err != nil {
 		return nil, err

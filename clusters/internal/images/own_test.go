@@ -30,12 +30,11 @@ import (
 // bundled returns the configuration of an own image, as a node would get it.
 func bundled(t *testing.T, own clusters.Image) (*v1.ConfigFile, error) {
 	t.Helper()
-	busybox, err := BusyBox()
-	if err != nil {
-		t.Skip(err)
-	}
 	var base bytes.Buffer
-	require.NoError(t, Archive(&base, busybox))
+	require.NoError(t, tarball.MultiRefWrite(map[name.Reference]v1.Image{
+		name.MustParseReference(Sandbox):                authored(t, "sandbox", runtime.GOARCH),
+		name.MustParseReference(clusters.WorkloadImage): authored(t, "workload", runtime.GOARCH),
+	}, &base))
 	own.Name = "own"
 	path := filepath.Join(t.TempDir(), "images.tar")
 	if err := new(Bundler).Write(t.Context(), path, base.Bytes(), []clusters.Image{own}); err != nil {
@@ -119,4 +118,13 @@ func TestPullUsesCredentialsAndTheCache(t *testing.T) {
 	assert.Equal(t, "second", pulled(), "a tag that has moved is pulled again")
 	logIn("expired")
 	assert.Equal(t, "second", pulled(), "the cache serves when the registry does not")
+}
+
+func TestGoSourceBecomesTheEntryPoint(t *testing.T) {
+	config, err := bundled(t, clusters.Image{GoSource: "package main\nfunc main() {}"})
+	require.NoError(t, err)
+	assert.Equal(t, []string{"/bin/own"}, config.Config.Entrypoint)
+
+	_, err = bundled(t, clusters.Image{GoSource: "package main\nfunc main() { misspelt() }"})
+	assert.ErrorContains(t, err, "main.go:2:15: undefined: misspelt")
 }

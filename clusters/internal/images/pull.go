@@ -37,7 +37,7 @@ func (p *puller) pull(ctx context.Context, text, architecture string) (v1.Image,
 	if err != nil {
 		return nil, err
 	}
-	path := filepath.Join(cache, "images", fmt.Sprintf("%x-%s.tar", sha256.Sum256([]byte(reference.Name())), architecture))
+	path := CacheFile(cache, reference, architecture)
 
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -59,6 +59,11 @@ func (p *puller) pull(ctx context.Context, text, architecture string) (v1.Image,
 	}
 	p.current[path] = true
 	return tarball.ImageFromPath(path, nil)
+}
+
+// CacheFile is where a pulled image is kept.
+func CacheFile(cache string, reference name.Reference, architecture string) string {
+	return filepath.Join(cache, "images", fmt.Sprintf("%x-%s.tar", sha256.Sum256([]byte(reference.Name())), architecture))
 }
 
 func sameImage(a, b v1.Image) bool {

@@ -4,11 +4,8 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"os"
-	"path/filepath"
 	"slices"
 
-	"github.com/gatematrix/gatematrix/clusters"
 	"github.com/gatematrix/gatematrix/matrix"
 	"github.com/gatematrix/gatematrix/scenarios"
 )
@@ -58,31 +55,6 @@ func (a *asker) preflight(ctx context.Context, j *Job) error {
 				return err
 			}
 		}
-	}
-	return nil
-}
-
-// findImages makes sure that the files of the scenario's own images are there.
-func (j *Job) findImages() error {
-	if len(j.Runnable()) == 0 {
-		return nil
-	}
-	for _, name := range slices.Sorted(maps.Keys(j.Scenario.Images)) {
-		own := j.Scenario.Images[name]
-		image := clusters.Image{Name: name, Archive: own.Archive, Program: own.Program, Pull: own.Pull}
-		for _, file := range []*string{&image.Archive, &image.Program} {
-			if *file == "" {
-				continue
-			}
-			_, err := os.Stat(*file)
-			if err == nil {
-				*file, err = filepath.Abs(*file)
-			}
-			if err != nil {
-				return Usagef("%s: image %s: %v", own.Pos, name, err)
-			}
-		}
-		j.images = append(j.images, image)
 	}
 	return nil
 }
