@@ -49,16 +49,41 @@ func findings(s *report.Scenario, p *script.Part) []report.Finding {
 	var all []report.Finding
 	for _, cause := range order {
 		seen := smallest[cause]
-		all = append(all, report.Finding{Cause: cmp.Or(seen.result.Cause, seen.result.Message), Case: seen.in.ID, Object: seen.object, BugReport: seen.bugReport(s, p)})
+		all = append(all, report.Finding{Cause: seen.cause(p), Case: seen.in.ID, Object: seen.object, BugReport: seen.bugReport(s, p)})
 	}
 	return all
+}
+
+// expected is what a check promises, which is its name.
+func (seen sighting) expected(p *script.Part) string {
+	return strings.TrimPrefix(seen.result.Check, p.Gate+": ")
+}
+
+func (seen sighting) cause(p *script.Part) string {
+	if seen.result.Invariant == "" {
+		return "it is not so that " + seen.expected(p)
+	}
+	return cmp.Or(seen.result.Cause, seen.result.Message)
+}
+
+// evidence is the failure's message, and what the parts of a failed expression came to.
+func (seen sighting) evidence() string {
+	lines := []string{seen.result.Message}
+	for _, step := range seen.result.Steps {
+		for _, value := range step.Values {
+			if step.Verdict != report.Pass {
+				lines = append(lines, "  "+value.Expr+" = "+value.Value)
+			}
+		}
+	}
+	return strings.Join(lines, "\n")
 }
 
 // bugReport answers the questions of Kubernetes' issue form.
 func (seen sighting) bugReport(s *report.Scenario, p *script.Part) string {
 	var b strings.Builder
-	fmt.Fprintf(&b, "### What happened?\n\nWith the feature gate `%s` %s:\n\n```\n%s\n```\n\n", p.Gate, states(seen.in.Phases[seen.phase]), seen.result.Message)
-	expected := strings.TrimPrefix(seen.result.Check, p.Gate+": ")
+	fmt.Fprintf(&b, "### What happened?\n\nWith the feature gate `%s` %s:\n\n```\n%s\n```\n\n", p.Gate, states(seen.in.Phases[seen.phase]), seen.evidence())
+	expected := seen.expected(p)
 	if seen.result.Invariant != "" {
 		expected = "the invariant " + seen.result.Invariant + " holds"
 	}
@@ -90,7 +115,8 @@ func (seen sighting) steps(phase report.Phase) []string {
 	for _, result := range phase.Results {
 		for _, step := range result.Steps {
 			ours := step.Verb != "create" || strings.Contains(seen.object, step.Object) || seen.object == ""
-			if result.Check == seen.result.Check && ours {
+			waits := step.Text == "hold: true" || step.Text == "expect: true"
+			if result.Check == seen.result.Check && ours && !waits {
 				lines = append(lines, step.Text)
 			}
 		}

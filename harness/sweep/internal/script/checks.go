@@ -149,9 +149,15 @@ func (p *Part) repeatAnswers(all []survey.Witness) {
 		case !w.Off.Accepted():
 			create.Rejected, create.Message = whileOff, "."
 		}
+		if create.Rejected != "" {
+			create.Says = fmt.Sprintf(`A new %s is ${%s ? "refused" : "accepted"}.`, plain(w), create.Rejected)
+		}
 		c.Each = append(c.Each, create)
 		if dropped := w.Dropped(); dropped != nil {
-			c.Each = append(c.Each, step{Expect: dropped.CEL() + ".hasValue() == apiserver", Within: "1s", Once: true})
+			c.Each = append(c.Each, step{
+				Expect: dropped.CEL() + ".hasValue() == apiserver", Within: "1s", Once: true,
+				Says: fmt.Sprintf(`A new %s is ${apiserver ? "kept" : "dropped"}.`, plain(w)),
+			})
 		}
 		c.Each = append(c.Each, step{Delete: "self"})
 	}
@@ -169,6 +175,7 @@ func (p *Part) compareKinds(all []survey.Witness) {
 			c := p.open(fmt.Sprintf("%s is dropped while the gate is off, as %s is", keeper, w), inDisable)
 			key := p.add(c, survey.Witness{Candidate: keeper, With: w.With}, keeper.Object, "")
 			c.Each = []step{{Create: key, If: justOff}, {Expect: "!" + keeper.Path.CEL() + ".hasValue()", If: justOff, Within: "1s", Once: true}}
+			c.Each[1].Says = fmt.Sprintf("A new %s is dropped.", plain(keeper))
 		}
 	}
 }
@@ -191,7 +198,7 @@ func (p *Part) expectDropping(all []survey.Witness) {
 	for _, w := range pick(all, 1, refusedForDropping, byField) {
 		c := p.open(fmt.Sprintf("%s is dropped while the gate is off, not refused", w), inDisable)
 		key := p.add(c, w, w.Object, "")
-		c.Each = []step{{Create: key, If: justOff}}
+		c.Each = []step{{Create: key, If: justOff, Says: fmt.Sprintf("A new %s is accepted.", plain(w))}}
 	}
 }
 

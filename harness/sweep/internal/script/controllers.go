@@ -24,7 +24,7 @@ func (p *Part) wakeControllers(all []survey.Witness) {
 		c.Setup = append(c.Setup, step{Create: key})
 		c.Each = []step{{Patch: wake(w.Object), Type: "merge"}}
 		if w.Kind.Root.At([]string{"status", "collisionCount"}) != nil {
-			c.Each = append(c.Each, countCollisions()...)
+			c.Each = append(c.Each, countCollisions(w.Kind.Kind)...)
 		}
 		for i := range c.Each {
 			c.Each[i].If = justOff + c.Each[i].If
@@ -47,12 +47,12 @@ func wake(owner objects.Manifest) objects.Manifest {
 // countCollisions catches a controller that never recognises the child that it has just made, and so makes
 // another. Such an owner is deleted before the verdict, or its children would swamp the cluster and end the
 // case. Any other stays, so that the invariants catch a controller that was merely slow to begin.
-func countCollisions() []step {
+func countCollisions(kind string) []step {
 	const collisions = "saved.owner.?status.?collisionCount.orValue(0)"
 	return []step{
 		{Hold: "true", For: "6s"},
 		{Expect: "true", Save: "owner"},
 		{Delete: "self", If: " && " + collisions + " > 0"},
-		{Expect: collisions + " == 0", Within: "1s", Once: true},
+		{Expect: collisions + " == 0", Within: "1s", Once: true, Says: "A stored " + kind + " recognises a child that has lost the field."},
 	}
 }

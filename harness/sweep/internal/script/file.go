@@ -142,7 +142,11 @@ type step struct {
 	For         string           `yaml:"for,omitempty"`
 	Within      string           `yaml:"within,omitempty"`
 	Once        bool             `yaml:"once,omitempty"`
+	Says        string           `yaml:"says,omitempty"`
 }
+
+// plain returns what describes an object as text for a sentence, in which ${ would start an expression.
+func plain(subject fmt.Stringer) string { return strings.ReplaceAll(subject.String(), "${", "$${") }
 
 type known struct {
 	Check     string `yaml:"check,omitempty"`

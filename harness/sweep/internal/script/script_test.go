@@ -90,6 +90,10 @@ func TestEverySortOfWitnessGetsItsCheck(t *testing.T) {
 	assert.Equal(t, map[string]bool{"Snores": true}, s.WhileOn.Gates)
 	assert.True(t, part.Pervasive && part.Disruptive)
 
+	text, err := Write("Naps", "1.37.2", []*Part{part}, nil)
+	require.NoError(t, err)
+	assert.Contains(t, string(text), `A new Pod spec.nap is ${apiserver ? "kept" : "dropped"}.`)
+
 	key := s.Checks[0].Setup[3].Object
 	assert.Equal(t, "Deployment", part.Subject(report.Result{Check: s.Checks[0].Name, Object: "ReplicaSet/" + key + "-5d8f"})["kind"])
 	assert.Equal(t, "Cot", part.Subject(report.Result{Invariant: "no-panics"})["kind"])

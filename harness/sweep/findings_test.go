@@ -1,0 +1,27 @@
+package sweep
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/gatematrix/gatematrix/harness/report"
+	"github.com/gatematrix/gatematrix/harness/sweep/internal/script"
+)
+
+func TestAFailedStepIsToldInWordsAndValues(t *testing.T) {
+	failure := report.Result{
+		Check: "Naps: a stored Bed comes to rest", Verdict: report.Fail, Message: "expect: self.turns == 0: false", Cause: "false",
+		Steps: []report.Step{
+			{Text: "hold: true", Verdict: report.Pass},
+			{Text: "expect: self.turns == 0", Verdict: report.Fail, Values: []report.Value{{Expr: "self.turns", Value: "52"}}},
+		},
+	}
+	s := &report.Scenario{Cases: []report.Case{{Phases: []report.Phase{{Results: []report.Result{failure}}}}}}
+	found := findings(s, &script.Part{Gate: "Naps"})
+	require.Len(t, found, 1)
+	assert.Equal(t, "it is not so that a stored Bed comes to rest", found[0].Cause)
+	assert.Contains(t, found[0].BugReport, "self.turns = 52")
+	assert.NotContains(t, found[0].BugReport, "hold: true")
+}
