@@ -19,7 +19,8 @@ objects:
       volumes: [{name: config, emptyDir: {}}]
       initContainers:
         - name: write
-          command: [sh, -c, "echo GREETING=hello > /config/env"]
+          # 1.34 takes the quotes for part of the value. 1.37 refuses a value without them.
+          command: [sh, -c, "echo \"GREETING='hello'\" > /config/env"]
           volumeMounts: [{name: config, mountPath: /config}]
       containers:
         - name: main
@@ -43,14 +44,14 @@ checks:
         within: 60s
     finally:
       - exec: [env]
-      - expect: output.contains("GREETING=hello")
+      - expect: output.matches("GREETING=.?hello")
         says: A running container keeps the variable.
       - kill: main
       - expect: self.status.containerStatuses[0].restartCount == 1 && condition(self, "Ready") == "True"
         within: 60s
       - exec: [env]
-      - expect: output.contains("GREETING=hello") == kubelet
-        says: 'A restarted container ${output.contains("GREETING=hello") ? "gets" : "lacks"} the variable.'
+      - expect: output.matches("GREETING=.?hello") == kubelet
+        says: 'A restarted container ${output.matches("GREETING=.?hello") ? "gets" : "lacks"} the variable.'
 
 known:
   - check: a new pod keeps the reference only while the API server's gate is on
