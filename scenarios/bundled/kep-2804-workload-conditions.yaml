@@ -175,6 +175,7 @@ checks:
 
 known:
   - check: a StatefulSet's stale condition is left alone while the gate is off
+    kubernetes: "<1.37"
     if: "!controllerManager"
     message: condition\(self, "Available"\)
     reason: >-

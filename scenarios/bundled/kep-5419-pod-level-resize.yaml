@@ -37,3 +37,10 @@ checks:
         says: The kubelet applies the new limit.
       - expect: condition(self, "Ready") == "True" && self.status.containerStatuses[0].restartCount == 0
         says: The container does not restart.
+
+known:
+  - invariant: writes-settle
+    check: a running pod can be resized only while the gate is on, and does not restart
+    if: "!ever.apiserver"
+    message: pods/status
+    reason: With the gate off in the API server and on in the kubelet, the kubelet sends each new pod's status every 10 s.

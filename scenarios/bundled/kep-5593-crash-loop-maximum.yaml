@@ -17,7 +17,7 @@ cluster:
 
 objects:
   # It crashes three times and then stays up, so its status keeps the length of the second back-off.
-  # The first would not do: in 1.34, a kubelet that finds a container in a back-off of 1 s
+  # The first would not do: before 1.35, a kubelet that finds a container in a back-off of 1 s
   # looks at its pod again only after 10 to 15 s, unless something else changes.
   crasher:
     apiVersion: v1
