@@ -38,9 +38,6 @@ func (d *driver) addProxy(ctx context.Context, u *unit) error {
 	if err := u.node.write(ctx, u.file("conf"), string(kubeconfig)); err != nil {
 		return err
 	}
-	if err := d.useServer(ctx, u.node, u.file("conf")); err != nil {
-		return err
-	}
 	return u.node.write(ctx, u.definitionFile(), u.definition())
 }
 

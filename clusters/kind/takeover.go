@@ -74,6 +74,7 @@ func (d *driver) installUnits(ctx context.Context, n *node) error {
 			var err error
 			switch {
 			case u.node != n:
+				continue
 			case component == clusters.Proxy:
 				err = d.addProxy(ctx, u)
 			case component == clusters.APIServer2:
@@ -81,7 +82,7 @@ func (d *driver) installUnits(ctx context.Context, n *node) error {
 			default:
 				err = u.adopt(ctx, d.image, d.ownFlags(component))
 			}
-			if err == nil && u.node == n && component.IsKubelet() {
+			if err == nil && !component.Info().Server {
 				err = d.useServer(ctx, n, u.flags["kubeconfig"])
 			}
 			if err != nil {
