@@ -92,3 +92,10 @@ func TestStatusWritesCountDeletedObjectsToo(t *testing.T) {
 	count, over := StatusWrites([]clusters.Write{gone, gone, {Resource: "pods", Subresource: "binding", Name: "p"}}, record.Snapshot{pod(t, `{}`)})
 	assert.Equal(t, []int{2, 2}, []int{count, over})
 }
+
+func TestAStatusThatNoControllerHasWrittenShowsNothing(t *testing.T) {
+	l, written := &Leftovers{}, pod(t, `{replicas: 0, currentRevision: a}`)
+	l.See(first, written, Life{on, on})
+	l.See(first, pod(t, `{replicas: 0}`), Life{off, off})
+	assert.Empty(t, l.Of(disabled(t, l, written, written)))
+}

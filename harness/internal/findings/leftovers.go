@@ -161,7 +161,15 @@ func likeness(p *record.Phase, o record.Object) string {
 	for _, count := range []string{"replicas", "readyReplicas", "availableReplicas", "unavailableReplicas", "numberReady", "numberUnavailable", "active", "succeeded", "failed"} {
 		story = append(story, fmt.Sprint(o.Number("status", count) > 0))
 	}
-	return fmt.Sprint(p.Check, o.Root.Name, o.GetKind(), o.Text("status", "phase"), o.Ready(), o.Leaving(), o.Field("status", "lastScheduleTime") != nil, story)
+	return fmt.Sprint(p.Check, o.Root.Name, o.GetKind(), o.Text("status", "phase"), o.Ready(), o.Leaving(), o.Field("status", "lastScheduleTime") != nil, hasStatus(o), story)
+}
+
+// hasStatus is false for the zeros and empty values that an object has until a controller takes it up.
+func hasStatus(o record.Object) bool {
+	status, _ := o.Object["status"].(map[string]any)
+	return slices.ContainsFunc(slices.Collect(maps.Values(status)), func(value any) bool {
+		return !slices.Contains([]string{"0", "{}", "null"}, fields.JSON(value))
+	})
 }
 
 // generic is a path without the names of containers, which differ from pod to pod.
