@@ -3,6 +3,7 @@ package invariants
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	v1 "k8s.io/api/core/v1"
@@ -57,6 +58,17 @@ func (v *view) watchProbes(f *Finding, before record.Object) {
 func probeTime(p *v1.Probe) time.Duration {
 	round := max(p.PeriodSeconds, p.TimeoutSeconds)
 	return time.Duration(p.PeriodSeconds+(max(p.FailureThreshold, p.SuccessThreshold)-1)*round+p.TimeoutSeconds)*time.Second + probeLag
+}
+
+// wasUnhealthy reports whether a container's liveness probe had failed its latest round when the pod met its first flip.
+func (v *view) wasUnhealthy(pod record.Object, name string) bool {
+	birth := v.birthOf(pod)
+	return slices.ContainsFunc(containersOf(pod.Pod), func(c v1.Container) bool {
+		return c.Name == name && c.LivenessProbe != nil && slices.ContainsFunc(birth.Events, func(e record.Event) bool {
+			round := time.Duration(max(c.LivenessProbe.PeriodSeconds, c.LivenessProbe.TimeoutSeconds)+1) * time.Second
+			return e.UID == pod.Lineage[0] && e.Container == name && strings.HasPrefix(e.Message, "Liveness probe failed") && birth.Now.Sub(e.Seen) <= round
+		})
+	})
 }
 
 // unreadySince returns when a pod last stopped being Ready.

@@ -81,7 +81,8 @@ func (v *view) judgeContainer(f *Finding, before record.Object, c clusters.Conta
 		return
 	case !killed && end != nil && mayFinish(pod.Pod, c.Name) && end.ExitCode == 0, outlived(pod.Pod, c.Name):
 		return
-	case !killed && end != nil && mayFinish(pod.Pod, c.Name) && end.ExitCode < 128 && pod.Pod.Status.Reason == "", v.restartsItself(before, c.Name):
+	case !killed && end != nil && mayFinish(pod.Pod, c.Name) && end.ExitCode < 128 && pod.Pod.Status.Reason == "", v.restartsItself(before, c.Name),
+		strings.Contains(killing.Message, "liveness probe") && v.wasUnhealthy(before, c.Name):
 		f.add(about(before, v.kubeletOf(pod.Pod), "ends by itself").unjudged(), "container %s of %s ends by itself, so what the flip did to it cannot be told", c.Name, before)
 		return
 	case pod.Leaving():
@@ -168,14 +169,20 @@ func mayFinish(pod *v1.Pod, name string) bool {
 	return false
 }
 
-// restartsItself reports whether a container had restarted, with no step's help, before it met any flip.
-func (v *view) restartsItself(pod record.Object, name string) bool {
-	uid, birth := pod.Lineage[0], v.Previous
+// birthOf returns the first phase of a pod that has met a flip.
+func (v *view) birthOf(pod record.Object) *record.Phase {
+	birth := v.Previous
 	for ; birth.Previous != nil; birth = birth.Previous {
-		if _, older := birth.Previous.Objects.Find(uid); !older {
+		if _, older := birth.Previous.Objects.Find(pod.Lineage[0]); !older {
 			break
 		}
 	}
+	return birth
+}
+
+// restartsItself reports whether a container had restarted, with no step's help, before it met any flip.
+func (v *view) restartsItself(pod record.Object, name string) bool {
+	uid, birth := pod.Lineage[0], v.birthOf(pod)
 	young, ok := birth.Objects.Find(uid)
 	return ok && slices.ContainsFunc(statusesOf(young.Pod), func(c v1.ContainerStatus) bool { return c.Name == name && c.RestartCount > 0 }) &&
 		!slices.ContainsFunc(birth.Actions, func(a record.Action) bool { return a.UID == uid && a.Verb != scenarios.Create && !a.ReadOnly })

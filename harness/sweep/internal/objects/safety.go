@@ -95,7 +95,9 @@ func Running(pod Manifest) Manifest {
 		foreignVolume := len(at) == 3 && at[0] == "volumes" && !slices.Contains(ownVolumes, name)
 		// The image never exits, so only an init container that is a sidecar lets the pod start.
 		blocks := len(at) == 2 && at[0] == "initContainers" && Path{"restartPolicy"}.Get(value) != "Always"
-		safe = safe && !reachesOut.MatchString(name) && !foreignImage && !foreignVolume && !blocks
+		// Nor does it listen, so such a probe would have it killed, whatever the gates.
+		doomed := len(at) == 4 && (at[2] == "livenessProbe" || at[2] == "startupProbe") && slices.Contains([]string{"httpGet", "tcpSocket", "grpc"}, name)
+		safe = safe && !reachesOut.MatchString(name) && !foreignImage && !foreignVolume && !blocks && !doomed
 		return safe
 	})
 	if !safe {

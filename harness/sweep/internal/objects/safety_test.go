@@ -49,6 +49,7 @@ func TestOnlyIdlePodsThatStayInsideRun(t *testing.T) {
 		`containers: [{` + main + `, securityContext: {privileged: true}}]`:                                       false,
 		`containers: [{` + main + `, ports: [{hostPort: 1}]}]`:                                                    false,
 		`containers: [{` + main + `, livenessProbe: {httpGet: {host: 192.0.2.1}}}]`:                               false,
+		`containers: [{` + main + `, livenessProbe: {grpc: {port: 1}}}]`:                                          false,
 		`containers: [{` + main + `}], hostPID: true`:                                                             false,
 		`containers: [{` + main + `}], volumes: [{name: a, hostPath: {path: /a}}]`:                                false,
 		`containers: [{` + main + `}], volumes: [{name: a, sourceOfALaterRelease: {}}]`:                           false,
