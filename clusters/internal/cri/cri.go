@@ -98,14 +98,21 @@ func (r Runtime) killContainer(ctx context.Context, podUID, name string) (found 
 }
 
 func (r Runtime) killSandbox(ctx context.Context, podUID string) (found bool, err error) {
-	list, err := r.client.ListPodSandbox(ctx, &api.ListPodSandboxRequest{Filter: &api.PodSandboxFilter{
+	running := &api.ListPodSandboxRequest{Filter: &api.PodSandboxFilter{
 		State:         &api.PodSandboxStateValue{State: api.PodSandboxState_SANDBOX_READY},
 		LabelSelector: map[string]string{podUIDLabel: podUID},
-	}})
+	}}
+	list, err := r.client.ListPodSandbox(ctx, running)
 	if err != nil || len(list.GetItems()) == 0 {
 		return false, err
 	}
-	_, err = r.client.StopPodSandbox(ctx, &api.StopPodSandboxRequest{PodSandboxId: list.GetItems()[0].GetId()})
+	running.Filter.Id = list.GetItems()[0].GetId()
+	if _, err = r.client.StopPodSandbox(ctx, &api.StopPodSandboxRequest{PodSandboxId: running.Filter.Id}); err != nil {
+		// A kubelet that sees the sandbox end takes its network down too, and whoever comes second gets an error.
+		if list, listErr := r.client.ListPodSandbox(ctx, running); listErr == nil && len(list.GetItems()) == 0 {
+			return true, nil
+		}
+	}
 	return true, err
 }
 
