@@ -23,11 +23,11 @@ func TestWorkloadsUndisturbed(t *testing.T) {
 	stepThenRestart := func(verb scenarios.Verb, detail string) func(*story) {
 		return flipped("", func(s *story) { s.step(verb, "p", detail); s.at(1, func() { s.restart("p") }) })
 	}
-	killedByProbe := func(secondsWell time.Duration) func(*story) {
+	killedByProbe := func(well time.Duration) func(*story) {
 		return func(s *story) {
 			s.pod("p", live)
 			s.event("p", "Unhealthy", "Liveness probe failed: connection refused")
-			s.Now = s.Now.Add(secondsWell * time.Second)
+			s.Now = s.Now.Add(well)
 			s.flip()
 			s.at(5, func() { s.event("p", "Killing", "failed liveness probe"); s.restart("p") })
 		}
@@ -52,7 +52,7 @@ func TestWorkloadsUndisturbed(t *testing.T) {
 			s.at(60, func() { s.restart("p") })
 		}), restarted + ": failed liveness probe"},
 		{"a probe that was failing when the flip came", killedByProbe(0), "skip Pod/p: container main of Pod/p ends by itself"},
-		{"one that had recovered", killedByProbe(100), restarted + ": failed liveness probe"},
+		{"one that had recovered", killedByProbe(100 * time.Second), restarted + ": failed liveness probe"},
 		{"an eviction", flipped("", func(s *story) { s.set("p", "status: {phase: Failed, reason: Evicted, message: m}") }), `fail Pod/p: .*its pod failed \(Evicted m\)`},
 		{"a stop that the status never explains", flipped("", func(s *story) { s.stop("p") }), "fail Pod/p: container main of Pod/p was stopped, though"},
 		{"restless by design", flipped("", func(s *story) { s.objects["p"].Root.Restless = true; s.restart("p") }), ""},
