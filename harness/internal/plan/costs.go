@@ -14,12 +14,14 @@ import (
 type costs struct {
 	boot, bootCPU, phase, phaseCPU float64
 	clustersPerCore                int
-	memory                         uint64
+	// spareFlips may be in flight beyond one to a core, where a flip mostly waits.
+	spareFlips int
+	memory     uint64
 }
 
 func costsOf(provider clusters.Provider) costs {
 	if provider != nil && provider.Name() == "kind" {
-		return costs{boot: 45, bootCPU: 45, phase: 32, phaseCPU: 14, clustersPerCore: 2, memory: 2 << 30}
+		return costs{boot: 45, bootCPU: 45, phase: 32, phaseCPU: 14, clustersPerCore: 2, spareFlips: 1, memory: 2 << 30}
 	}
 	return costs{boot: 6, bootCPU: 5, phase: 26, phaseCPU: 7, clustersPerCore: 5, memory: 1 << 30}
 }
@@ -40,6 +42,9 @@ func (c costs) finish(lengths []float64, parallel int) float64 {
 
 // Cores follows the process's cgroup quota and CPU affinity, as the Go runtime does.
 func Cores() int { return runtime.GOMAXPROCS(0) }
+
+// Flips is how many boots and flips may be in flight. There are two at least, so that one that hangs does not stop the run.
+func Flips(provider clusters.Provider) int { return max(2, Cores()+costsOf(provider).spareFlips) }
 
 // defaultParallel runs several clusters to a core, since most of a phase is
 // waiting. If a limit of the provider's own binds, it says which.

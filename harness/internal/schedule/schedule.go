@@ -187,7 +187,7 @@ func (r *Run) take(ctx context.Context, t task, number int, logs string) {
 		}
 	}
 	outcome := r.Site.Run(j.ctx, walk.Task{
-		Job: j.Job, Walk: t.walk, Logs: logs, Leftovers: &j.leftovers, Hasty: r.FailFast,
+		Job: j.Job, Walk: t.walk, Logs: logs, Leftovers: &j.leftovers, Hasty: r.FailFast, Urgent: t.doubted != nil,
 		Announce: func(activity string) {
 			r.locked(func() { r.emit(j, Event{Cluster: number, Activity: prefix + activity}) })
 		},

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"time"
 
@@ -49,12 +50,10 @@ func (w *walker) enter(ctx context.Context) error {
 
 func (w *walker) flip(ctx context.Context) (transition clusters.Transition, err error) {
 	queued := time.Now()
-	select {
-	case w.site.flips <- struct{}{}:
-		defer func() { <-w.site.flips }()
-	case <-ctx.Done():
-		return transition, ctx.Err()
+	if err := w.site.flips.take(ctx, w.left()); err != nil {
+		return transition, err
 	}
+	defer w.site.flips.give()
 	started, state := time.Now(), w.states[w.position]
 	w.timing.Queued = seconds(started.Sub(queued))
 	var previous matrix.Phase
@@ -88,6 +87,18 @@ func (w *walker) flip(ctx context.Context) (transition clusters.Transition, err 
 		}
 	}
 	return transition, err
+}
+
+// left guesses the seconds that the walk's remaining checks will take. It starts from their
+// number, since the slowest ends a phase, and goes over to what the phases so far have taken.
+func (w *walker) left() float64 {
+	if w.Urgent {
+		return math.Inf(1)
+	}
+	const settling, perCheck = 12, 3
+	guess := settling + perCheck*float64(len(w.Job.Scenario.Checks))
+	each := (guess + w.out.Profile.Steps + w.out.Profile.Settle) / float64(1+w.position)
+	return each * float64(len(w.Walk.Phases)-w.position)
 }
 
 // furnish gets a cluster that has just booted ready for cases.

@@ -33,12 +33,13 @@ type Site struct {
 	provider clusters.Provider
 	out      string
 	// flips and starts limit what is in flight, so that load does not turn into time-outs.
-	flips, starts chan struct{}
+	flips  turns
+	starts chan struct{}
 }
 
 // NewSite returns a site whose walks keep their logs below out.
 func NewSite(provider clusters.Provider, out string) *Site {
-	return &Site{provider: provider, out: out, flips: make(chan struct{}, plan.Cores()+1), starts: make(chan struct{}, 3*plan.Cores())}
+	return &Site{provider: provider, out: out, flips: turns{free: plan.Flips(provider)}, starts: make(chan struct{}, 3*plan.Cores())}
 }
 
 // Task is a walk to take. Its functions are called one at a time.
@@ -50,6 +51,8 @@ type Task struct {
 	Leftovers *findings.Leftovers
 	// Hasty ends a case with the first phase in which it fails.
 	Hasty bool
+	// Urgent puts its boot and flips before those of other walks.
+	Urgent bool
 
 	// Announce says what the cluster does now.
 	Announce func(activity string)
