@@ -71,8 +71,9 @@ func measure(b *testing.B, name string, args ...string) cost {
 	ticks := map[int]float64{}
 	for running := true; running; {
 		// The harness is the command and each node's first process; etcd is left out.
+		// Looking any deeper, at every thread of every cluster, would slow the run that is timed.
 		own := []int{p.cmd.Process.Pid}
-		for pid, program := range p.descendants() {
+		for pid, program := range children(p.cmd.Process.Pid) {
 			if program == "gatematrix-node" {
 				own = append(own, pid)
 			}

@@ -177,19 +177,28 @@ func (p *process) descendants() map[int]string {
 	found := map[int]string{}
 	var descend func(pid int)
 	descend = func(pid int) {
-		lists, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/children", pid))
-		for _, list := range lists {
-			children, _ := os.ReadFile(list) // a process may end at any time
-			for word := range strings.FieldsSeq(string(children)) {
-				child, _ := strconv.Atoi(word)
-				line, _ := os.ReadFile(fmt.Sprintf("/proc/%d/cmdline", child))
-				program, _, _ := strings.Cut(string(line), "\x00")
-				found[child] = filepath.Base(program)
-				descend(child)
-			}
+		for child, program := range children(pid) {
+			found[child] = program
+			descend(child)
 		}
 	}
 	descend(p.cmd.Process.Pid)
+	return found
+}
+
+// children returns the programs that a process has started itself, by their ids.
+func children(pid int) map[int]string {
+	found := map[int]string{}
+	lists, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/children", pid))
+	for _, list := range lists {
+		ids, _ := os.ReadFile(list) // a process may end at any time
+		for word := range strings.FieldsSeq(string(ids)) {
+			child, _ := strconv.Atoi(word)
+			line, _ := os.ReadFile(fmt.Sprintf("/proc/%d/cmdline", child))
+			program, _, _ := strings.Cut(string(line), "\x00")
+			found[child] = filepath.Base(program)
+		}
+	}
 	return found
 }
 
