@@ -14,6 +14,8 @@ import (
 
 	"github.com/gofrs/flock"
 	"github.com/google/renameio/v2"
+
+	"github.com/gatematrix/gatematrix/clusters/internal/cachedir"
 )
 
 // claim is a cluster's name and folder. Its lock shows that the run is alive:
@@ -33,11 +35,11 @@ type ledger struct {
 }
 
 func openLedger(ctx context.Context) (*ledger, error) {
-	cache, err := os.UserCacheDir()
+	cache, err := cachedir.Default()
 	if err != nil {
 		return nil, err
 	}
-	dir := filepath.Join(cache, "gatematrix", "kind", "clusters")
+	dir := filepath.Join(cache, "kind", "clusters")
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, err
 	}

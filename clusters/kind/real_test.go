@@ -32,7 +32,7 @@ func prepare(t testing.TB) (*provider, string) {
 	}
 	image := os.Getenv("GATEMATRIX_NODE_IMAGE")
 	require.NotEmpty(t, image, "set GATEMATRIX_NODE_IMAGE, or run under .ci/kind/with-engine")
-	t.Setenv("XDG_CACHE_HOME", t.TempDir())
+	t.Setenv("GATEMATRIX_CACHE", t.TempDir())
 	p, err := New(Options{Image: image})
 	require.NoError(t, err)
 	version, err := p.Prepare(t.Context(), "")

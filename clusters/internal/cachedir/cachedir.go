@@ -1,4 +1,4 @@
-// Package cachedir finds the folder in which fetched releases and images are kept.
+// Package cachedir finds the folder for fetched releases and images, and for the claims on kind clusters.
 package cachedir
 
 import (
