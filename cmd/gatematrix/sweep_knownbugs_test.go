@@ -14,12 +14,13 @@ import (
 	"github.com/gatematrix/gatematrix/harness/report"
 )
 
-// TestKnownBugsOfASweep gives the sweep nothing but the names of gates: three with a real fault, and three without.
+// TestKnownBugsOfASweep gives the sweep nothing but the names of gates: four with a real fault, and three without.
 func TestKnownBugsOfASweep(t *testing.T) {
 	needCluster(t)
 	faults := map[string]struct{ cause, object string }{
 		"JobManagedBy":                      {"managedBy", "kind: CronJob"},
 		"MatchLabelKeysInPodTopologySpread": {"exists in both matchLabelKeys and labelSelector", "kind: Pod"},
+		"PreferSameTrafficDistribution":     {"trafficDistribution", "kind: Service"},
 		"RelaxedServiceNameValidation":      {"DNS-1035", "kind: Ingress"},
 	}
 	sound := map[string]report.Verdict{"HPAConfigurableTolerance": report.Pass, "ComponentFlagz": report.Pass, "QOSReserved": report.Skip}

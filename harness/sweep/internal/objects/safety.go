@@ -10,7 +10,9 @@ import (
 // harmless holds a test for each kind that could act on the rest of the cluster, or on the host, once stored.
 var harmless = map[string]func(Manifest) bool{
 	// A node without a kubelet draws DaemonSets' pods and upsets the node controller.
-	"Node": func(Manifest) bool { return false },
+	"Node": never,
+	// Every Service, even in a dry run, may get its address from any stored range, or be refused because that is not ready.
+	"ServiceCIDR": never,
 	// A flow schema can put the components' own requests in a queue that admits none.
 	"FlowSchema": lacks("spec", "rules"),
 	// An API that does not answer breaks discovery, and with it garbage collection.
@@ -22,6 +24,8 @@ var harmless = map[string]func(Manifest) bool{
 	"MutatingWebhookConfiguration":   matchesNothing,
 	"ValidatingWebhookConfiguration": matchesNothing,
 }
+
+func never(Manifest) bool { return false }
 
 func lacks(at ...string) func(Manifest) bool {
 	return func(object Manifest) bool { return Path(at).Get(object) == nil }

@@ -33,6 +33,7 @@ func TestWhatCouldBiteIsNotStored(t *testing.T) {
 		`{kind: PersistentVolume, spec: {claimRef: {name: a}, hostPath: {path: /a}}}`,
 		`{kind: PriorityClass, globalDefault: true}`,
 		`{kind: Node}`,
+		`{kind: ServiceCIDR, spec: {cidrs: [192.0.2.0/24]}}`,
 	} {
 		assert.False(t, Storable(manifest(t, text)), text)
 	}

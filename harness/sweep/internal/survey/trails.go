@@ -2,6 +2,7 @@ package survey
 
 import (
 	"context"
+	"maps"
 	"net/http"
 	"slices"
 	"strings"
@@ -42,14 +43,11 @@ func (s *survey) follow(candidates []*objects.Candidate) {
 	}
 }
 
-// ask sends the candidates that are still in doubt, and drops the trails that lead nowhere.
-func (s *survey) ask(ctx context.Context) error {
-	state := len(s.readings)
+// differing sends the candidates of some trails, and returns the answers that are not those with every gate on.
+func (s *survey) differing(ctx context.Context, trails []*trail) (map[*trail]objects.Answer, error) {
 	answers := map[*objects.Candidate]*objects.Answer{}
-	for _, t := range s.trails {
-		if state <= allOn+1 || !s.explain(t.pattern).Settled() {
-			answers[t.Candidate], answers[t.Base()] = &objects.Answer{}, &objects.Answer{}
-		}
+	for _, t := range trails {
+		answers[t.Candidate], answers[t.Base()] = &objects.Answer{}, &objects.Answer{}
 	}
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(4)
@@ -60,15 +58,41 @@ func (s *survey) ask(ctx context.Context) error {
 		})
 	}
 	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	differing := map[*trail]objects.Answer{}
+	for _, t := range trails {
+		if answer := *answers[t.Candidate]; factsOf(t.Candidate, answer, *answers[t.Base()]) != t.facts {
+			differing[t] = answer
+		}
+	}
+	return differing, nil
+}
+
+// ask sends the candidates that are still in doubt, and drops the trails that lead nowhere.
+func (s *survey) ask(ctx context.Context) error {
+	state := len(s.readings)
+	asked := map[*objects.Candidate]bool{}
+	for _, t := range s.trails {
+		if state <= allOn+1 || !s.explain(t.pattern).Settled() {
+			asked[t.Candidate], asked[t.Base()] = true, true
+		}
+	}
+	answers, err := s.differing(ctx, slices.DeleteFunc(slices.Clone(s.trails), func(t *trail) bool { return !asked[t.Candidate] }))
+	if err != nil {
+		return err
+	}
+	// One stray answer would make noise of a whole trail, and so cost a gate its witness. What a gate causes comes again.
+	if answers, err = s.differing(ctx, slices.Collect(maps.Keys(answers))); err != nil {
 		return err
 	}
 	differs := map[*objects.Candidate]bool{}
 	for _, t := range s.trails {
 		mark := pools.Unasked
-		if answer := answers[t.Candidate]; answer != nil {
-			if mark = compare(factsOf(t.Candidate, *answer, *answers[t.Base()]), t.facts); mark == pools.Differs {
-				t.answers[state], differs[t.Candidate] = *answer, true
-			}
+		if answer, ok := answers[t]; ok {
+			mark, t.answers[state], differs[t.Candidate] = pools.Differs, answer, true
+		} else if asked[t.Candidate] {
+			mark = pools.Same
 		}
 		t.pattern += mark
 	}

@@ -1,0 +1,42 @@
+package survey
+
+import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"path"
+	"sync"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"k8s.io/client-go/rest"
+
+	"github.com/gatematrix/gatematrix/harness/sweep/internal/objects"
+	"github.com/gatematrix/gatematrix/harness/sweep/internal/pools"
+	"github.com/gatematrix/gatematrix/harness/sweep/internal/schema"
+)
+
+func TestAnAnswerDiffersOnlyIfItDoesSoTwice(t *testing.T) {
+	var asked sync.Map
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		resource := path.Base(r.URL.Path)
+		if _, again := asked.LoadOrStore(resource, true); resource == "gated" || !again {
+			w.WriteHeader(http.StatusInternalServerError)
+		}
+		fmt.Fprint(w, `{}`)
+	}))
+	defer server.Close()
+	c, err := newClient(&rest.Config{Host: server.URL})
+	require.NoError(t, err)
+
+	s := &survey{site: site{client: c}}
+	for _, resource := range []string{"stray", "gated"} {
+		s.follow([]*objects.Candidate{{Kind: &schema.Kind{Resource: resource}, Answer: objects.Answer{Code: http.StatusOK, Body: `{}`}}})
+	}
+	require.NoError(t, s.ask(t.Context()))
+
+	require.Len(t, s.trails, 1)
+	assert.Equal(t, "gated", s.trails[0].Kind.Resource)
+	assert.Equal(t, pools.Differs, s.trails[0].pattern)
+}
