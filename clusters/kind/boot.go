@@ -71,24 +71,36 @@ func (d *driver) kubeadm(ctx context.Context) error {
 	group.Go(func() error { return d.loadImages(groupCtx) })
 	group.Go(func() error {
 		// Nothing outlives the cluster, so etcd need not wait for a disk.
-		return d.controlPlane.do(groupCtx, `
-			mkdir -p /var/lib/etcd
-			mount -t tmpfs -o mode=700 etcd /var/lib/etcd
-			kubeadm init --config=/kind/kubeadm.conf --skip-token-print --skip-phases=preflight,addon/coredns,addon/kube-proxy`)
+		if err := d.controlPlane.do(groupCtx, `mkdir -p /var/lib/etcd; mount -t tmpfs -o mode=700 etcd /var/lib/etcd`); err != nil {
+			return err
+		}
+		return d.controlPlane.kubeadm(groupCtx, "init", "--skip-token-print", "--skip-phases=preflight,addon/coredns,addon/kube-proxy")
 	})
 	if err := group.Wait(); err != nil {
 		return err
 	}
 	group, groupCtx = errgroup.WithContext(ctx)
 	for _, n := range d.workers {
-		group.Go(func() error {
-			return n.do(groupCtx, `kubeadm join --config=/kind/kubeadm.conf --skip-phases=preflight`)
-		})
+		group.Go(func() error { return n.kubeadm(groupCtx, "join", "--skip-phases=preflight") })
 	}
 	if err := group.Wait(); err != nil {
 		return err
 	}
 	return d.writeKubeconfig(ctx)
+}
+
+// kubeadm runs one of kubeadm's commands. When the kubelet does not start, kubeadm
+// only points to the journal, which is about to be removed with the node.
+func (n *node) kubeadm(ctx context.Context, args ...string) error {
+	err := n.do(ctx, `kubeadm "$@" --config=/kind/kubeadm.conf`, args...)
+	if err == nil {
+		return nil
+	}
+	journal, unread := n.run(ctx, `journalctl --unit kubelet --output cat --lines 1000 | grep -vE '^([IW][0-9]{4}|Flag) '`)
+	if unread != nil {
+		return err
+	}
+	return fmt.Errorf("%w\nthe kubelet's last errors:\n%s", err, lastLines(string(journal), 8))
 }
 
 // podRanges holds the pod addresses of all nodes.

@@ -2,6 +2,7 @@ package kind
 
 import (
 	"context"
+	"os"
 	"runtime"
 	"strings"
 	"testing"
@@ -56,4 +57,19 @@ func TestCancelledScriptDoesNotAnswerTheNext(t *testing.T) {
 
 func TestLostShellIsAnError(t *testing.T) {
 	assert.ErrorContains(t, hostNode(t).do(t.Context(), `kill -KILL $$`), "node n: it is not running")
+}
+
+func TestFailedKubeadmQuotesTheKubelet(t *testing.T) {
+	programs := t.TempDir()
+	t.Setenv("PATH", programs+":"+os.Getenv("PATH"))
+	script(t, programs, "kubeadm", `[ "$1" = join ] || { echo "$1: the kubelet is not healthy" >&2; exit 1; }`)
+	script(t, programs, "journalctl", `echo 'E0102 Failed to start ContainerManager'; for i in $(seq 50); do echo "I0102 starting $i"; done`)
+	n := hostNode(t)
+
+	require.NoError(t, n.kubeadm(t.Context(), "join"))
+	assert.EqualError(t, n.kubeadm(t.Context(), "init"),
+		"node n: exit code 1: init: the kubelet is not healthy\nthe kubelet's last errors:\nE0102 Failed to start ContainerManager")
+
+	script(t, programs, "journalctl", `echo 'I0102 starting'`)
+	assert.EqualError(t, n.kubeadm(t.Context(), "init"), "node n: exit code 1: init: the kubelet is not healthy")
 }
