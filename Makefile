@@ -14,11 +14,11 @@ GO_TEST := go test -exec '"$(CURDIR)/.ci/as-root"'
 PARALLEL := -parallel $(shell echo $$((2 * $$(nproc 2>/dev/null || echo 2))))
 BENCH := -run '^$$' -bench . -benchtime 1x -p 1 -timeout 3h
 
-.PHONY: help build matrix sweep test test-race known-bugs cases apidiff bench node-image matrix-kind test-kind bench-kind test-podman test-guest lint
+.PHONY: help build matrix sweep test test-race known-bugs cases apidiff bench node-image matrix-kind test-kind bench-kind test-podman test-guest test-guest-kind lint
 .NOTPARALLEL:
 
 help: ## list the targets
-	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 14
+	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 17
 
 build: ## build .bin/gatematrix
 	@.ci/deps go
@@ -74,7 +74,10 @@ test-podman: build ## run a case on kind, with a private Podman
 	.ci/as-root .ci/kind/with-podman sh -c 'exec gatematrix run --provider kind --image "$$GATEMATRIX_NODE_IMAGE" kep-3960 --case apiserver=on,kubelet=disable'
 
 test-guest: ## run the local provider in a virtual machine with cgroup v2 and containerd 2
-	.ci/as-root .ci/guest
+	.ci/as-root .ci/guest local
+
+test-guest-kind: ## run a case on kind in such a machine, with Docker
+	.ci/as-root .ci/guest kind
 
 # golangci-lint caches findings with the path of the checkout that had them, and cannot
 # match them with a nolint comment once that checkout is gone. So each has its own cache.
