@@ -2,6 +2,8 @@ package scenarios
 
 import (
 	"bytes"
+	"errors"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -59,9 +61,17 @@ func TestSchemaAgreesWithLoader(t *testing.T) {
 	schema, err := compiler.Compile("schema.json")
 	require.NoError(t, err)
 	validate := func(text []byte) error {
-		var value any
-		require.NoError(t, yaml.Unmarshal(text, &value))
-		return schema.Validate(value)
+		for documents := yaml.NewDecoder(bytes.NewReader(text)); ; {
+			var value any
+			err := documents.Decode(&value)
+			if errors.Is(err, io.EOF) {
+				return nil
+			}
+			require.NoError(t, err)
+			if err := schema.Validate(value); err != nil {
+				return err
+			}
+		}
 	}
 
 	var files []string
@@ -74,6 +84,8 @@ func TestSchemaAgreesWithLoader(t *testing.T) {
 	for _, file := range files {
 		text, err := os.ReadFile(file)
 		require.NoError(t, err)
+		_, err = Load(file)
+		assert.NoError(t, err)
 		assert.NoError(t, validate(text), file)
 	}
 	for _, step := range []string{"expcet: kubelet", "{use: pod, delete: pod}", "hold: kubelet", "{use: pod, once: true}", "get: {kind: Pod}", "{expect: kubelet, within: 5}"} {

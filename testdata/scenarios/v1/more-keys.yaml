@@ -52,7 +52,7 @@ images:
   saved: {archive: images/saved.tar}
   built: {program: bin/driver}
   fetched: {pull: registry.example/app:1}
-  built: {go: webhook/main.go}
+  compiled: {go: webhook/main.go}
 
 objects:
   config: {apiVersion: v1, kind: ConfigMap}
