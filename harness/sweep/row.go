@@ -31,6 +31,9 @@ func (r *run) row(g *survey.Gate, bundled []*scenarios.Scenario, unfinished repo
 		Sweep: &report.Sweep{Stage: g.Stage, Default: g.Default},
 	}
 	slices.Sort(s.Notes)
+	if g.Untraced != "" {
+		s.Notes = append(s.Notes, fmt.Sprintf("The answer to %s changes with a gate that was not traced, and it may be this one. Sweep it alone to be sure.", g.Untraced))
+	}
 	for _, axis := range r.outline.Axes {
 		names := make([]string, len(axis.Sequences))
 		for i, sequence := range axis.Sequences {

@@ -15,13 +15,16 @@ const (
 	Unasked Pattern = "?"
 )
 
+// MostStates is how many states a tracer can hold: it keeps a bit for each.
+const MostStates = 63
+
 // Tracer explains patterns, and chooses the next state. It assumes that a signal differs
 // exactly when at least one of its gates is off; a pattern that cannot be so is noise.
 type Tracer struct {
 	Needs Needs
 	// Gates are those that may be switched off, sorted.
 	Gates []string
-	// States holds the gates that were off in each state. There can be 63.
+	// States holds the gates that were off in each state.
 	States []Set
 }
 

@@ -33,6 +33,8 @@ type Gate struct {
 	Lacking   []clusters.Component
 	Evidence  []report.Evidence
 	Witnesses []Witness
+	// Untraced names an object whose answer changed with some unknown gate, which may be this one. Usually none did.
+	Untraced string
 }
 
 // Release lists the gates of a release, and how they depend on each other.

@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"math/bits"
 	"slices"
 
 	"github.com/gatematrix/gatematrix/clusters"
@@ -79,40 +78,21 @@ func (s *survey) generate(ctx context.Context) error {
 	return s.client.release(ctx)
 }
 
-// trace goes through states until every signal is explained, or a number of them that should have been ample.
+// trace goes through states until they have no more to teach, or should have been ample.
 func (s *survey) trace(ctx context.Context) error {
-	// Gates that are off by default are switched too, to learn which of them a witness needs.
-	gates := s.release.Needs.Dependents(s.targets...)
-	for _, name := range s.release.usable() {
-		if !s.release.Defaults[name] {
-			gates[name] = true
+	s.startTracing()
+	for wanted, left := s.next(); wanted != nil; wanted, left = s.next() {
+		progress := fmt.Sprintf("stage 2 of 4, finding witnesses: state %d of about %d, with %d gates off", len(s.readings)+1, s.usual(), len(wanted))
+		if left > 0 {
+			progress += fmt.Sprintf(", %d groups of signals to trace", left)
 		}
-	}
-	s.tracer = pools.Tracer{Needs: s.release.Needs, Gates: gates.Sorted()}
-	most := 2*bits.Len(uint(len(gates))) + 8
-	opening := []pools.Set{pools.SetOf(s.targets...), {}, pools.SetOf(s.targets...)}
-	for round := range most {
-		var wanted pools.Set
-		left := ""
-		if round < len(opening) {
-			wanted = opening[round]
-		} else if unsettled, urgent := s.unsettled(); urgent > 0 || round < s.enough() && len(unsettled) > 0 {
-			wanted, left = s.tracer.Next(unsettled), fmt.Sprintf(", %d groups of signals to trace", len(unsettled))
-		} else if round < s.enough() && s.awaitsRepeats() {
-			wanted = pools.SetOf(slices.DeleteFunc(slices.Clone(s.targets), func(name string) bool { return s.tracer.States[round-1][name] })...)
-		} else {
-			break
-		}
-		s.announce(fmt.Sprintf("stage 2 of 4, finding witnesses: state %d of at most %d, with %d gates off%s", round+1, most, len(wanted), left))
+		s.announce(progress)
 		if err := s.visit(ctx, wanted); err != nil {
 			return err
 		}
 	}
 	return nil
 }
-
-// enough is the number of states after which a lazy signal is unlikely to have followed a gate by chance.
-func (s *survey) enough() int { return 8 + bits.Len(uint(len(s.targets))) }
 
 // visit enters a state and records what it shows.
 func (s *survey) visit(ctx context.Context, wanted pools.Set) error {
@@ -173,44 +153,4 @@ func compare(value, baseline string) pools.Pattern {
 		return pools.Same
 	}
 	return pools.Differs
-}
-
-// unsettled returns what is still in doubt, one entry for each pattern. The urgent ones are about witnesses.
-func (s *survey) unsettled() (all []pools.Explanation, urgent int) {
-	isUrgent := map[pools.Pattern]bool{}
-	for sig, p := range s.patterns() {
-		isUrgent[p] = isUrgent[p] || sig.source != nil && !sig.lazy
-	}
-	for _, t := range s.trails {
-		isUrgent[t.pattern] = true
-	}
-	for _, p := range slices.Sorted(maps.Keys(isUrgent)) {
-		e := s.explain(p)
-		// Only a witness has to know which other gates it needs.
-		if e.Settled() || !isUrgent[p] && !slices.ContainsFunc(s.targets, func(name string) bool { return e.Open[name] }) {
-			continue
-		}
-		// A gate that is on by default is on in the scenarios too, so it need not be ruled out.
-		needy := slices.ContainsFunc(e.Open.Sorted(), func(name string) bool { return !s.release.Defaults[name] })
-		if all = append(all, e); isUrgent[p] && (needy || len(e.Unexplained) > 0 || len(s.readings) < s.enough()) {
-			urgent++
-		}
-	}
-	return all, urgent
-}
-
-// awaitsRepeats reports whether some target has nothing to show but lazy signals.
-func (s *survey) awaitsRepeats() bool {
-	lazy, sure := pools.Set{}, pools.Set{}
-	for sig, p := range s.patterns() {
-		for name := range s.explain(p).Gates {
-			lazy[name], sure[name] = true, sure[name] || !sig.lazy
-		}
-	}
-	for _, t := range s.trails {
-		for name := range s.explain(t.pattern).Gates {
-			sure[name] = true
-		}
-	}
-	return slices.ContainsFunc(s.targets, func(name string) bool { return lazy[name] && !sure[name] })
 }

@@ -71,6 +71,11 @@ func (s *survey) conclude() {
 	}
 	for _, t := range s.trails {
 		e := causes[t.Candidate]
+		for _, name := range s.openTargets(e) {
+			if g := s.release.Gate(name); len(e.Unexplained) > 0 && g.Untraced == "" {
+				g.Untraced = t.String()
+			}
+		}
 		for _, g := range s.targetsAmong(e) {
 			_, inherited := causes[t.Parent].Gates[g.Name]
 			w := Witness{Candidate: t.Candidate, Off: t.answers[e.Gates[g.Name]], With: s.others(e, g), Innermost: !inherited}

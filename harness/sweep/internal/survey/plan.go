@@ -1,0 +1,95 @@
+package survey
+
+import (
+	"maps"
+	"math/bits"
+	"slices"
+
+	"github.com/gatematrix/gatematrix/harness/sweep/internal/pools"
+)
+
+// startTracing sets the gates that the states may switch. Those that are off by default
+// are among them, to learn which of them a witness needs.
+func (s *survey) startTracing() {
+	gates := s.release.Needs.Dependents(s.targets...)
+	for _, name := range s.release.usable() {
+		if !s.release.Defaults[name] {
+			gates[name] = true
+		}
+	}
+	s.tracer = pools.Tracer{Needs: s.release.Needs, Gates: gates.Sorted()}
+}
+
+// enough is the number of states after which a lazy signal is unlikely to have followed a gate by chance.
+func (s *survey) enough() int { return 8 + bits.Len(uint(len(s.targets))) }
+
+// usual is the number of states that explains nearly every signal. One that several gates change can take
+// more, and how many more depends on the stray signals, which have a say in each state until then.
+func (s *survey) usual() int { return 2*bits.Len(uint(len(s.tracer.Gates))) + 8 }
+
+// next returns the gates to switch off in the next state, or nil if there is to be none,
+// and the number of patterns that it was chosen for.
+func (s *survey) next() (wanted pools.Set, left int) {
+	round := len(s.readings)
+	if opening := []pools.Set{pools.SetOf(s.targets...), {}, pools.SetOf(s.targets...)}; round < len(opening) {
+		return opening[round], 0
+	}
+	switch all, urgent := s.unsettled(); {
+	case round >= min(2*s.usual(), pools.MostStates):
+	case round >= s.usual():
+		if wanted = s.tracer.Next(urgent); len(wanted) > 0 {
+			return wanted, len(urgent)
+		}
+	case len(urgent) > 0 || round < s.enough() && len(all) > 0:
+		return s.tracer.Next(all), len(all)
+	case round < s.enough() && s.awaitsRepeats():
+		return pools.SetOf(slices.DeleteFunc(slices.Clone(s.targets), func(name string) bool { return s.tracer.States[round-1][name] })...), 0
+	}
+	return nil, 0
+}
+
+// unsettled returns what is still in doubt, one entry for each pattern. The urgent ones are about witnesses.
+func (s *survey) unsettled() (all, urgent []pools.Explanation) {
+	ofWitness := map[pools.Pattern]bool{}
+	for sig, p := range s.patterns() {
+		ofWitness[p] = ofWitness[p] || sig.source != nil && !sig.lazy
+	}
+	for _, t := range s.trails {
+		ofWitness[t.pattern] = true
+	}
+	// A gate that is on by default is on in the scenarios too, so it need not be ruled out, unless the witness may be its own.
+	matters := func(name string) bool {
+		return !s.release.Defaults[name] || slices.Contains(s.targets, name) && len(s.release.feasible(pools.SetOf(name))) > 0
+	}
+	for _, p := range slices.Sorted(maps.Keys(ofWitness)) {
+		e := s.explain(p)
+		// Only a witness has to know which other gates it needs.
+		if e.Settled() || !ofWitness[p] && len(s.openTargets(e)) == 0 {
+			continue
+		}
+		if all = append(all, e); ofWitness[p] && (len(e.Unexplained) > 0 || len(s.readings) < s.enough() || slices.ContainsFunc(e.Open.Sorted(), matters)) {
+			urgent = append(urgent, e)
+		}
+	}
+	return all, urgent
+}
+
+func (s *survey) openTargets(e pools.Explanation) []string {
+	return slices.DeleteFunc(slices.Clone(s.targets), func(name string) bool { return !e.Open[name] })
+}
+
+// awaitsRepeats reports whether some target has nothing to show but lazy signals.
+func (s *survey) awaitsRepeats() bool {
+	lazy, sure := pools.Set{}, pools.Set{}
+	for sig, p := range s.patterns() {
+		for name := range s.explain(p).Gates {
+			lazy[name], sure[name] = true, sure[name] || !sig.lazy
+		}
+	}
+	for _, t := range s.trails {
+		for name := range s.explain(t.pattern).Gates {
+			sure[name] = true
+		}
+	}
+	return slices.ContainsFunc(s.targets, func(name string) bool { return lazy[name] && !sure[name] })
+}

@@ -1,0 +1,90 @@
+package survey
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/gatematrix/gatematrix/harness/sweep/internal/objects"
+	"github.com/gatematrix/gatematrix/harness/sweep/internal/pools"
+	"github.com/gatematrix/gatematrix/harness/sweep/internal/schema"
+)
+
+// followed returns a survey of 16 gates that are on by default, with one object, which differs while any of its causes is off.
+// visit plays a state, and finish plays those that the survey asks for and returns the gates that got a witness.
+func followed(t *testing.T, causes ...string) (s *survey, visit func(pools.Set), finish func() []string) {
+	t.Helper()
+	s = &survey{site: site{release: &Release{Needs: pools.Needs{}, Defaults: map[string]bool{}}}}
+	for i := range 16 {
+		name := fmt.Sprintf("%c", 'A'+i)
+		s.targets, s.release.Defaults[name] = append(s.targets, name), true
+		s.release.Gates = append(s.release.Gates, &Gate{Name: name, Default: true})
+	}
+	s.startTracing()
+	object := &trail{Candidate: &objects.Candidate{Kind: &schema.Kind{}}}
+	object.Kind.Kind = "Pod"
+	s.trails = []*trail{object}
+	visit = func(wanted pools.Set) {
+		off, mark := s.release.feasible(wanted), pools.Same
+		if slices.ContainsFunc(causes, func(gate string) bool { return off[gate] }) {
+			mark = pools.Differs
+		}
+		object.pattern += mark
+		s.readings, s.tracer.States, s.explained = append(s.readings, reading{}), append(s.tracer.States, off), map[pools.Pattern]pools.Explanation{}
+	}
+	for range 3 {
+		wanted, _ := s.next()
+		visit(wanted)
+	}
+	return s, visit, func() (witnessed []string) {
+		for wanted, _ := s.next(); wanted != nil; wanted, _ = s.next() {
+			require.Less(t, len(s.readings), pools.MostStates)
+			visit(wanted)
+		}
+		s.conclude()
+		for _, g := range s.release.Gates {
+			if len(g.Witnesses) > 0 {
+				witnessed = append(witnessed, g.Name)
+			}
+		}
+		return witnessed
+	}
+}
+
+func TestAWitnessIsTracedThoughOtherSignalsTookTheUsualStates(t *testing.T) {
+	s, visit, finish := followed(t, "B", "G", "M")
+	for len(s.readings) < s.usual() {
+		visit(pools.SetOf("A"))
+	}
+	assert.Equal(t, []string{"B", "G", "M"}, finish())
+	assert.Empty(t, s.release.Gate("C").Untraced)
+}
+
+func TestASecondGateOfAWitnessIsLookedFor(t *testing.T) {
+	s, visit, finish := followed(t, "B", "G")
+	for len(s.readings) < s.enough() {
+		visit(pools.SetOf("B"))
+	}
+	assert.Equal(t, []string{"B", "G"}, finish())
+}
+
+func TestAGateThatCannotBeOffIsNotWaitedFor(t *testing.T) {
+	s, _, finish := followed(t, "B")
+	s.release.Gate("G").Fragile = true
+	s.tracer.States = []pools.Set{s.release.feasible(s.tracer.States[0]), {}, s.release.feasible(s.tracer.States[2])}
+	assert.Equal(t, []string{"B"}, finish())
+	assert.LessOrEqual(t, len(s.readings), s.enough())
+}
+
+func TestWhatWasNotTracedIsSaid(t *testing.T) {
+	s, visit, finish := followed(t, "B")
+	for len(s.readings) < 2*s.usual() {
+		visit(pools.SetOf("A"))
+	}
+	assert.Empty(t, finish())
+	assert.Contains(t, s.release.Gate("B").Untraced, "Pod")
+	assert.Empty(t, s.release.Gate("A").Untraced, "it was ruled out")
+}
