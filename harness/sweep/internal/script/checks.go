@@ -90,7 +90,7 @@ func (p *Part) storeStatuses(all []survey.Witness) {
 		c := p.open(says, when)
 		key := p.add(c, w, objects.Path{"status"}.Without(w.Object), "")
 		if c.Setup = append(c.Setup, step{Create: key}); objects.Runs(w.Object) {
-			c.Setup = append(c.Setup, step{Expect: "has(self.spec.nodeName)", Within: "2m"})
+			c.Setup = append(c.Setup, step{Expect: `condition(self, "Ready") == "True"`, Within: "2m"})
 		}
 		c.Setup = append(c.Setup, step{Patch: objects.Manifest{"status": w.Object["status"]}, Type: "merge", Subresource: "status"})
 	}

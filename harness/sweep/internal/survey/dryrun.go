@@ -77,7 +77,8 @@ func (c *client) hold(ctx context.Context, kind *schema.Kind, object objects.Man
 			return held, err
 		}
 		if held.answer = answerOf(r, nil); held.answer.Accepted() && objects.Runs(object) {
-			if _, err := c.settled(ctx, held.url, objects.Path{"spec", "nodeName"}); err != nil {
+			// A patch is merged with what the kubelet has written, so its answer holds only once the kubelet is done.
+			if _, err := c.settled(ctx, held.url, objects.Path{"status", "containerStatuses", "0", "state", "running"}); err != nil {
 				return held, err
 			}
 		}

@@ -74,7 +74,8 @@ func (s *survey) ask(ctx context.Context) error {
 	state := len(s.readings)
 	asked := map[*objects.Candidate]bool{}
 	for _, t := range s.trails {
-		if state <= allOn+1 || !s.explain(t.pattern).Settled() {
+		// A status is merged with what a controller has written by then, so it can follow a gate for a while by chance.
+		if state <= allOn+1 || t.InStatus() || !s.explain(t.pattern).Settled() {
 			asked[t.Candidate], asked[t.Base()] = true, true
 		}
 	}

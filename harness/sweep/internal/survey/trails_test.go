@@ -40,3 +40,24 @@ func TestAnAnswerDiffersOnlyIfItDoesSoTwice(t *testing.T) {
 	assert.Equal(t, "gated", s.trails[0].Kind.Resource)
 	assert.Equal(t, pools.Differs, s.trails[0].pattern)
 }
+
+func TestAStatusThatFollowedAGateByChanceIsFoundOut(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, `{}`) }))
+	defer server.Close()
+	c, err := newClient(&rest.Config{Host: server.URL})
+	require.NoError(t, err)
+
+	off := pools.SetOf("A")
+	s := &survey{
+		site: site{client: c}, readings: make([]reading, 3), explained: map[pools.Pattern]pools.Explanation{},
+		tracer: pools.Tracer{Gates: off.Sorted(), States: []pools.Set{off, {}, off}},
+	}
+	s.follow([]*objects.Candidate{{Kind: &schema.Kind{Resource: "beds"}, Path: objects.Path{"status", "a"}, Answer: objects.Answer{Code: http.StatusOK, Body: `{}`}}})
+	status := s.trails[0]
+	status.pattern = "x=x"
+	require.Contains(t, s.explain(status.pattern).Gates, "A")
+
+	require.NoError(t, s.ask(t.Context()))
+	s.tracer.States = append(s.tracer.States, off)
+	assert.True(t, s.explain(status.pattern).Noise)
+}

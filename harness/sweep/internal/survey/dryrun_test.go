@@ -1,0 +1,42 @@
+package survey
+
+import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"sync/atomic"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"k8s.io/client-go/rest"
+
+	"github.com/gatematrix/gatematrix/harness/sweep/internal/objects"
+	"github.com/gatematrix/gatematrix/harness/sweep/internal/schema"
+)
+
+func TestAPodsStatusIsTriedOnlyOnceItsKubeletHasWrittenIt(t *testing.T) {
+	var reads atomic.Int32
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Method == http.MethodGet {
+			reads.Add(1)
+		}
+		switch {
+		case reads.Load() < 2:
+			fmt.Fprint(w, `{"spec": {"nodeName": "a"}}`)
+		case r.Method == http.MethodPatch:
+			w.WriteHeader(http.StatusUnprocessableEntity)
+		default:
+			fmt.Fprint(w, `{"spec": {"nodeName": "a"}, "status": {"containerStatuses": [{"state": {"running": {}}}]}}`)
+		}
+	}))
+	defer server.Close()
+	c, err := newClient(&rest.Config{Host: server.URL})
+	require.NoError(t, err)
+
+	answer, err := c.try(t.Context(), &schema.Kind{Resource: "pods", Namespaced: true, HasStatus: true}, objects.Manifest{
+		"kind": "Pod", "metadata": objects.Manifest{"name": objects.Name}, "spec": objects.Manifest{}, "status": objects.Manifest{"hostIP": "a"},
+	})
+	require.NoError(t, err)
+	assert.Equal(t, http.StatusUnprocessableEntity, answer.Code)
+}
