@@ -3,13 +3,11 @@ package survey
 import (
 	"fmt"
 	"net/http"
-	"net/http/httptest"
 	"sync/atomic"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"k8s.io/client-go/rest"
 
 	"github.com/gatematrix/gatematrix/harness/sweep/internal/objects"
 	"github.com/gatematrix/gatematrix/harness/sweep/internal/schema"
@@ -17,7 +15,7 @@ import (
 
 func TestAPodsStatusIsTriedOnlyOnceItsKubeletHasWrittenIt(t *testing.T) {
 	var reads atomic.Int32
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	c := clientOf(t, func(w http.ResponseWriter, r *http.Request) {
 		if r.Method == http.MethodGet {
 			reads.Add(1)
 		}
@@ -29,10 +27,7 @@ func TestAPodsStatusIsTriedOnlyOnceItsKubeletHasWrittenIt(t *testing.T) {
 		default:
 			fmt.Fprint(w, `{"spec": {"nodeName": "a"}, "status": {"containerStatuses": [{"state": {"running": {}}}]}}`)
 		}
-	}))
-	defer server.Close()
-	c, err := newClient(&rest.Config{Host: server.URL})
-	require.NoError(t, err)
+	})
 
 	answer, err := c.try(t.Context(), &schema.Kind{Resource: "pods", Namespaced: true, HasStatus: true}, objects.Manifest{
 		"kind": "Pod", "metadata": objects.Manifest{"name": objects.Name}, "spec": objects.Manifest{}, "status": objects.Manifest{"hostIP": "a"},

@@ -33,7 +33,7 @@ func followed(t *testing.T, causes ...string) (s *survey, visit func(pools.Set),
 			mark = pools.Differs
 		}
 		object.pattern += mark
-		s.readings, s.tracer.States, s.explained = append(s.readings, reading{}), append(s.tracer.States, off), map[pools.Pattern]pools.Explanation{}
+		s.record(off, reading{})
 	}
 	for range 3 {
 		wanted, _ := s.next()

@@ -113,13 +113,18 @@ func (s *survey) visit(ctx context.Context, wanted pools.Set) error {
 	if err := s.ask(ctx); err != nil {
 		return err
 	}
-	s.readings, s.tracer.States, s.explained = append(s.readings, r), append(s.tracer.States, off), map[pools.Pattern]pools.Explanation{}
+	s.record(off, r)
 	if len(s.readings)-1 == allOn {
 		if err := s.embed(ctx); err != nil {
 			return err
 		}
 	}
 	return s.client.release(ctx)
+}
+
+// record adds a state, which outdates every explanation.
+func (s *survey) record(off pools.Set, r reading) {
+	s.readings, s.tracer.States, s.explained = append(s.readings, r), append(s.tracer.States, off), map[pools.Pattern]pools.Explanation{}
 }
 
 func (s *survey) explain(p pools.Pattern) pools.Explanation {

@@ -3,14 +3,12 @@ package survey
 import (
 	"fmt"
 	"net/http"
-	"net/http/httptest"
 	"path"
 	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"k8s.io/client-go/rest"
 
 	"github.com/gatematrix/gatematrix/harness/sweep/internal/objects"
 	"github.com/gatematrix/gatematrix/harness/sweep/internal/pools"
@@ -19,16 +17,13 @@ import (
 
 func TestAnAnswerDiffersOnlyIfItDoesSoTwice(t *testing.T) {
 	var asked sync.Map
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	c := clientOf(t, func(w http.ResponseWriter, r *http.Request) {
 		resource := path.Base(r.URL.Path)
 		if _, again := asked.LoadOrStore(resource, true); resource == "gated" || !again {
 			w.WriteHeader(http.StatusInternalServerError)
 		}
 		fmt.Fprint(w, `{}`)
-	}))
-	defer server.Close()
-	c, err := newClient(&rest.Config{Host: server.URL})
-	require.NoError(t, err)
+	})
 
 	s := &survey{site: site{client: c}}
 	for _, resource := range []string{"stray", "gated"} {
@@ -42,10 +37,7 @@ func TestAnAnswerDiffersOnlyIfItDoesSoTwice(t *testing.T) {
 }
 
 func TestAStatusThatFollowedAGateByChanceIsFoundOut(t *testing.T) {
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, `{}`) }))
-	defer server.Close()
-	c, err := newClient(&rest.Config{Host: server.URL})
-	require.NoError(t, err)
+	c := clientOf(t, func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, `{}`) })
 
 	off := pools.SetOf("A")
 	s := &survey{

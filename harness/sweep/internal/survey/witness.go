@@ -1,6 +1,7 @@
 package survey
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -71,9 +72,10 @@ func (s *survey) conclude() {
 	}
 	for _, t := range s.trails {
 		e := causes[t.Candidate]
-		for _, name := range s.openTargets(e) {
-			if g := s.release.Gate(name); len(e.Unexplained) > 0 && g.Untraced == "" {
-				g.Untraced = t.String()
+		if len(e.Unexplained) > 0 {
+			for _, name := range s.openTargets(e) {
+				g := s.release.Gate(name)
+				g.Untraced = cmp.Or(g.Untraced, t.String())
 			}
 		}
 		for _, g := range s.targetsAmong(e) {
