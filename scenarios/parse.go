@@ -16,7 +16,7 @@ var (
 		"apiVersion", "kind", "name", "title", "kep", "source", "gate", "kubernetes", "unreleased",
 		"matrix", "sequences", "cluster", "exclusive", "images", "objects", "fixtures", "checks", "known",
 	}
-	knownKeys = []string{"check", "invariant", "message", "reason", "if", "kubernetes", "url", "sometimes"}
+	knownKeys = []string{"check", "invariant", "message", "cause", "reason", "if", "kubernetes", "url", "sometimes"}
 
 	safeName  = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,99}$`)
 	gateName  = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9]*$`)
@@ -122,27 +122,5 @@ func (p *parser) withoutGate(s *Scenario, n *node) {
 		p.errorf(n.get("unreleased").pos, `unreleased needs the key "gate"`)
 	case !flips && len(s.Cases) > 0 && !slices.ContainsFunc(s.Cases, matrix.Case.NamesRelease):
 		p.errorf(n.pos, `nothing flips: a scenario needs "gate", settings under cluster.whileOn, or sequences that name releases`)
-	}
-}
-
-func (p *parser) known(s *Scenario, n *node, checks map[string]bool) Known {
-	p.fields(n, "a known entry", knownKeys, "message", "reason")
-	if n.get("check") == nil && n.get("invariant") == nil {
-		p.errorf(n.pos, `a known entry needs "check", "invariant" or both`)
-	}
-	check := p.text(n.get("check"), "check")
-	if check != "" && !checks[check] && len(p.problems) <= maxErrors {
-		p.oneOf(n.get("check"), "check", sortedKeys(checks))
-	}
-	return Known{
-		Pos:        n.pos,
-		Check:      check,
-		Invariant:  p.oneOf(n.get("invariant"), "invariant", invariants),
-		Message:    p.pattern(n.get("message"), "message"),
-		Reason:     oneLine(p.text(n.get("reason"), "reason")),
-		URL:        p.shaped(n.get("url"), "url", webURL, "an http or https address"),
-		If:         p.condition(n.get("if"), "if", scope{scenario: s, statesOnly: true}),
-		Kubernetes: p.releaseRange(n.get("kubernetes")),
-		Sometimes:  p.boolean(n.get("sometimes"), "sometimes"),
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"time"
 
+	"github.com/gatematrix/gatematrix/harness/report"
 	"github.com/gatematrix/gatematrix/matrix"
 )
 
@@ -145,8 +146,10 @@ type Known struct {
 	Pos Pos
 	// At least one of Check and Invariant is set.
 	Check, Invariant string
-	Message          *regexp.Regexp
-	Reason, URL      string
+	// At least one of Message and Cause is set. A failure must match each that is.
+	Message     *regexp.Regexp
+	Cause       *report.Cause
+	Reason, URL string
 	// If is nil when the entry applies to every phase.
 	If         *Expr
 	Kubernetes Range

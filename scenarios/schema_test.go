@@ -38,6 +38,7 @@ func TestKeysAreInStep(t *testing.T) {
 		"properties images additionalProperties": imageKeys,
 		"definitions check":                      checkKeys,
 		"definitions known":                      knownKeys,
+		"definitions known properties cause":     causeKeys,
 		"definitions step":                       allStepKeys,
 	} {
 		properties := schema.(map[string]any)

@@ -222,6 +222,10 @@ type Result struct {
 	Object string `json:"object,omitempty"`
 	// Cause is the part of Message that is the same in every run and for every object.
 	Cause string `json:"cause,omitempty"`
+	// TypedCause tells one failure from another. It is set when the verdict is fail or known.
+	TypedCause Cause `json:"typedCause,omitzero"`
+	// Follows is the message of the known failure that this one is a consequence of.
+	Follows string `json:"follows,omitempty"`
 	// Detail is Message without the text of the failing step.
 	Detail string `json:"detail,omitempty"`
 	// Stale says that the result stands for a known entry that matched no failure.

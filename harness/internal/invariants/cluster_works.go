@@ -19,13 +19,15 @@ func clusterWorks(v *view, f *Finding) {
 		return
 	}
 	component, cause, words := stuckAt(canary)
-	b := Breach{Verdict: report.Fail, Object: "Deployment/canary", Component: component, Cause: cause, Echo: true}
-	b.Words = cmp.Or(words, v.complaint(component))
+	b := Breach{Verdict: report.Fail, Object: "Deployment/canary", Component: component, Cause: cause}
+	if b.Kind, b.Words = "Deployment", words; words == "" {
+		b.LastWarning = v.complaint(component)
+	}
 	if kube.ByPolicy(words) || lacksRoom(words) {
 		f.add(b.unjudged(), "a plain new Deployment %s, for what the scenario has made: %s", cause, words)
 		return
 	}
-	f.add(b, "after %s, a plain new Deployment %s (%s)%s", seconds(canary.Waited), cause, component, colon(b.Words))
+	f.add(b, "after %s, a plain new Deployment %s (%s)%s", seconds(canary.Waited), cause, component, colon(b.Words+b.LastWarning))
 }
 
 // stuckAt says how far a canary came, which component was next, and what it said.

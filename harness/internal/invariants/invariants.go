@@ -49,16 +49,16 @@ type Breach struct {
 	Verdict report.Verdict
 	// Object reads "Pod/sleeper", or names a component. Lineage is as in record.Object.
 	Object  string
+	Kind    string
 	Lineage []types.UID
 	// Component is the one most likely to have the cause in its log.
 	Component clusters.Component
 	// Cause is the part of Message that is the same in every run and for every object.
 	Message, Cause string
-	// Words are the part of Message that Kubernetes said.
+	// Words are the part of Message that Kubernetes gave as the reason. They belong to the cause.
 	Words string
-	// Echo says that it may only follow from another failure of the same object. Where
-	// a known entry explains that one, it explains this too.
-	Echo bool
+	// LastWarning stands in Message where Kubernetes gave no reason. It may differ between runs.
+	LastWarning string
 }
 
 // Judge applies every invariant. One that is still undecided gives an error, never a pass.
@@ -101,11 +101,11 @@ func (v *view) apply(invariant string) Finding {
 
 // about starts a failure of an object.
 func about(o record.Object, component clusters.Component, cause string) Breach {
-	return Breach{Verdict: report.Fail, Object: o.String(), Lineage: o.Lineage, Component: component, Cause: cause}
+	return Breach{Verdict: report.Fail, Object: o.String(), Kind: o.GetKind(), Lineage: o.Lineage, Component: component, Cause: cause}
 }
 
-func (b Breach) echo() Breach {
-	b.Echo = true
+func (b Breach) warned(lastWarning string) Breach {
+	b.LastWarning = lastWarning
 	return b
 }
 

@@ -1,7 +1,6 @@
 package invariants
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/gatematrix/gatematrix/clusters"
@@ -16,7 +15,7 @@ func noPanics(v *view, f *Finding) {
 	}
 	f.Judged = v.Cluster.Refusal == nil
 	of := func(component clusters.Component, cause, words string) Breach {
-		return Breach{Verdict: report.Fail, Object: string(component), Component: component, Cause: cause, Words: words, Echo: true}
+		return Breach{Verdict: report.Fail, Object: string(component), Component: component, Cause: cause, Words: words}
 	}
 	for _, p := range v.Cluster.Panics {
 		if p.Frame == "" {
@@ -31,8 +30,11 @@ func noPanics(v *view, f *Finding) {
 		// A kubelet that is given a configuration through its Node exits to take it up.
 		asked := exit.Code == 0 && exit.Component.IsKubelet() && v.everActed(func(a record.Action) bool { return a.Ref.Resource == kube.Nodes && changes(a, "spec") })
 		if !told && !refused && !asked {
-			words := cmp.Or(exit.Reason, v.complaint(exit.Component))
-			f.add(of(exit.Component, string(exit.Component)+" exits unasked", words), "%s exits unasked, with code %d%s", exit.Component, exit.Code, colon(words))
+			b := of(exit.Component, string(exit.Component)+" exits unasked", exit.Reason)
+			if exit.Reason == "" {
+				b.LastWarning = v.complaint(exit.Component)
+			}
+			f.add(b, "%s exits unasked, with code %d%s", exit.Component, exit.Code, colon(b.Words+b.LastWarning))
 		}
 	}
 }

@@ -25,11 +25,11 @@ func objectsStayValid(v *view, f *Finding) {
 			if trial.Request != request || trial.Refusal == "" {
 				continue
 			}
-			b := Breach{Verdict: report.Fail, Object: trial.Object.Ref.Resource.Resource, Component: trial.Server, Cause: refusals[request]}
+			b := Breach{Verdict: report.Fail, Object: trial.Object.Ref.Resource.Resource, Kind: trial.Object.Ref.Resource.Resource, Component: trial.Server, Cause: refusals[request]}
 			if request != record.List {
 				b = about(trial.Object, trial.Server, refusals[request])
 			}
-			b.Words, b.Echo = trial.Refusal, request != record.UpdateLabel
+			b.Words = trial.Refusal
 			if kube.ByPolicy(trial.Refusal) {
 				b = b.unjudged()
 			}

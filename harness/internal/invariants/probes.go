@@ -49,7 +49,7 @@ func (v *view) watchProbes(f *Finding, before record.Object) {
 		f.await("the probes of %s", pod)
 	case unready:
 		words := cmp.Or(v.LastWarning(pod.Lineage[0], "Unhealthy"), pod.Condition(string(v1.PodReady)).Message, pod.Condition(string(v1.PodReady)).Reason)
-		f.add(about(pod, kubelet, "was Ready before the flip, and is not").quoting(words).echo(),
+		f.add(about(pod, kubelet, "was Ready before the flip, and is not").warned(words),
 			"%s was Ready before the flip, and is not %s after it%s", pod, seconds(v.Now.Sub(v.Resumed)), colon(words))
 	}
 }

@@ -48,7 +48,7 @@ func statusHolds(v *view, f *Finding) {
 				continue
 			}
 			words := cmp.Or(after.Text("status", "message"), after.Text("status", "reason"))
-			f.add(about(after, v.statusWriter(after), cause).quoting(words).echo(), "%s %s%s%s", after, cause, detail, colon(words))
+			f.add(about(after, v.statusWriter(after), cause).quoting(words), "%s %s%s%s", after, cause, detail, colon(words))
 			break
 		}
 	}

@@ -78,7 +78,7 @@ func dropped(f *Finding, before, after record.Object, writer clusters.Component)
 	for _, d := range fields.Diff(before.Object, after.Object) {
 		if d.Path[0].Field == "spec" && d.After == nil {
 			cause := "loses " + d.Path.String()
-			f.add(about(after, writer, cause).echo(), "after a write by %s, %s %s (was %s)", writer, after, cause, fields.Brief(d.Before))
+			f.add(about(after, writer, cause), "after a write by %s, %s %s (was %s)", writer, after, cause, fields.Brief(d.Before))
 			return
 		}
 	}
@@ -94,7 +94,7 @@ func (v *view) survives(f *Finding, before record.Object) {
 	if !now.Leaving() || before.Leaving() || before.Root.Restless || runs(v.Previous.Containers, before) || ownerLeft || v.endWasAsked(before, "") {
 		return
 	}
-	b, by := about(before, clusters.ControllerManager, "was deleted").echo(), ""
+	b, by := about(before, clusters.ControllerManager, "was deleted"), ""
 	if i := slices.IndexFunc(v.Writes, func(w clusters.Write) bool { return before.Is(w) && w.Verb == "delete" && w.Code < 300 }); i >= 0 {
 		w := v.Writes[i]
 		b.Component, by = w.Component, fmt.Sprintf(" by %s (as %s)", w.Component, w.User)

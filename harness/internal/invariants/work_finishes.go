@@ -63,7 +63,7 @@ func workFinishes(v *view, f *Finding) {
 				f.await("%s, which %s", o, t.cause)
 			case !t.soft:
 				words := cmp.Or(v.LastWarning(o.Lineage[0], ""), v.complaint(t.component))
-				f.add(about(o, t.component, t.cause).quoting(words).echo(), "%s %s%s, and %s has done nothing about it for %s%s",
+				f.add(about(o, t.component, t.cause).warned(words), "%s %s%s, and %s has done nothing about it for %s%s",
 					o, t.cause, t.detail, t.component, seconds(idle), colon(words))
 			}
 			break

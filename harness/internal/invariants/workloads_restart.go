@@ -22,7 +22,7 @@ func workloadsRestart(v *view, f *Finding) {
 			tried = " (tried on its equal, " + r.Tried.String() + ")"
 		}
 		words, _ := (&record.Phase{Objects: record.Snapshot{r.After}, Events: r.Events}).Obstacle(r.After.Lineage[0])
-		b := about(r.Pod, v.kubeletOf(r.Pod.Pod), "does not start again").quoting(words).echo()
+		b := about(r.Pod, v.kubeletOf(r.Pod.Pod), "does not start again").quoting(words)
 		stripped := strings.Contains(words, "not found") && v.everActed(func(a record.Action) bool { return a.Verb == scenarios.Delete })
 		if stripped || stillStarting(r.After.Pod) {
 			f.add(b.unjudged(), "%s had not started again %s after its sandbox was killed%s: %s", r.Pod, seconds(r.Waited), tried, cmp.Or(words, "an init container is at work"))

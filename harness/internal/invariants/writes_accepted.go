@@ -35,7 +35,7 @@ func writesAccepted(v *view, f *Finding) {
 			what = "create of " + refused.resource()
 		}
 		cause := fmt.Sprintf("%s's %s", w.Component, what)
-		b := v.breachOf(refused, cause).quoting(words).echo()
+		b := v.breachOf(refused, cause).quoting(words)
 		o, known := v.concerns(w)
 		age := v.Now.Sub(refused[0].Time)
 		insists := refused.span() >= insisting
@@ -112,7 +112,7 @@ func (v *view) stillWanted(w clusters.Write) bool {
 
 // answer returns the API server's words. Old releases log none, but a controller repeats them in an Event.
 func (v *view) answer(w clusters.Write) string {
-	if w.Message != "" || !creates(w) {
+	if w.Message != "" || w.Code < 300 || !creates(w) {
 		return w.Message
 	}
 	for _, e := range slices.Backward(v.Events) {

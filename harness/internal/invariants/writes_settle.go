@@ -50,9 +50,7 @@ func writesSettle(v *view, f *Finding) {
 		}
 		if loop != nil {
 			cause, message := loop.loop()
-			b := v.breachOf(loop, cause)
-			b.Echo = loop.last().Code >= 400 // of the refusal
-			f.add(b, "%s", message)
+			f.add(v.breachOf(loop, cause).quoting(v.answer(loop.last())), "%s", message)
 		}
 	}
 	switch looping := len(f.Breaches) > 0; {

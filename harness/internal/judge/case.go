@@ -11,6 +11,7 @@ import (
 	"github.com/gatematrix/gatematrix/harness/internal/invariants"
 	"github.com/gatematrix/gatematrix/harness/internal/plan"
 	"github.com/gatematrix/gatematrix/harness/internal/record"
+	"github.com/gatematrix/gatematrix/harness/internal/redact"
 	"github.com/gatematrix/gatematrix/harness/internal/steps"
 	"github.com/gatematrix/gatematrix/harness/report"
 	"github.com/gatematrix/gatematrix/matrix"
@@ -21,6 +22,8 @@ import (
 type Case struct {
 	matrix.Case
 	Job *plan.Job
+	// Secrets are kept out of the causes.
+	Secrets *redact.Secrets
 	// Result gets its verdict, and its phases their results, from Conclude.
 	Result report.Case
 	// Records holds, for each phase that was whole, those of its checks.
@@ -48,8 +51,8 @@ type phase struct {
 type outcome struct {
 	report.Result
 	lineage []types.UID
-	words   string
-	echo    bool
+	// words are all that Kubernetes said of it, in the form of report.Cause.Words.
+	words string
 }
 
 // Check is what one check did in a phase.
@@ -63,7 +66,7 @@ type Check struct {
 
 // NewCase begins an attempt.
 func NewCase(j *plan.Job, c matrix.Case) *Case {
-	attempt := &Case{Case: c, Job: j, Result: report.Case{ID: c.ID}, started: time.Now(), phases: make([]phase, len(c.Phases))}
+	attempt := &Case{Case: c, Job: j, Secrets: &redact.Secrets{}, Result: report.Case{ID: c.ID}, started: time.Now(), phases: make([]phase, len(c.Phases))}
 	for _, states := range c.Phases {
 		out := report.Phase{Gates: map[string]bool{}}
 		for _, axis := range j.Scenario.Axes {
@@ -88,23 +91,20 @@ func (c *Case) AddPhase(index int, checks []Check, cluster []invariants.Finding)
 	p := &c.phases[index]
 	p.entered = true
 	judged := map[string]bool{}
-	broken := breaches(cluster, nil, judged)
+	broken := c.generalizer(nil).breaches(cluster, nil, judged)
 	var records []*record.Phase
 	for _, k := range checks {
 		p.checks = append(p.checks, k.Name)
+		general := c.generalizer(k.Record)
 		for _, result := range k.Steps {
-			o := outcome{Result: result.Result}
-			if self, found := find(k.Record, result.Self); found {
-				o.lineage = self.Lineage
-			}
-			p.outcomes = append(p.outcomes, o)
+			p.outcomes = append(p.outcomes, general.ofSteps(result, k.Record))
 		}
 		if k.Err != nil {
 			c.Add(index, report.Result{Check: k.Name, Verdict: report.Error, Line: k.Pos.Line, Message: "judging the invariants: " + k.Err.Error()})
 			continue
 		}
 		records = append(records, k.Record)
-		broken = append(broken, breaches(invariants.Judge(k.Record), k.Check, judged)...)
+		broken = append(broken, general.breaches(invariants.Judge(k.Record), k.Check, judged)...)
 		c.Crowded = c.Crowded || invariants.Crowded(k.Record)
 	}
 	for _, invariant := range scenarios.Invariants() {
@@ -116,23 +116,16 @@ func (c *Case) AddPhase(index int, checks []Check, cluster []invariants.Finding)
 	p.outcomes, c.Records = append(p.outcomes, broken...), append(c.Records, records)
 }
 
-func find(p *record.Phase, uid types.UID) (record.Object, bool) {
-	if p == nil || uid == "" {
-		return record.Object{}, false
-	}
-	return slices.Concat(p.Objects, p.Before(), p.Versions).Find(uid)
-}
-
 // breaches turns findings into results, one for each object, and notes which invariants had something to judge.
-func breaches(findings []invariants.Finding, check *scenarios.Check, judged map[string]bool) (all []outcome) {
+func (general generalizer) breaches(findings []invariants.Finding, check *scenarios.Check, judged map[string]bool) (all []outcome) {
 	for _, f := range findings {
 		judged[f.Invariant] = judged[f.Invariant] || f.Judged
 		for _, b := range f.Breaches {
-			result := report.Result{Invariant: f.Invariant, Verdict: b.Verdict, Message: b.Message, Object: b.Object, Cause: b.Cause, Component: string(b.Component)}
+			o := general.ofBreach(f.Invariant, b)
 			if check != nil {
-				result.Check, result.Line = check.Name, check.Pos.Line
+				o.Check, o.Line = check.Name, check.Pos.Line
 			}
-			all = append(all, outcome{result, b.Lineage, b.Words, b.Echo})
+			all = append(all, o)
 		}
 	}
 	return all
@@ -141,7 +134,7 @@ func breaches(findings []invariants.Finding, check *scenarios.Check, judged map[
 // Refuse ends the case in a phase in which a component would not run.
 func (c *Case) Refuse(index int, cluster []invariants.Finding) {
 	c.phases[index].entered = true
-	c.phases[index].outcomes = append(c.phases[index].outcomes, breaches(cluster, nil, map[string]bool{})...)
+	c.phases[index].outcomes = append(c.phases[index].outcomes, c.generalizer(nil).breaches(cluster, nil, map[string]bool{})...)
 	c.EndAfter(index)
 }
 

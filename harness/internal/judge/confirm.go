@@ -38,7 +38,7 @@ func Confirm(shared, alone *Case, found []report.Result) *Case {
 // case has it too, or it came of states from before this one's. A panic is never written off so.
 func (c *Case) neighbours(failure report.Result, found []report.Result) bool {
 	return ofCluster(failure) && (c.Late && failure.Invariant != scenarios.NoPanics || slices.ContainsFunc(found, func(other report.Result) bool {
-		return other.Invariant == failure.Invariant && other.Cause == failure.Cause
+		return other.TypedCause == failure.TypedCause
 	}))
 }
 

@@ -36,21 +36,28 @@ func concluded(t *testing.T, known string, outcomes ...outcome) *Case {
 	return c
 }
 
-func breach(invariant, message string, echo bool, lineage ...types.UID) outcome {
-	return outcome{report.Result{Check: "c", Invariant: invariant, Verdict: report.Fail, Message: message, Cause: message}, lineage, message, echo}
+func breach(invariant, message, words string, lineage ...types.UID) outcome {
+	result := report.Result{Check: "c", Invariant: invariant, Verdict: report.Fail, Message: message, Cause: message}
+	result.TypedCause = report.Cause{Invariant: invariant, Kind: "Pod", Fault: message, Words: words}
+	return outcome{result, lineage, words}
 }
 
 func ofComponent(invariant, component string) outcome {
-	o := breach(invariant, "boom", invariant == "no-panics")
-	o.Check, o.Object = "", component
+	o := breach(invariant, "boom", "runtime error: index out of range")
+	o.Check, o.Object, o.Component = "", component, component
+	if component == "scheduler" {
+		o.words = "panic: " + o.words
+	}
 	return o
 }
+
+const handler = `Pod "*" is invalid: must specify a handler`
 
 var (
 	ran     = []report.Step{{Text: "create: o"}}
 	passed  = outcome{Result: report.Result{Check: "c", Verdict: report.Pass, Steps: ran}}
-	failed  = outcome{Result: report.Result{Check: "c", Verdict: report.Fail, Steps: ran, Message: "boom: must specify a handler"}, lineage: []types.UID{"owner"}}
-	looping = breach("writes-settle", "boom", false, "pod", "owner")
+	failed  = outcome{Result: report.Result{Check: "c", Verdict: report.Fail, Steps: ran, Message: "boom: must specify a handler"}, lineage: []types.UID{"owner"}, words: handler}
+	looping = breach("writes-settle", "boom", "", "pod", "owner")
 	held    = outcome{Result: report.Result{Invariant: "components-start", Verdict: report.Pass}}
 	erred   = outcome{Result: report.Result{Verdict: report.Error, Message: "etcd is gone"}}
 )
@@ -78,20 +85,24 @@ func TestVerdicts(t *testing.T) {
 		"an if that cannot be told":     {forCheck + `, if: "1 / phase == 1"}`, []outcome{failed}, report.Error},
 		"an invariant is not its check": {forCheck + ", sometimes: true}", []outcome{passed, looping}, report.Fail},
 		"one known hides no other":      {forLoop + "}", []outcome{failed, looping}, report.Fail},
-		"nor a second object":           {forLoop + "}", []outcome{passed, looping, breach("writes-settle", "bang", true, "pod2", "owner")}, report.Fail},
+		"nor a second object":           {forLoop + "}", []outcome{passed, looping, breach("writes-settle", "bang", "", "pod2", "owner")}, report.Fail},
 		"a stale entry fails":           {forLoop + "}", []outcome{passed}, report.Fail},
 		"one for a check's objects too": {forLoop + ", check: c}", []outcome{passed}, report.Fail},
 		"and cannot be excused":         {forLoop + `}, {invariant: writes-settle, message: ".", reason: r, sometimes: true}`, []outcome{passed}, report.Fail},
 		"unless it says sometimes":      {forLoop + ", sometimes: true}", []outcome{passed}, report.Pass},
 
-		"what follows from a known failure is known": {forLoop + "}", []outcome{passed, looping, breach("work-finishes", "bang", true, "owner")}, report.Known},
-		"also from that of a check":                  {forCheck + "}", []outcome{failed, breach("writes-accepted", "bang", true, "pod", "owner")}, report.Known},
-		"but not a sibling's failure":                {forLoop + "}", []outcome{passed, looping, breach("status-holds", "bang", true, "pod2", "owner")}, report.Fail},
-		"nor one that stands by itself":              {forCheck + "}", []outcome{failed, breach("workloads-undisturbed", "bang", false, "owner")}, report.Fail},
-		"the same words are the same cause":          {`{check: c, message: must specify a handler, reason: r}`, []outcome{failed, breach("writes-accepted", "must specify a handler", true, "other")}, report.Known},
-		"but not just any word":                      {forCheck + "}", []outcome{failed, breach("writes-accepted", "boom", true, "other")}, report.Fail},
-		"a known exit covers its panic":              {forStart, []outcome{ofComponent("components-start", "kubelet"), ofComponent("no-panics", "kubelet")}, report.Known},
-		"but not another component's":                {forStart, []outcome{ofComponent("components-start", "kubelet"), ofComponent("no-panics", "scheduler")}, report.Fail},
+		"another failure of the same object": {forLoop + "}", []outcome{passed, looping, breach("workloads-restart", "bang", "user namespaces are off", "pod", "owner")}, report.Fail},
+		"one of its owner, with no reason":   {forLoop + "}", []outcome{passed, looping, breach("work-finishes", "bang", "", "owner")}, report.Fail},
+		"one of a check's object":            {forCheck + "}", []outcome{failed, breach("writes-accepted", "bang", "spec.hostUsers: Forbidden", "pod", "owner")}, report.Fail},
+		"the same words are the same cause":  {forCheck + "}", []outcome{failed, breach("writes-accepted", "bang", handler, "other")}, report.Known},
+		"so are words quoted of a dependent": {forCheck + "}", []outcome{failed, breach("work-finishes", "bang", "FailedCreate: "+handler, "pod", "owner")}, report.Known},
+		"but not of another object":          {forCheck + "}", []outcome{failed, breach("work-finishes", "bang", "FailedCreate: "+handler, "other")}, report.Fail},
+		"nor a few words":                    {forCheck + "}", []outcome{failed, breach("work-finishes", "bang", "is invalid", "owner")}, report.Fail},
+		"an entry with the failure's cause":  {`{invariant: writes-settle, cause: {kind: Pod, fault: boom}, reason: r}`, []outcome{passed, looping}, report.Known},
+		"with that of another kind":          {`{invariant: writes-settle, cause: {kind: Job, fault: boom}, reason: r, sometimes: true}`, []outcome{passed, looping}, report.Fail},
+		"with other words":                   {`{invariant: writes-settle, cause: {kind: Pod, fault: boom, words: other}, reason: r, sometimes: true}`, []outcome{passed, looping}, report.Fail},
+		"a known exit covers its panic":      {forStart, []outcome{ofComponent("components-start", "kubelet"), ofComponent("no-panics", "kubelet")}, report.Known},
+		"but not another component's":        {forStart, []outcome{ofComponent("components-start", "kubelet"), ofComponent("no-panics", "scheduler")}, report.Fail},
 	} {
 		assert.Equal(t, c.want, concluded(t, c.known, c.outcomes...).Result.Verdict, name)
 	}

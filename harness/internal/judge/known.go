@@ -3,7 +3,6 @@ package judge
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/gatematrix/gatematrix/harness/report"
 	"github.com/gatematrix/gatematrix/scenarios"
@@ -42,14 +41,15 @@ func (c *Case) applyKnown(phases []phase, entry *scenarios.Known, final bool) {
 		if due < 0 && p.couldFail(entry) {
 			due = index
 		}
-		for _, o := range p.outcomes {
-			if matches(entry, o.Result) {
+		for i, o := range p.outcomes {
+			if matches(entry, o) {
 				matched = append(matched, o)
+				p.outcomes[i].explain(entry, "")
 			}
 		}
 		for i, o := range p.outcomes {
-			if matches(entry, o.Result) || slices.ContainsFunc(matched, func(cause outcome) bool { return o.follows(cause, entry) }) {
-				p.outcomes[i].Verdict, p.outcomes[i].Reason, p.outcomes[i].URL = report.Known, entry.Reason, entry.URL
+			if at := slices.IndexFunc(matched, o.follows); at >= 0 {
+				p.outcomes[i].explain(entry, matched[at].Message)
 			}
 		}
 	}
@@ -60,9 +60,22 @@ func (c *Case) applyKnown(phases []phase, entry *scenarios.Known, final bool) {
 		const cause = "a known entry expects a failure like"
 		add(due, report.Result{
 			Check: entry.Check, Invariant: entry.Invariant, Verdict: report.Fail, Stale: true, Cause: cause,
-			Message: fmt.Sprintf("%s %q, but nothing in this case failed so: if Kubernetes is mended, narrow or remove the entry", cause, entry.Message),
+			TypedCause: report.Cause{Invariant: entry.Invariant, Check: entry.Check, Fault: cause, Words: expected(entry)},
+			Message:    fmt.Sprintf("%s %q, but nothing in this case failed so: if Kubernetes is mended, narrow or remove the entry", cause, expected(entry)),
 		})
 	}
+}
+
+func expected(entry *scenarios.Known) string {
+	if entry.Message == nil {
+		return entry.Cause.String()
+	}
+	return entry.Message.String()
+}
+
+// explain makes a failure known. follows is the message of the failure that it is a consequence of, if any.
+func (o *outcome) explain(entry *scenarios.Known, follows string) {
+	o.Verdict, o.Reason, o.URL, o.Follows = report.Known, entry.Reason, entry.URL, follows
 }
 
 func (c *Case) applies(entry *scenarios.Known, phase int) (bool, error) {
@@ -88,27 +101,14 @@ func (p phase) couldFail(entry *scenarios.Known) bool {
 }
 
 // matches is strict about the invariant: an entry for a check's steps does not excuse what its objects do.
-func matches(entry *scenarios.Known, result report.Result) bool {
-	failed := (result.Verdict == report.Fail || result.Verdict == report.Known) && !result.Stale
-	sameCheck := entry.Check == "" || entry.Check == result.Check || ofCluster(result)
-	return failed && sameCheck && entry.Invariant == result.Invariant && entry.Message.MatchString(result.Message)
+func matches(entry *scenarios.Known, o outcome) bool {
+	failed := (o.Verdict == report.Fail || o.Verdict == report.Known) && !o.Stale
+	sameCheck := entry.Check == "" || entry.Check == o.Check || ofCluster(o.Result)
+	return failed && sameCheck && entry.Invariant == o.Invariant &&
+		(entry.Message == nil || entry.Message.MatchString(o.Message)) && (entry.Cause == nil || *entry.Cause == o.TypedCause)
 }
 
 // ofCluster reports whether a result is about the components, the Nodes or the fixtures, which all cases on a cluster share.
 func ofCluster(result report.Result) bool {
 	return result.Invariant != "" && result.Check == "" && !result.Stale
-}
-
-// follows reports whether a failure is only another view of one that an entry has matched: it is
-// about the same object or its owner or dependent, or the same component, or has the same words from Kubernetes.
-func (o outcome) follows(cause outcome, entry *scenarios.Known) bool {
-	const telling = 12 // fewer characters could be in any two messages
-	if !o.echo || o.Verdict != report.Fail || o.Invariant == cause.Invariant {
-		return false
-	}
-	related := len(o.lineage) > 0 && len(cause.lineage) > 0 && (slices.Contains(o.lineage, cause.lineage[0]) || slices.Contains(cause.lineage, o.lineage[0]))
-	sameComponent := o.Invariant == scenarios.NoPanics && cause.Invariant == scenarios.ComponentsStart && o.Object == cause.Object
-	shared := entry.Message.FindString(o.words)
-	sameWords := len(shared) >= telling && strings.Contains(cause.Message, shared) && (o.Check == cause.Check || o.Check == "")
-	return related || sameComponent || sameWords
 }

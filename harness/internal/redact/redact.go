@@ -139,7 +139,7 @@ func (s *Secrets) Case(c *report.Case) {
 	for _, phase := range c.Phases {
 		for i := range phase.Results {
 			result := &phase.Results[i]
-			hide(&result.Message, &result.Cause, &result.Detail)
+			hide(&result.Message, &result.Cause, &result.Detail, &result.Follows, &result.TypedCause.Step, &result.TypedCause.Fault, &result.TypedCause.Words)
 			for j := range result.Steps {
 				step := &result.Steps[j]
 				hide(&step.Text, &step.Refusal, &step.Says)

@@ -24,6 +24,7 @@ func (r *Runner) create(ctx context.Context, step *scenarios.Step, _ any) (actio
 	if err != nil {
 		return nil, err
 	}
+	r.creating = object.GetKind()
 	ref, err := place(ctx, r.client, object, r.scope.Namespace)
 	if err != nil {
 		return nil, err

@@ -51,6 +51,8 @@ type Runner struct {
 	// sources holds, by variable, the request that set it.
 	sources map[string]*source
 	ended   bool
+	// creating is the kind that the latest create step was to make.
+	creating string
 	// again is the expect to judge again once the phase has settled.
 	again *scenarios.Step
 }
@@ -60,6 +62,8 @@ type Result struct {
 	report.Result
 	// Self is the object that the steps were about when they failed, if any.
 	Self types.UID
+	// Kind is that of Self, or of the object that a failed create was to make.
+	Kind string
 }
 
 // NewRunner returns a runner for a check that has not started.
@@ -142,9 +146,13 @@ func (r *Runner) conclude(result *Result, err error) {
 	result.Message, result.Detail = step.Text+": "+err.Error(), err.Error()
 	if failed, ok := errors.AsType[failure](err); ok {
 		result.Cause = failed.cause
+	} else if errors.Is(err, scenarios.ErrMissing) {
+		result.Cause = scenarios.ErrMissing.Error()
 	}
-	if r.self != nil && step.Verb != string(scenarios.Create) {
-		result.Self = r.self.seen.GetUID()
+	if step.Verb == string(scenarios.Create) {
+		result.Kind = r.creating
+	} else if r.self != nil {
+		result.Self, result.Kind = r.self.seen.GetUID(), r.self.seen.GetKind()
 	}
 }
 

@@ -154,6 +154,7 @@ func (w *walker) advance(ctx context.Context) error {
 	for len(w.waiting) > 0 && w.waiting[0].Start == w.position {
 		c := judge.NewCase(w.Job, w.waiting[0].Case)
 		c.Late, c.Result.Logs, c.Result.Shared = w.position > 0, w.Logs, len(w.Walk.Visits) > 1
+		c.Secrets = &w.site.Secrets
 		w.active, w.waiting = append(w.active, &visit{Case: c, start: w.position}), w.waiting[1:]
 	}
 	activity := fmt.Sprintf("phase %d of %d: %s", w.position+1, len(w.Walk.Phases), w.Walk.Phases[w.position])

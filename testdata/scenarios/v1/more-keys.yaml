@@ -61,3 +61,10 @@ checks:
   - name: the second server
     each:
       - {create: config, via: apiserver2}
+
+known:
+  - invariant: objects-stay-valid
+    cause: {kind: ConfigMap, fault: refuses an update of one label, component: apiserver2, words: 'ConfigMap "*" is invalid'}
+    reason: A sample, which need not match.
+    sometimes: true
+  - {check: the second server, cause: {step: "create: config", kind: ConfigMap, fault: refused}, reason: Another sample., sometimes: true}

@@ -1,0 +1,61 @@
+package report
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// Cause says what went wrong, without the names, ids and times that differ between runs.
+// Two failures are the same fault exactly when their causes are equal.
+type Cause struct {
+	// Invariant is the one that was broken. For a failed step it is empty, and Check and Step are set.
+	Invariant string `json:"invariant,omitempty"`
+	Check     string `json:"check,omitempty"`
+	Step      string `json:"step,omitempty"`
+	// Kind is that of the object, such as "Ingress".
+	Kind string `json:"kind,omitempty"`
+	// Fault names the field or the verb: "loses spec.hostUsers", "refuses an update of one label".
+	Fault     string `json:"fault,omitempty"`
+	Component string `json:"component,omitempty"`
+	// Words are Kubernetes' own, with a * for each name, id, value and number.
+	Words string `json:"words,omitempty"`
+}
+
+// String reads "objects-stay-valid: Ingress refuses an update of one label (apiserver): WORDS".
+func (c Cause) String() string {
+	what := strings.TrimSpace(c.Kind + " " + c.Fault)
+	if c.Component != "" {
+		what += " (" + c.Component + ")"
+	}
+	parts := []string{c.Invariant, c.Check, c.Step, what, c.Words}
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), ": ")
+}
+
+// maxWords is as much of Kubernetes' words as a cause keeps. Longer messages print whole objects.
+const maxWords = 400
+
+var (
+	// quotedName matches a name or a value in quotes. A quoted sentence has spaces, and stays.
+	quotedName = regexp.MustCompile(`\\?"[\w.:/@+=<>-]*\\?"`)
+	// varying matches a uid, a generated name, an address in memory, a container's id, and a number with its unit.
+	varying = regexp.MustCompile(`[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|[a-z0-9][a-z0-9.-]*-[bcdfghjklmnpqrstvwxz2456789]{5}(\b|_)|` +
+		`\b0x[0-9a-f]+|\b[0-9a-f]{12,}\b|\b\d[\d.:TZhmsµn-]*\b`)
+	word = regexp.MustCompile(`[A-Za-z0-9][A-Za-z0-9-]*`)
+)
+
+// GeneralWords returns the first line of a message from Kubernetes as Cause.Words holds it.
+// names are those of the objects that it may mention. Redact the message first.
+func GeneralWords(message string, names ...string) string {
+	message, _, _ = strings.Cut(strings.TrimSpace(message), "\n")
+	message = quotedName.ReplaceAllString(message, `"*"`)
+	message = word.ReplaceAllStringFunc(message, func(w string) string {
+		// A name such as "pod" or "main" is also an ordinary word, and is the same in every run.
+		if strings.ContainsAny(w, "-0123456789") && slices.Contains(names, w) {
+			return "*"
+		}
+		return w
+	})
+	message = varying.ReplaceAllString(message, "*")
+	return strings.ToValidUTF8(message[:min(len(message), maxWords)], "")
+}
