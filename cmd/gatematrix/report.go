@@ -83,6 +83,9 @@ func (a *app) diffCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "diff OLD NEW",
 		Short: "List the verdicts that changed, and exit 1 on a new failure",
+		Long: `List the cases that changed their verdict, fail for a new cause, came or went.
+Exit 1 on a new failure. Otherwise exit 3 if a case that had a verdict is now
+an error, or if all such cases are now skipped or gone.`,
 		Args:  arguments(2, 2),
 		RunE: action(func(_ context.Context, files []string) error {
 			older, err := report.Read(files[0])
@@ -93,13 +96,14 @@ func (a *app) diffCommand() *cobra.Command {
 			if err != nil {
 				return usage(err)
 			}
-			return a.showDifferences(report.Diff(older, newer))
+			return a.showDifferences(older, newer)
 		}),
 	}
 }
 
-func (a *app) showDifferences(differences []report.Difference) error {
-	var gates, failures int
+func (a *app) showDifferences(older, newer *report.Report) error {
+	differences := report.Diff(older, newer)
+	var gates, failures, errs int
 	for _, d := range differences {
 		fmt.Fprintln(a.stdout, d)
 		if d.Case == "" {
@@ -107,14 +111,21 @@ func (a *app) showDifferences(differences []report.Difference) error {
 		}
 		if d.NewFailure {
 			failures++
+		} else if d.NewError {
+			errs++
 		}
 	}
 	if gates > 0 {
 		fmt.Fprintf(a.stdout, "The evidence for %s changed\n", count(gates, "gate"))
 	}
 	fmt.Fprintf(a.stdout, "%s changed, %s\n", count(len(differences)-gates, "case"), count(failures, "new failure"))
-	if failures > 0 {
+	switch {
+	case failures > 0:
 		return &exit{code: exitFail}
+	case errs > 0:
+		return &exit{exitError, fmt.Errorf("%s that had a verdict could not be judged, so a new failure may be hidden", count(errs, "case"))}
+	case report.NoLongerTested(older, newer):
+		return &exit{exitError, errors.New("nothing could be compared: every case that the old report tested is now skipped or gone")}
 	}
 	return nil
 }

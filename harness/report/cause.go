@@ -59,3 +59,23 @@ func GeneralWords(message string, names ...string) string {
 	message = varying.ReplaceAllString(message, "*")
 	return strings.ToValidUTF8(message[:min(len(message), maxWords)], "")
 }
+
+// typedCause also gives a cause to a failure that was stored with none, such as one of a whole case.
+func (r *Result) typedCause() Cause {
+	if r.TypedCause != (Cause{}) {
+		return r.TypedCause
+	}
+	c := Cause{Invariant: r.Invariant, Fault: r.Cause, Component: r.Component}
+	if r.Invariant == "" {
+		c.Check = r.Check
+	}
+	if kind, _, named := strings.Cut(r.Object, "/"); named {
+		c.Kind = kind
+	}
+	if step := r.failedStep(); step != nil {
+		c.Step, c.Words = step.Text, GeneralWords(step.Refusal)
+	} else if r.Cause == "" {
+		c.Words = GeneralWords(r.Message)
+	}
+	return c
+}

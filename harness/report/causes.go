@@ -49,24 +49,26 @@ func groupBy(problems []problem, key func(problem) string) []*group {
 // kind and name, a generated name, a container's id, a count or a time.
 var particulars = regexp.MustCompile(`\b[A-Z]\w+/[\w.-]+|[\w.-]+-[bcdfghjklmnpqrstvwxz2456789]{5}\b|\b[0-9a-f]{12,}\b|\b\d[\d.hmsµn]*\b`)
 
-// byCause joins what one known entry explains, and what went wrong for one reason
-// in one step or under one invariant, whatever the object.
+// byCause joins the failures that have one cause, whatever the object, and the
+// other problems that have one reason in one step or under one invariant.
 func byCause(p problem) string {
 	cause := cmp.Or(p.Cause, p.Message)
 	// Kubernetes' own words tell apart the refusals of one step, and the reasons why a pod never ran.
-	if step := p.failedStep(); step != nil {
+	switch step := p.failedStep(); {
+	case p.Verdict == Fail || p.Verdict == Known:
+		cause = fmt.Sprintf("%#v %t %s", p.typedCause(), p.Follows != "", byKnownEntry(p))
+	case step != nil:
 		cause += particulars.ReplaceAllString(step.Refusal, "*")
-	} else if p.notJudged() {
+	case p.notJudged():
 		cause = particulars.ReplaceAllString(strings.TrimPrefix(p.Message, p.Object), "*")
 	}
-	switch {
-	case p.Verdict == Known:
-		return fmt.Sprintf("known %q %q %q", p.Invariant, p.Reason, p.URL)
-	case p.Invariant != "" && !p.Stale:
+	if p.Invariant != "" && !p.Stale {
 		return fmt.Sprintf("%s %q %q", p.Verdict, p.Invariant, cause)
 	}
 	return fmt.Sprintf("%s %q %d %q", p.Verdict, p.subject(), p.Line, cause)
 }
+
+func byKnownEntry(p problem) string { return fmt.Sprintf("%q %q", p.Reason, p.URL) }
 
 // byPhaseAndCause joins only the objects that one cause broke in one phase of one case.
 func byPhaseAndCause(p problem) string {

@@ -18,6 +18,8 @@ type Difference struct {
 	// NewFailure says that the case fails, and that before it did not, was not
 	// there, or failed only in other checks and invariants, or for other causes.
 	NewFailure bool
+	// NewError says that the case had a verdict, and that now the harness could not tell.
+	NewError bool
 
 	evidence     string
 	newlyFailing []string
@@ -38,6 +40,8 @@ func (d Difference) String() string {
 		if len(d.newlyFailing) > 0 {
 			line += ": " + some(d.newlyFailing, 3)
 		}
+	} else if d.NewError {
+		line += "  NEW ERROR"
 	}
 	return inert(oneLine(line))
 }
@@ -61,6 +65,22 @@ func Diff(older, newer *Report) []Difference {
 	}
 	return differences
 }
+
+// NoLongerTested reports whether the newer report says nothing of what the older one tested:
+// all cases that had a verdict are now skipped or gone, or all are skipped and were not before.
+func NoLongerTested(older, newer *Report) bool {
+	before, now := older.tally(), newer.tally()
+	judged, lost := before[Pass]+before[Fail]+before[Known], 0
+	for _, d := range Diff(older, newer) {
+		if d.Old.judged() && (d.New == Skip || d.New == "") {
+			lost++
+		}
+	}
+	return judged > 0 && lost == judged || before[Error] > 0 && now[Pass]+now[Fail]+now[Known]+now[Error] == 0
+}
+
+// judged reports whether a verdict says something about Kubernetes.
+func (v Verdict) judged() bool { return v == Pass || v == Fail || v == Known }
 
 // pair returns, for each newer scenario, the older one to compare it with, or nil.
 func pair(older, newer []Scenario) []*Scenario {
@@ -105,6 +125,7 @@ func diffScenario(older, newer *Scenario) []Difference {
 		if old != nil {
 			d.OldKubernetes, d.Old = older.Kubernetes, older.shown(old)
 		}
+		d.NewError = d.Old.judged() && d.New == Error
 		if c.fails() {
 			old = cmp.Or(old, &Case{})
 			d.newlyFailing = newlyFailing(old, c)
@@ -139,21 +160,24 @@ func diffEvidence(older, newer *Scenario) []Difference {
 }
 
 // failure is what makes two failures the same in different runs. Messages hold names and times, which do not.
-type failure struct{ subject, cause string }
+type failure struct {
+	subject string
+	cause   Cause
+}
 
 func (c *Case) failures() []failure {
 	var failures []failure
 	for _, p := range c.Phases {
 		for i := range p.Results {
 			if result := &p.Results[i]; c.fails() && result.Verdict == Fail && result.subject() != "" {
-				failures = append(failures, failure{result.subject(), result.Cause})
+				failures = append(failures, failure{result.subject(), result.typedCause()})
 			}
 		}
 	}
 	return failures
 }
 
-// newlyFailing names what fails only in the newer case. Causes count only where both reports have them.
+// newlyFailing names what fails only in the newer case.
 func newlyFailing(older, newer *Case) []string {
 	failed, subjects := map[failure]bool{}, map[string]bool{}
 	for _, f := range older.failures() {
@@ -164,8 +188,10 @@ func newlyFailing(older, newer *Case) []string {
 		switch {
 		case !subjects[f.subject]:
 			names = append(names, f.subject)
-		case f.cause != "" && !failed[f] && !failed[failure{subject: f.subject}]:
-			names = append(names, f.subject+" ("+shorten(f.cause, 200)+")")
+		case !failed[f]:
+			// The subject has named these.
+			f.cause.Invariant, f.cause.Check = "", ""
+			names = append(names, f.subject+" ("+shorten(f.cause.String(), 200)+")")
 		}
 	}
 	return distinct(names)

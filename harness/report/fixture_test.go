@@ -85,6 +85,7 @@ func reportOf(scenarios ...Scenario) *Report {
 			{"workloads-undisturbed", "No flip stops a container."},
 		},
 	}
+	r.migrate() // which gives each failure a typed cause
 	r.Summarize()
 	return r
 }

@@ -18,7 +18,7 @@ const summaryLimit = 1 << 20
 // an error, on the scenario's line, and for each warning. Unless summaryFile is empty, it appends the
 // Markdown report to it, cut so that the file stays under GitHub's 1 MiB.
 func WriteGitHub(annotations io.Writer, summaryFile string, r *Report) error {
-	r = r.forRenderers()
+	r = r.stored()
 	err := annotate(annotations, r)
 	if summaryFile != "" {
 		if appendErr := appendSummary(summaryFile, r); appendErr != nil {

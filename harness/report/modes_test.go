@@ -178,7 +178,7 @@ func TestDiffOfSweeps(t *testing.T) {
 	}
 	assert.Equal(t, []string{
 		"Gate000  1.33.4  evidence: witness -> other evidence",
-		`Gate003  1.33.4  apiserver=disable  fail -> fail  NEW FAILURE: objects-stay-valid, in "` + hookCheck + `" (cannot be listed)`,
+		`Gate003  1.33.4  apiserver=disable  fail -> fail  NEW FAILURE: objects-stay-valid, in "` + hookCheck + `" (Pod cannot be listed)`,
 		"Gate005  1.33.4  evidence: none -> not swept",
 	}, lines)
 	assert.Empty(t, Diff(swept(6), swept(6)))

@@ -176,7 +176,9 @@ func (r *Result) evidence(p *Phase) []string {
 			break
 		}
 	}
-	if r.Verdict != Pass && r.Message != "" {
+	if r.Follows != "" {
+		return []string{shorten(r.Message, longest)}
+	} else if r.Verdict != Pass && r.Message != "" {
 		return []string{shorten(cmp.Or(r.Reason, r.Message), longest)}
 	}
 	if n := len(r.Steps); n > 0 {

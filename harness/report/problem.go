@@ -74,7 +74,9 @@ func (r *Result) about() string {
 // brief says in one sentence what went wrong.
 func (p problem) brief() string {
 	name, what := p.subject(), p.about()
-	if p.Verdict == Known && p.Reason != "" {
+	if p.Follows != "" {
+		what += " (follows from a known failure)"
+	} else if p.Verdict == Known && p.Reason != "" {
 		name, what = cmp.Or(p.Invariant, p.Check), p.Reason
 	}
 	if step := p.failedStep(); step != nil && what == "" {
@@ -123,7 +125,7 @@ func (p problem) evidenceLines(indent string) []string {
 		if p.Message == "" {
 			return nil
 		}
-		return indented(indent, p.position(p.Line)+p.about())
+		return append(indented(indent, p.position(p.Line)+p.about()), p.followsLines(indent)...)
 	}
 	lines := indented(indent, p.position(step.Line)+step.Text)
 	indent += "  "
@@ -135,6 +137,14 @@ func (p problem) evidenceLines(indent string) []string {
 		lines = append(lines, indented(indent, "refused: "+step.Refusal)...)
 	}
 	return append(lines, indented(indent, detail)...)
+}
+
+// followsLines names the known failure that this one is a consequence of, if it is one.
+func (r *Result) followsLines(indent string) []string {
+	if r.Follows == "" {
+		return nil
+	}
+	return indented(indent, "follows from: "+r.Follows)
 }
 
 // indented splits text into lines, of which the later ones hang below the first.

@@ -18,7 +18,7 @@ type Answer struct {
 // are taken to be about one feature: an answer has a part for each scenario that
 // tested the question, the worst news first.
 func (r *Report) Answers() []Answer {
-	r = r.forRenderers()
+	r = r.stored()
 	parts := make([][]answer, len(questions))
 	for i := range r.Scenarios {
 		for j, a := range r.Scenarios[i].answers() {

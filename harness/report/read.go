@@ -16,7 +16,8 @@ import (
 const maxSize = 256 << 20
 
 // Read reads a report.json of this or an earlier format version, of up to 256 MiB,
-// with or without a byte order mark. It ignores fields that it does not know.
+// with or without a byte order mark. It ignores fields that it does not know, and
+// fills in those that an earlier release did not store, such as each failure's TypedCause.
 func Read(file string) (*Report, error) {
 	data, err := readAtMost(file, maxSize)
 	if err != nil {
@@ -82,6 +83,7 @@ func decode(data []byte) (*Report, error) {
 	if err := r.validate(); err != nil {
 		return nil, err
 	}
+	r.migrate()
 	for i := range r.Scenarios {
 		r.Scenarios[i].Verdict = r.Scenarios[i].worst()
 	}

@@ -22,15 +22,57 @@ func TestFormat1SamplesStayReadable(t *testing.T) {
 			var before, after any
 			require.NoError(t, json.Unmarshal([]byte(content(t, file)), &before))
 			require.NoError(t, json.Unmarshal([]byte(content(t, written(t, r, "report.json"))), &after))
-			assert.Equal(t, before, after, "nothing is lost by reading and writing it")
+			assert.Equal(t, before, withoutAdded(before, after), "nothing is lost by reading and writing it")
+			again, err := Read(written(t, r, "report.json"))
+			require.NoError(t, err)
+			assert.Equal(t, r.stored(), again.stored(), "a second migration changes nothing")
+			assert.Empty(t, Diff(r, again))
 		})
 	}
+}
+
+// withoutAdded removes from after, which is JSON, the fields that before lacks.
+func withoutAdded(before, after any) any {
+	switch now := after.(type) {
+	case map[string]any:
+		old, _ := before.(map[string]any)
+		for key := range now {
+			if value, had := old[key]; had {
+				withoutAdded(value, now[key])
+			} else {
+				delete(now, key)
+			}
+		}
+	case []any:
+		old, _ := before.([]any)
+		for i := range min(len(old), len(now)) {
+			withoutAdded(old[i], now[i])
+		}
+	}
+	return after
 }
 
 func sample(t *testing.T, name string) *Report {
 	r, err := Read(samples + "/v1/" + name + ".json")
 	require.NoError(t, err)
 	return r
+}
+
+func TestEachKindOfEarlierReportRenders(t *testing.T) {
+	for name, want := range map[string]string{
+		"run":   "does not start again",
+		"shard": "settings",
+		"probe": "Deployment/web",
+		"sweep": "refuses an update of one label",
+	} {
+		for format, out := range outputs(t, sample(t, name)) {
+			assert.Contains(t, out, want, name+" as "+format)
+		}
+	}
+	assert.Equal(t, 2, sample(t, "shard").Shard.Count)
+	causes := causesIn(sample(t, "sweep"))
+	require.NotEmpty(t, causes)
+	assert.Contains(t, causes[0], `objects-stay-valid: Ingress refuses an update of one label (apiserver): Ingress.networking.k8s.io "*" is invalid: spec.defaultBackend`)
 }
 
 func TestAReportWithoutTypedFieldsRendersAsWell(t *testing.T) {
@@ -56,18 +98,21 @@ func TestAnOlderReportsCausesAreToldApart(t *testing.T) {
 	} {
 		breach(&s, s.Cases[i].ID, 0, "objects-stay-valid", "", "").Message = message
 	}
-	r := reportOf(s)
-	r.Invariants = nil
+	r := &Report{Scenarios: []Scenario{s}}
+	r.migrate()
 	var extents []string
-	for _, g := range r.forRenderers().Scenarios[0].causes() {
+	for _, g := range r.Scenarios[0].causes() {
 		extents = append(extents, g.extent())
 	}
 	assert.Equal(t, []string{"2 cases", "1 case", "2 cases"}, extents)
-	assert.Empty(t, r.Scenarios[0].Cases[0].Phases[0].Results[3].Cause, "the report itself is left as it was")
 }
 
 func TestANewReportsWordingIsNotRead(t *testing.T) {
-	r := sample(t, "mistakes")
-	r.Invariants = mixed().Invariants
-	assert.NotContains(t, outputs(t, r)["report.md"], "a known entry that matches nothing")
+	s := passing("s", "kubelet")
+	stored := Cause{Invariant: "objects-stay-valid", Fault: "as stored"}
+	result := breach(&s, "kubelet=on", 0, "objects-stay-valid", "Pod/a", "")
+	result.Message, result.TypedCause = staleEntry, stored
+	reportOf(s).migrate()
+	assert.False(t, result.Stale)
+	assert.Equal(t, stored, result.TypedCause)
 }

@@ -13,7 +13,7 @@ import (
 // sweep's table, each scenario's matrix and findings, every failure and error, and
 // the totals. Paths start at outDir, the folder of the reports. Color turns on ANSI colours.
 func WriteText(w io.Writer, r *Report, outDir string, color bool) error {
-	r = r.forRenderers()
+	r = r.stored()
 	t := terminal{bufio.NewWriter(w), color}
 	for _, s := range r.Scenarios {
 		if s.Probe != nil {
@@ -103,9 +103,18 @@ func (t terminal) scenario(s *Scenario) {
 	t.line("")
 }
 
+// known prints each known entry's reason, and below it every failure that the entry explains.
 func (t terminal) known(s *Scenario) {
-	for _, g := range groupBy(s.allProblems(Known), byCause) {
-		t.note("known", fmt.Sprintf("%s (%s) %s", g.brief(), g.extent(), g.URL))
+	known := s.allProblems(Known)
+	causes := groupBy(known, byCause)
+	for _, entry := range groupBy(known, byKnownEntry) {
+		t.note("known", fmt.Sprintf("%s (%s) %s", entry.Reason, entry.extent(), entry.URL))
+		for _, g := range causes {
+			if byKnownEntry(g.problem) == byKnownEntry(entry.problem) {
+				t.line(fmt.Sprintf("    %s: %s (%s)", oneLine(g.title()), oneLine(shorten(g.about(), 400)), g.extent()))
+				t.lines(g.followsLines("      "))
+			}
+		}
 	}
 }
 

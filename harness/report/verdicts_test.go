@@ -80,6 +80,23 @@ func TestObjectsAreGroupedByCause(t *testing.T) {
 	}
 }
 
+func TestEveryFailureThatAKnownEntryExplainsIsShown(t *testing.T) {
+	s := passing("s", "kubelet")
+	known := func(invariant, object, fault, follows string) {
+		result := breach(&s, "kubelet=disable", 1, invariant, object, fault)
+		result.Verdict, result.Reason, result.Follows = Known, "One reason for all.", follows
+		result.TypedCause = Cause{Invariant: invariant, Kind: kindOf(object), Fault: fault}
+	}
+	known("objects-stay-valid", "Service/a", "refuses updates", "")
+	known("objects-stay-valid", "Ingress/b", "refuses updates", "")
+	known("writes-accepted", "Ingress/b", "gets no status", "Ingress/b refuses updates")
+	find(&s, "kubelet=disable").Verdict = Known
+	for name, out := range outputs(t, reportOf(s)) {
+		inOrder(t, name, out, "Service/a refuses updates", "Ingress/b refuses updates", "Ingress/b gets no status", "follows from: Ingress/b refuses updates")
+		assert.Contains(t, out, "One reason for all.", name)
+	}
+}
+
 func TestKubernetesWordsTellCausesApart(t *testing.T) {
 	s := passing("s", "kubelet")
 	for i, words := range []string{`"pod-x7k2p" is invalid: no hook`, `"pod-bcdfg" is invalid: no hook`, `"pod-x7k2p" is forbidden: over quota`} {

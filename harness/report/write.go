@@ -53,7 +53,7 @@ func Write(dir string, r *Report) error {
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return fmt.Errorf("create the folder for the reports: %w", err)
 	}
-	rendered := r.forRenderers()
+	rendered := r.stored()
 	var errs []error
 	for _, format := range formats {
 		file, source := filepath.Join(dir, format.name), rendered

@@ -29,6 +29,7 @@ function drawResults(results, file, open) {
     el('div.block',
       rules.has(invariant) && el('p.quiet', `The rule: ${rules.get(invariant)}`),
       results.map((each) => each.message && el('p.message', about(each))),
+      result.follows && el('p.message', el('b', 'Follows from: '), result.follows),
       result.reason && el('p', el('b', 'Known: '), result.reason, ' ', result.url && webLink(result.url)),
       result.steps && el('ol', result.steps.map(drawStep)),
       result.verdict !== 'pass' && result.line && file && el('p.quiet', `${file}:${result.line}`)));
@@ -115,7 +116,7 @@ function drawPhase(c, index, file) {
   const [phase, view] = [c.phases[index], c.views[index]];
   const held = phase.results.filter(holds);
   const told = grouped(phase.results.filter((result) => !holds(result)),
-    (result, at) => (result.invariant ? [result.invariant, result.verdict, result.cause ?? result.message, result.reason] : at));
+    (result, at) => (result.invariant ? [result.invariant, result.verdict, result.typedCause ?? result.cause ?? result.message, result.reason, result.follows] : at));
   const timing = Object.entries(phase.timing ?? {}).filter(([, seconds]) => seconds >= 0.05);
   // Where something broke, the checks that held stay folded, so that it is in view.
   const open = ([result]) => result.verdict !== 'pass' || c.verdict === 'pass';

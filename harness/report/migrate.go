@@ -1,0 +1,178 @@
+package report
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// migrate fills in the fields that earlier releases did not store, from the wording of
+// their messages. That wording is fixed for good, and this file alone knows it.
+// It changes no field that is set.
+func (r *Report) migrate() {
+	// The first releases listed no invariants, and their results had little but a message.
+	messagesOnly := len(r.Invariants) == 0
+	for i := range r.Scenarios {
+		s := &r.Scenarios[i]
+		objects := s.objectsByCheck()
+		s.eachPhase(func(c *Case, _ int, p *Phase) {
+			for k := range p.Results {
+				result := &p.Results[k]
+				if messagesOnly {
+					result.fillFromMessage()
+				}
+				if result.TypedCause == (Cause{}) && (result.Verdict == Fail || result.Verdict == Known) {
+					result.TypedCause = result.earlierCause(objects[checkRun{c, result.Check}])
+				}
+			}
+			for k := range p.Leftovers {
+				l := &p.Leftovers[k]
+				l.Stuck = l.Stuck || messagesOnly && strings.HasPrefix(l.Command, "# no patch clears it")
+			}
+		})
+	}
+}
+
+const staleEntry = "a known entry expects a failure like"
+
+func (r *Result) fillFromMessage() {
+	for i := range r.Steps {
+		if step := &r.Steps[i]; step.Verb == "" {
+			step.Verb, _, _ = strings.Cut(step.Text, ":")
+		}
+	}
+	r.Stale = r.Stale || strings.HasPrefix(r.Message, staleEntry)
+	if step := r.failedStep(); step != nil && r.Detail == "" {
+		r.Detail = strings.TrimLeft(strings.TrimPrefix(r.Message, step.Text), ": \n")
+	}
+	if r.Cause == "" && r.Message != "" {
+		// One message held the breaches of all of a check's objects. Their kinds stay.
+		causes := strings.Split(particulars.ReplaceAllString(objectName.ReplaceAllString(r.Message, "$1 *"), "*"), "; ")
+		slices.Sort(causes)
+		r.Cause = strings.Join(slices.DeleteFunc(slices.Compact(causes), func(cause string) bool { return cause == "and * more" }), "; ")
+	}
+}
+
+// checkRun is one check in one case.
+type checkRun struct {
+	inCase *Case
+	check  string
+}
+
+// objectsByCheck returns the objects that each check had, as "Pod/sleeper".
+func (s *Scenario) objectsByCheck() map[checkRun][]string {
+	objects := map[checkRun][]string{}
+	s.eachPhase(func(c *Case, _ int, p *Phase) {
+		for _, change := range p.Changes {
+			if key := (checkRun{c, change.Check}); change.Path == "" && change.After != "" {
+				objects[key] = append(objects[key], change.Object)
+			}
+		}
+	})
+	return objects
+}
+
+// wordsIn finds Kubernetes' reason in an invariant's message. The other invariants quote none that belongs to the cause.
+var wordsIn = map[string]*regexp.Regexp{
+	"cluster-works":         regexp.MustCompile(`(?s)\): (.*)`),
+	"components-start":      regexp.MustCompile(`(?s): (.*)`),
+	"no-panics":             regexp.MustCompile(`(?s): (.*)`),
+	"objects-stay-valid":    regexp.MustCompile(`(?s)^\S+ [^:]*: (.*)`),
+	"status-holds":          regexp.MustCompile(`(?s): (.*)`),
+	"workloads-restart":     regexp.MustCompile(`(?s): (.*)`),
+	"workloads-undisturbed": regexp.MustCompile(`(?s), though no step touched it: (.*)`),
+	"writes-accepted":       regexp.MustCompile(`(?s) stays refused \([^)]*\): (.*)`),
+	// The reason for a refusal was not stored. The code keeps such a loop apart from one of accepted writes.
+	"writes-settle": regexp.MustCompile(`, (refused with \d+)`),
+}
+
+var (
+	objectName = regexp.MustCompile(`\b([A-Z]\w+)/[\w.-]+`)
+	// bareCode stood in a message where the API server gave no reason.
+	bareCode = regexp.MustCompile(`^\d{3} \w*$`)
+	// harnessName matches the names that the harness gave to namespaces and further nodes.
+	harnessName = regexp.MustCompile(`\b(check-\d{4}|gatematrix-canary|node\d)\b`)
+	// refusedKind matches the start of `Deployment.apps "web" is invalid`.
+	refusedKind = regexp.MustCompile(`^([A-Z]\w*)(\.[\w.-]+)? "`)
+)
+
+// earlierCause returns the cause that a run gives the same failure today, as far as the
+// result tells it. Where it does not, the cause differs, and the failure counts as another.
+func (r *Result) earlierCause(objects []string) Cause {
+	general := func(words string) string {
+		names := harnessName.FindAllString(words, -1)
+		for _, object := range slices.Concat(objects, []string{r.Object}) {
+			_, name, _ := strings.Cut(object, "/")
+			names = append(names, name)
+		}
+		return strings.TrimSpace(GeneralWords(words, names...))
+	}
+	switch step := r.failedStep(); {
+	case r.Stale:
+		quoted, _ := strconv.QuotedPrefix(strings.TrimPrefix(r.Message, staleEntry+" "))
+		expected, _ := strconv.Unquote(quoted)
+		return Cause{Invariant: r.Invariant, Check: r.Check, Fault: staleEntry, Words: expected}
+	case r.Invariant == "" && step != nil:
+		fault := r.Cause
+		if fault == "" && strings.Contains(r.Detail, "missing: ") {
+			fault = "missing"
+		}
+		return Cause{Check: r.Check, Step: step.Text, Kind: r.kindOfSelf(objects), Fault: fault, Words: general(step.Refusal)}
+	case r.Invariant != "" && r.Object != "" && r.Cause != "":
+		return Cause{Invariant: r.Invariant, Kind: r.kindOfObject(), Fault: r.Cause, Component: r.Component, Words: general(r.quotedWords())}
+	}
+	return r.typedCause()
+}
+
+func (r *Result) quotedWords() string {
+	pattern := wordsIn[r.Invariant]
+	if pattern == nil {
+		return ""
+	}
+	found := pattern.FindStringSubmatch(r.Message)
+	if found == nil || r.Invariant == "writes-accepted" && bareCode.MatchString(found[1]) {
+		return ""
+	}
+	// A panic's frame is its fault, and follows its text.
+	return strings.TrimSuffix(found[1], ", "+r.Cause)
+}
+
+// kindOfObject is empty for a component, and for a write whose object was not found.
+func (r *Result) kindOfObject() string {
+	if r.Cause == "cannot be listed" {
+		return r.Object
+	}
+	if found := objectName.FindStringSubmatch(r.Object); found != nil {
+		return found[1]
+	}
+	return ""
+}
+
+// kindOfSelf returns the kind of the object that a failed step was about, or nothing if that is in doubt.
+func (r *Result) kindOfSelf(objects []string) string {
+	if failed := r.failedStep(); failed.Verb == "create" {
+		if found := refusedKind.FindStringSubmatch(failed.Refusal); found != nil {
+			return found[1]
+		}
+	}
+	var key string
+	for _, step := range r.Steps {
+		key = cmp.Or(step.Object, key)
+	}
+	var all, named []string
+	for _, object := range objects {
+		kind, name, _ := strings.Cut(object, "/")
+		// An object without a name got its key, and five random characters.
+		if all = append(all, kind); name == key || strings.HasPrefix(name, key+"-") && len(name) == len(key)+len("-x7k2p") {
+			named = append(named, kind)
+		}
+	}
+	for _, kinds := range [][]string{distinct(named), distinct(all)} {
+		if len(kinds) == 1 {
+			return kinds[0]
+		}
+	}
+	return ""
+}

@@ -1,0 +1,66 @@
+package report
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func causesIn(r *Report) []string {
+	var causes []string
+	for i := range r.Scenarios {
+		for _, p := range r.Scenarios[i].allProblems(Fail, Known) {
+			causes = append(causes, p.TypedCause.String())
+		}
+	}
+	return distinct(causes)
+}
+
+// The two samples are runs of one scenario, before and after causes were stored.
+func TestAnEarlierRunsFailuresGetTheCausesOfALaterOne(t *testing.T) {
+	require.NotContains(t, content(t, samples+"/v1/run.json"), "typedCause")
+	earlier, later := sample(t, "run"), sample(t, "run-with-causes")
+	require.Len(t, causesIn(later), 4)
+	assert.Equal(t, causesIn(later), causesIn(earlier))
+	assert.Empty(t, Diff(earlier, later))
+}
+
+func TestCausesAreReadFromEarlierMessages(t *testing.T) {
+	for _, test := range []struct{ invariant, object, fault, message, kind, words string }{
+		{"objects-stay-valid", "Ingress/web", "refuses an update of one label",
+			`Ingress/web refuses an update of one label through apiserver2: Ingress.networking.k8s.io "web" is invalid: spec.x: Forbidden`,
+			"Ingress", `Ingress.networking.k8s.io "*" is invalid: spec.x: Forbidden`},
+		{"objects-stay-valid", "pods", "cannot be listed", "pods cannot be listed: no decoder in check-0007", "pods", "no decoder in *"},
+		{"stored-fields-survive", "Pod/a", "loses spec.x", `after the flip, Pod/a loses spec.x (was "a: b")`, "Pod", ""},
+		{"work-finishes", "Job/a", "has no pod", "Job/a has no pod, and controllerManager has done nothing about it for 30 s: the last warning", "Job", ""},
+		{"cluster-works", "Deployment/canary", "is refused", "after 3 s, a plain new Deployment is refused (apiserver): no: never", "Deployment", "no: never"},
+		{"components-start", "kubelet", "kubelet exits", "kubelet exits: bad checkpoint: x", "", "bad checkpoint: x"},
+		{"no-panics", "scheduler", "in queue.Pop", "scheduler panics: runtime error: nil map, in queue.Pop", "", "runtime error: nil map"},
+		{"no-panics", "kubelet", "kubelet exits unasked", "kubelet exits unasked, with code 1", "", ""},
+		{"status-holds", "Pod/a", "changes status.phase, which was final", "Pod/a changes status.phase, which was final, from Failed to Running: admitted", "Pod", "admitted"},
+		{"workloads-undisturbed", "Pod/db-1", "though no step touched it",
+			"container c of Pod/db-1 was stopped: its pod failed (Evicted), though no step touched it: Stopping db-1", "Pod", "Stopping *"},
+		{"workloads-undisturbed", "Pod/a", "was Ready before the flip, and is not", "Pod/a was Ready before the flip, and is not 9 s after it: probe failed", "Pod", ""},
+		{"writes-accepted", "Pod/a", "kubelet's patch", "kubelet's patch for Pod/a stays refused (3 attempts in 20 s): status.x: Forbidden", "Pod", "status.x: Forbidden"},
+		{"writes-accepted", "leases/a", "kubelet's patch", "kubelet's patch for leases/a stays refused (3 attempts in 20 s): 422 Invalid", "", ""},
+		{"writes-settle", "Pod/a", "kubelet keeps writing pods", "kubelet keeps writing pods of a: 3 requests in 20 s, one every 10.0 s", "Pod", ""},
+		{"writes-settle", "Pod/a", "kubelet keeps writing pods", "kubelet keeps writing pods of a: 3 requests in 20 s, one every 10.0 s, refused with 422", "Pod", "refused with *"},
+	} {
+		r := Result{Invariant: test.invariant, Verdict: Fail, Object: test.object, Cause: test.fault, Message: test.message, Component: "c"}
+		assert.Equal(t, Cause{Invariant: test.invariant, Kind: test.kind, Fault: test.fault, Component: "c", Words: test.words}, r.earlierCause(nil), test.message)
+	}
+}
+
+func TestCausesOfEarlierStepsAndStaleEntries(t *testing.T) {
+	r := Result{Check: "c", Verdict: Fail, Detail: "missing: no such key: x", Steps: []Step{
+		{Text: "create: web", Verb: "create", Object: "web", Verdict: Pass}, {Text: "expect: self.x", Verb: "expect", Verdict: Fail},
+	}}
+	objects := []string{"Deployment/web-x7k2p", "Pod/web-x7k2p-5d9c-bcdfg"}
+	assert.Equal(t, Cause{Check: "c", Step: "expect: self.x", Kind: "Deployment", Fault: "missing"}, r.earlierCause(objects))
+	r.Steps = r.Steps[1:]
+	assert.Empty(t, r.earlierCause(objects).Kind, "either object may be self")
+	assert.Equal(t, "Pod", r.earlierCause(objects[1:]).Kind)
+
+	assert.Contains(t, causesIn(sample(t, "mistakes")), "the answer is 41 while the gate is on: a known entry expects a failure like: never seen")
+}
