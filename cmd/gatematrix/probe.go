@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"al.essio.dev/pkg/shellescape"
+	"github.com/google/renameio/v2"
 	"github.com/spf13/cobra"
 
 	"github.com/gatematrix/gatematrix/harness"
@@ -36,7 +37,7 @@ func (a *app) probeCommand() *cobra.Command {
 whether they deploy and keep running in each state, what differs between states,
 and what was not judged. Whatever a workload needs and the files lack gets a stand-in.`,
 		Example: `  gatematrix probe --gate PodLifecycleSleepAction -f deployment.yaml --save sleep.yaml
-  helm template shop ./chart | gatematrix probe --from 1.33.4 --to 1.34.3 --fail-on refusal -f -
+  helm template shop ./chart | gatematrix probe --from 1.33.4 --to 1.34.3 -f -
   kubectl get ingress web -o yaml | gatematrix probe --gate RelaxedServiceNameValidation --components apiserver -f -`,
 		Args:              arguments(0, 0),
 		ValidArgsFunction: cobra.NoFileCompletions,
@@ -49,8 +50,8 @@ and what was not judged. Whatever a workload needs and the files lack gets a sta
 	flags.StringVar(&f.from, "from", "", "upgrade from Kubernetes `VERSION`, under the running manifests")
 	flags.StringVar(&f.to, "to", "", "upgrade to `VERSION`: the control plane, then the kubelet, a minor at a time")
 	flags.BoolVar(&f.andBack, "and-back", false, "after the upgrade, go back to --from")
-	flags.StringVar(&f.failOn, "fail-on", "", "exit 1 on `refusal|difference`: an object accepted in one state and refused in another; or any difference")
-	flags.BoolVar(&f.runCommands, "run-commands", false, "run the manifests' commands, probes and hooks, in BusyBox; without it none runs")
+	flags.StringVar(&f.failOn, "fail-on", "", "`difference` also exits 1 on any field that differs between states; a refusal always does")
+	flags.BoolVar(&f.runCommands, "run-commands", false, "run the manifests' commands, probes and hooks in BusyBox, with their real credentials; without it none runs")
 	flags.StringVar(&f.save.path, "save", "", "write a scenario that pins what was seen to `FILE`")
 	flags.BoolVar(&f.save.force, "force", false, "overwrite that file if it exists")
 	f.register(command)
@@ -86,15 +87,23 @@ func (a *app) probe(ctx context.Context, f *probeFlags) error {
 	}
 	var prepared *probe.Plan
 	prepare := func(ctx context.Context, options harness.Options) (_ plan, err error) {
-		prepared, err = loaded.Prepare(ctx, options)
+		if prepared, err = loaded.Prepare(ctx, options); errors.Is(err, probe.ErrSharded) {
+			return nil, usagef("%w: leave out --shard-count and --shard-index", err)
+		}
 		return prepared, err
 	}
-	return a.runPlan(ctx, &f.runFlags, options, prepare, func(r *report.Report) error {
-		if err := prepared.Recorder().Err(); err != nil {
-			return usage(err)
+	var badInput error
+	err = a.runPlan(ctx, &f.runFlags, options, prepare, func(r *report.Report) error {
+		if badInput = prepared.Recorder().Err(); badInput != nil {
+			return badInput
 		}
 		return a.saveProbe(f.save, prepared.Recorder(), r)
 	})
+	// The cases of an object that is refused in every state are errors, and the cause is the input.
+	if ended, ok := errors.AsType[*exit](err); ok && badInput != nil && ended.code == exitError {
+		ended.code = exitUsage
+	}
+	return err
 }
 
 // checkSave refuses a --save that is bound to fail, before any time is spent on the run.
@@ -117,13 +126,31 @@ func (a *app) saveProbe(file newFile, recorder *probe.Recorder, r *report.Report
 	}
 	text, err := recorder.Pin(r)
 	if err == nil {
-		err = file.save(text)
+		err = file.savePrivate(text)
 	}
 	if err != nil {
 		return fmt.Errorf("--save: %w", err)
 	}
 	fmt.Fprintf(a.stdout, "\nSaved what was seen. To check it again: gatematrix run %s\n", shellescape.Quote(file.path))
 	return nil
+}
+
+// savePrivate writes a file that only its owner can read, whatever the mode of one that it replaces.
+func (f newFile) savePrivate(data []byte) error {
+	if !f.force {
+		// This takes the name, or fails if a file has appeared during the run.
+		if err := f.save(nil); err != nil {
+			return err
+		}
+	}
+	file, err := renameio.NewPendingFile(f.path, renameio.WithPermissions(0o600))
+	if err != nil {
+		return err
+	}
+	if _, err = file.Write(data); err == nil {
+		err = file.CloseAtomicallyReplace()
+	}
+	return errors.Join(err, file.Cleanup())
 }
 
 func (a *app) probeOptions(ctx context.Context, f *probeFlags) (probe.Options, error) {

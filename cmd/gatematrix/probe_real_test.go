@@ -34,9 +34,10 @@ func TestProbeRunsCommandsOnlyInItsOwnNode(t *testing.T) {
 	crashing := filepath.Join(t.TempDir(), "crashing.yaml")
 	require.NoError(t, os.WriteFile(crashing, []byte("{apiVersion: v1, kind: Pod, metadata: {name: crashing}, spec: {containers: [{name: c, command: [sh, -c, exit 7]}], restartPolicy: Never}}"), 0o644))
 	r := start(t, "probe", "-f", edited(t, "testdata/probe/writes-to-host.yaml", "path: /tmp", "path: "+host), "-f", crashing, "--run-commands",
-		"--gate", "PodLifecycleSleepAction", "--components", "apiserver", "--case", "apiserver=on").exits(3).report()
+		"--gate", "PodLifecycleSleepAction", "--components", "apiserver", "--case", "apiserver=on").exits(1).report()
 	assert.NoFileExists(t, filepath.Join(host, "gatematrix-was-here"))
-	errors := results(r, report.Error)
-	require.Len(t, errors, 1, "the other pod runs")
-	assert.Equal(t, "Pod/crashing runs in no state: container c exits with code 7", errors[0].Message)
+	failures := results(r, report.Fail)
+	require.Len(t, failures, 1, "the other pod runs")
+	assert.Equal(t, "Pod/crashing does not run: container c exits with code 7", failures[0].Message)
+	assert.Empty(t, results(r, report.Error))
 }

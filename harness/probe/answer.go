@@ -22,7 +22,7 @@ type answerer struct {
 	headline string
 }
 
-// answer sets the scenario's Probe, and adds the results for --fail-on and for workloads that never ran.
+// answer sets the scenario's Probe, and adds the results for blockers and for --fail-on.
 func (r *Recorder) answer(scenario *report.Scenario, cases []matrix.Case) {
 	a := &answerer{Recorder: r, sightings: slices.Clone(r.seen[scenario.Kubernetes]), scenario: scenario}
 	// Cases finish in any order, and the answer must not depend on it.
@@ -32,12 +32,14 @@ func (r *Recorder) answer(scenario *report.Scenario, cases []matrix.Case) {
 	a.answer.StandIns, a.answer.LeftOut = r.app.standIns(), r.app.leftOut
 	for _, m := range r.app.manifests {
 		for _, s := range markChance(m, a.sightings) {
-			a.skip(m.label, "it did not run in phase %d of %s, but did in another case with the same history: %s", len(s.history), s.caseID, a.quote(whyNot(m, s)))
+			b := blocker{m, s, "did not run here, but did in another case with the same history", a.quote(whyNot(m, s))}
+			b.addTo(a.caseOf(s), report.Error)
 		}
 	}
-	for _, c := range scenario.Cases {
-		if i := slices.IndexFunc(cases, func(planned matrix.Case) bool { return planned.ID == c.ID }); i >= 0 {
-			a.state(c, r.question.caseInWords(cases[i]))
+	for i := range scenario.Cases {
+		c := &scenario.Cases[i]
+		if at := slices.IndexFunc(cases, func(planned matrix.Case) bool { return planned.ID == c.ID }); at >= 0 {
+			a.judgeCase(c, r.question.caseInWords(cases[at]))
 		}
 	}
 	for _, m := range r.app.manifests {
@@ -45,7 +47,9 @@ func (r *Recorder) answer(scenario *report.Scenario, cases []matrix.Case) {
 		a.running(m)
 		a.fields(m)
 	}
-	a.notJudged()
+	if slices.ContainsFunc(r.app.manifests, (*manifest).runs) {
+		a.skip("", "the application's own programs, and what a kubelet does with the fields that the stand-ins replace")
+	}
 	a.answer.Summary = a.summary()
 	scenario.Probe = &a.answer
 }
@@ -54,37 +58,44 @@ func (a *answerer) skip(object, format string, args ...any) {
 	a.answer.NotJudged = append(a.answer.NotJudged, report.ProbeNote{Object: object, Text: fmt.Sprintf(format, args...)})
 }
 
-func (a *answerer) quote(reasons ...string) string {
-	return a.secrets.Text(oneLine(strings.Join(reasons, "; ")))
+func (a *answerer) caseOf(s *sighting) *report.Case {
+	return &a.scenario.Cases[slices.IndexFunc(a.scenario.Cases, func(c report.Case) bool { return c.ID == s.caseID })]
 }
 
-// state says how the application did in one case.
-func (a *answerer) state(c report.Case, name string) {
+// judgeCase adds a case's blockers to its results and to the answer, so that the two agree.
+func (a *answerer) judgeCase(c *report.Case, name string) {
 	own := slices.DeleteFunc(slices.Clone(a.sightings), func(s *sighting) bool { return s.caseID != c.ID })
 	state := report.ProbeState{State: name, Deploys: true, Runs: true}
 	problem := func(text string) { state.Problems = append(state.Problems, text) }
-	for _, m := range a.app.manifests {
-		if refusal := created(m, own); len(refusal.failed) > 0 && !a.repeatsOriginal(m, own) {
-			state.Deploys, state.Runs = false, state.Runs && !m.runs()
-			problem(m.label + " is refused: " + a.quote(refusal.reasons...))
-		} else if run := ran(m, own); len(run.failed) > 0 {
+	for _, b := range a.blockers(own) {
+		verdict := report.Fail
+		if b.fault == isRefused {
+			state.Deploys, state.Runs = false, state.Runs && !cmp.Or(b.original, b.manifest).runs() && !b.in.cutShort
+			problem(b.message())
+			if a.alwaysRefused(b.manifest) {
+				verdict = report.Error
+			}
+		} else {
 			state.Runs = false
-			problem(fmt.Sprintf("%s does not run in phase %d: %s", m.label, len(run.failed[0].history), a.quote(run.reasons[0])))
+			problem(fmt.Sprintf("%s %s in phase %d: %s", b.label, b.fault, len(b.in.history), b.reason))
 		}
+		b.addTo(c, verdict)
 	}
-	broken := false
+	unknown := c.Reason
 	for i, phase := range c.Phases {
 		for _, result := range phase.Results {
-			if result.Verdict == report.Fail {
-				broken, state.Runs = true, state.Runs && !slices.Contains(stopsWorkloads, result.Invariant)
-				problem(fmt.Sprintf("phase %d breaks %s: %s", i+1, result.Invariant, oneLine(result.Message)))
+			if result.Verdict == report.Error {
+				unknown = cmp.Or(unknown, result.Message)
+			} else if result.Verdict == report.Fail && result.Check != blockerCheck {
+				state.Runs = state.Runs && !slices.Contains(stopsWorkloads, result.Invariant)
+				problem(fmt.Sprintf("phase %d breaks %s: %s", i+1, cmp.Or(result.Invariant, result.Check), oneLine(result.Message)))
 			}
 		}
 	}
-	if complete := len(own) == len(c.Phases) && c.Verdict != report.Error && c.Verdict != report.Skip; complete || broken {
+	if complete := len(own) == len(c.Phases) && c.Verdict != report.Error && c.Verdict != report.Skip; complete || len(state.Problems) > 0 {
 		a.answer.States = append(a.answer.States, state)
 	} else {
-		a.skip("", "%s: %s", name, cmp.Or(oneLine(c.Reason), "it did not run to its end"))
+		a.skip("", "%s: %s", name, cmp.Or(oneLine(unknown), "it did not run to its end"))
 	}
 }
 
@@ -93,46 +104,26 @@ var stopsWorkloads = []string{
 	scenarios.ComponentsStart, scenarios.WorkloadsUndisturbed, scenarios.WorkloadsRestart, scenarios.ClusterWorks,
 }
 
-// repeatsOriginal reports whether a template as written is refused just where its workload is.
-func (a *answerer) repeatsOriginal(m *manifest, sightings []*sighting) bool {
-	return m.original != nil && slices.Equal(created(m, sightings).failed, created(m.original, sightings).failed)
-}
-
 func (a *answerer) creation(m *manifest) {
-	c := created(m, a.sightings)
-	switch {
-	case len(c.failed) == 0 || a.repeatsOriginal(m, a.sightings):
-		return
+	switch c := created(m, a.sightings); {
+	case len(c.failed)+len(c.worked) == 0 && len(a.sightings) > 0 && m.place != "" && !m.fixture:
+		a.skip(m.label, "no case created it")
+	case len(c.failed) == 0 || repeatsOriginal(m, a.sightings):
 	case c.depends():
-		a.outcome(m, c, "is refused", "accepted", true)
+		a.outcome(m, c, isRefused, "accepted", true)
 	default:
 		a.skip(m.label, "it is refused in every state that ran: %s", a.quote(c.reasons[0]))
-	}
-	switch {
-	case c.always(): // the fault of the input, which Err reports
-	case c.depends() && a.question.FailOn != "":
-		a.fail(m, c.failed, "is refused: "+a.quote(c.reasons[0]))
-	case !c.depends() && (m.runs() || a.question.FailOn != ""):
-		a.result(c.failed[0], m, report.Error, "is refused in the only state in which it was tried: "+a.quote(c.reasons[0]))
 	}
 }
 
 func (a *answerer) running(m *manifest) {
-	run := ran(m, a.sightings)
-	switch {
+	switch run := ran(m, a.sightings); {
 	case m.podSpec() != nil && m.pods() == 0:
 		a.skip(m.label, "it asks for no pod")
-	case len(run.failed) == 0:
 	case run.depends():
-		a.outcome(m, run, "does not run", "runs", false)
-		if a.question.FailOn != "" {
-			a.fail(m, run.failed, "does not run: "+a.quote(run.reasons[0]))
-		}
-	case slices.ContainsFunc(run.failed, func(s *sighting) bool { return s.tally(m.key).running > 0 }):
-		a.skip(m.label, "%s", a.quote(run.reasons[0]))
-	default:
+		a.outcome(m, run, doesNotRun, "runs", false)
+	case len(run.failed) > 0:
 		a.skip(m.label, "it runs in no state: %s", a.quote(run.reasons[0]))
-		a.result(run.failed[0], m, report.Error, "runs in no state: "+a.quote(run.reasons[0]))
 	}
 }
 
@@ -162,47 +153,10 @@ func (a *answerer) fields(m *manifest) {
 		a.answer.Differences = append(a.answer.Differences, shown)
 		// One failure for each object is enough: the answer lists all its fields.
 		if a.question.FailOn == FailOnDifference && i == 0 {
-			a.fail(m, d.variants[0].in[:1], fmt.Sprintf("differs between states: %s is %s: %s", cmp.Or(d.path, "its "+d.kind), shown.Values[0].Value, shown.Values[0].When))
+			in := d.variants[0].in[0]
+			b := blocker{m, in, "differs between states", fmt.Sprintf("%s is %s: %s", cmp.Or(d.path, "its "+d.kind), shown.Values[0].Value, shown.Values[0].When)}
+			addResult(a.caseOf(in), len(in.history)-1, b.result("--fail-on "+string(FailOnDifference), report.Fail))
 		}
-	}
-}
-
-// fail adds a failure to the first of the sightings in each case.
-func (a *answerer) fail(m *manifest, in []*sighting, what string) {
-	done := map[string]bool{}
-	for _, s := range in {
-		if !done[s.caseID] {
-			done[s.caseID] = true
-			a.result(s, m, report.Fail, what)
-		}
-	}
-}
-
-func (a *answerer) result(s *sighting, m *manifest, verdict report.Verdict, what string) {
-	name := "the manifests deploy and run"
-	if verdict == report.Fail {
-		name = "--fail-on " + string(a.question.FailOn)
-	}
-	c := &a.scenario.Cases[slices.IndexFunc(a.scenario.Cases, func(c report.Case) bool { return c.ID == s.caseID })]
-	phase := &c.Phases[len(s.history)-1]
-	message := m.label + " " + what
-	phase.Results = append(phase.Results, report.Result{Check: name, Verdict: verdict, Object: m.label, Message: message, Detail: message, Cause: what})
-	c.Verdict = report.Worst(c.Verdict, verdict)
-}
-
-func (a *answerer) notJudged() {
-	kinds, workloads := map[string]int{}, false
-	for _, m := range a.app.manifests {
-		if m.fixture && !m.standIn {
-			kinds[m.kind]++
-		}
-		workloads = workloads || m.runs()
-	}
-	for _, kind := range slices.Sorted(maps.Keys(kinds)) {
-		a.skip(kind, "%d made once for each cluster, and not compared between states", kinds[kind])
-	}
-	if workloads {
-		a.skip("", "the application's own programs, and what a kubelet does with the fields that the stand-ins replace")
 	}
 }
 
@@ -227,7 +181,11 @@ func (a *answerer) summary() string {
 	if !slices.ContainsFunc(a.sightings, func(s *sighting) bool { return s.state != a.sightings[0].state }) {
 		return text + " Only one state was seen, so nothing was compared."
 	}
-	return text + fmt.Sprintf(" Found %s between states.", count(len(a.answer.Differences), "difference"))
+	text += fmt.Sprintf(" Found %s between states.", count(len(a.answer.Differences), "difference"))
+	if len(a.answer.Differences) > 0 && a.question.FailOn == FailOnDifference {
+		text += " With --fail-on difference, that is a failure."
+	}
+	return text
 }
 
 func count(n int, noun string) string {

@@ -63,19 +63,25 @@ func TestExitCodes(t *testing.T) {
 	}{
 		{by(running, running, now), [3]int{0, 0, 0}, "The manifests deploy and keep running in 5 cases. Found no difference between states."},
 		{by("{phase: Running, new: 1}", "{phase: Running}", now), [3]int{0, 0, 1}, "keep running in 5 cases. Found 1 difference"},
-		{by("", running, first), [3]int{0, 1, 1}, "a problem in 3 of 5 cases. Pod/p is refused: created with apiserver on."},
-		{by(unschedulable, running, now), [3]int{0, 1, 1}, "a problem in 4 of 5 cases. Pod/p does not run: apiserver is on."},
-		{by(unschedulable, unschedulable, now), [3]int{3, 3, 3}, "Pod/p does not run in phase 1: no room"},
+		{by("", running, first), [3]int{1, 1, 1}, "a problem in 3 of 5 cases. Pod/p is refused: created with apiserver on."},
+		{by(unschedulable, running, now), [3]int{1, 1, 1}, "a problem in 4 of 5 cases. Pod/p does not run: apiserver is on."},
+		{by(unschedulable, unschedulable, now), [3]int{1, 1, 1}, "Pod/p does not run in phase 1: no room"},
+		{by("", "", first), [3]int{3, 3, 3}, "a problem in 5 of 5 cases. apiserver=off: Pod/p is refused: not in NAMESPACE"},
 	} {
 		for i, failOn := range []FailOn{"", FailOnRefusal, FailOnDifference} {
 			_, run := answered(t, flip(failOn), test.status)
 			assert.Equal(t, test.exits[i], run.ExitCode(false), "%s, --fail-on %s", test.summary, failOn)
 			assert.Contains(t, run.Scenarios[0].Probe.Summary, test.summary)
+			for j, state := range run.Scenarios[0].Probe.States {
+				if passed := run.Scenarios[0].Cases[j].Verdict == report.Pass; failOn != FailOnDifference {
+					assert.Equal(t, state.Deploys && state.Runs, passed, "%s: %s", test.summary, state.State)
+				}
+			}
 		}
 	}
 }
 
-func TestAPodThatIsLateInOneCaseIsNoDifference(t *testing.T) {
+func TestAPodThatIsLateInOneCaseIsAnErrorAndNoDifference(t *testing.T) {
 	seen := 0
 	_, run := answered(t, flip(FailOnDifference), func(history) string {
 		if seen++; seen == 1 {
@@ -84,16 +90,16 @@ func TestAPodThatIsLateInOneCaseIsNoDifference(t *testing.T) {
 		return running
 	})
 	answer := run.Scenarios[0].Probe
-	assert.Equal(t, 0, run.ExitCode(false))
+	assert.Equal(t, 3, run.ExitCode(false))
 	assert.Empty(t, answer.Differences)
-	assert.Equal(t, "it did not run in phase 1 of apiserver=off, but did in another case with the same history: no room", answer.NotJudged[0].Text)
+	assert.Equal(t, "apiserver=off: Pod/p did not run here, but did in another case with the same history: no room", answer.NotJudged[0].Text)
 }
 
 func TestAContainerThatKeepsCrashingDoesNotRun(t *testing.T) {
 	_, run := answered(t, flip(""), func(history) string {
 		return "{phase: Running, containerStatuses: [{name: main, restartCount: 3, state: {running: {}}, lastState: {terminated: {exitCode: 1}}}]}"
 	})
-	assert.Equal(t, 3, run.ExitCode(false))
+	assert.Equal(t, 1, run.ExitCode(false))
 	assert.Contains(t, run.Scenarios[0].Probe.NotJudged, report.ProbeNote{Object: "Pod/p", Text: "it runs in no state: container main exits with code 1"})
 }
 
@@ -127,7 +133,7 @@ func TestAnUpgradesDifferencesAreDescribedAndPinned(t *testing.T) {
 	require.NoError(t, err)
 	pinned, err := scenarios.Parse("pinned.yaml", text)
 	require.NoError(t, err)
-	expect := pinned[0].Checks[0].Each[2]
+	expect := pinned[0].Checks[0].Each[4]
 	says, err := expect.Says.Render(scenarios.Vars{})
 	require.NoError(t, err)
 	assert.Equal(t, "Pod/p: status.new is true only when kubelet is 1.33.5", says)

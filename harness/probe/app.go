@@ -59,7 +59,9 @@ func readApp(o Options, cases int) (*app, error) {
 	if len(a.manifests) == 0 {
 		return nil, a.nothingToProbe()
 	}
+	kept := a.hideCredentials(defined, o.RunCommands)
 	a.fit(o.RunCommands, cases)
+	kept.addSecrets(a)
 	slices.SortStableFunc(a.manifests, func(x, y *manifest) int { return x.rank() - y.rank() })
 	return a, nil
 }
@@ -106,13 +108,7 @@ func (a *app) fit(runCommands bool, cases int) {
 		case m.is("Secret") && m.object["type"] == "kubernetes.io/service-account-token":
 			a.needAccount(m, m.object.at("metadata", "annotations").text("kubernetes.io/service-account.name"))
 		case m.namespace == "":
-			a.share(m)
-		}
-	}
-	if !slices.ContainsFunc(a.manifests, func(m *manifest) bool { return !m.fixture }) {
-		a.exclusive = true
-		for _, m := range a.manifests {
-			m.fixture = false
+			a.share(m, runCommands)
 		}
 	}
 }

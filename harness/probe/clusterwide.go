@@ -1,30 +1,38 @@
 package probe
 
-import "cmp"
+import (
+	"cmp"
+	"strings"
+)
 
 // nodeRuntime is the one handler that every node's containerd has.
 const nodeRuntime = "runc"
 
 // renamable are the cluster-scoped kinds of which each case can have a copy under a name of its own, since
-// such a copy affects nothing. Any other cluster-scoped object is a fixture, which is not compared between states.
+// such a copy affects nothing. Any other cluster-scoped object, but for a definition, needs a cluster for each case.
 var renamable = []string{
+	"ClusterRole", "ClusterRoleBinding",
 	"CSIDriver", "DeviceClass", "IngressClass", "PersistentVolume", "PriorityClass", "RuntimeClass", "StorageClass", "VolumeAttributesClass",
 	"MutatingAdmissionPolicy", "MutatingAdmissionPolicyBinding", "MutatingWebhookConfiguration",
 	"ValidatingAdmissionPolicy", "ValidatingAdmissionPolicyBinding", "ValidatingWebhookConfiguration", "PodSecurityPolicy",
 }
 
-// share lets the cases have a cluster-scoped object on one cluster.
-func (a *app) share(m *manifest) {
-	if !m.is(renamable...) {
-		m.fixture = true
+// share lets every case create a cluster-scoped object, so that each state of the API server judges it.
+func (a *app) share(m *manifest, runCommands bool) {
+	if m.is("CustomResourceDefinition") {
+		a.shareDefinition(m)
+		return
+	} else if !m.is(renamable...) {
+		a.exclusive = true
+		m.changed("it cannot be shared, so each case has a cluster of its own")
 		return
 	}
 	const why = "it would apply to other cases"
 	m.remove(m.object, why, "globalDefault")
 	m.remove(m.object.at("metadata", "annotations"), why, "storageclass.kubernetes.io/is-default-class",
 		"storageclass.beta.kubernetes.io/is-default-class", "ingressclass.kubernetes.io/is-default-class")
-	if m.is("PriorityClass", "RuntimeClass") && m.name != "" {
-		a.addNamedClass(m)
+	if (m.is("PriorityClass", "RuntimeClass") || m.is("ClusterRole") && runCommands) && m.name != "" {
+		a.addFixture(m)
 	}
 	if spec := m.object.at("spec"); m.is("PersistentVolume") && spec != nil {
 		spec["claimRef"] = map[string]any{"namespace": perCase("${ns}"), "name": "gatematrix-no-such-claim"}
@@ -32,7 +40,11 @@ func (a *app) share(m *manifest) {
 	}
 	metadata := m.object.made("metadata")
 	metadata.drop("generateName")
-	metadata["name"] = perCase("${ns}-" + a.unique(cmp.Or(slug(m.name, 40), "copy")))
+	name := cmp.Or(slug(m.name, 40), "copy")
+	if m.name != "" && !validName(m.name) { // the API server says whether this kind may have such a name
+		name = escape(m.name)
+	}
+	metadata["name"] = perCase("${ns}-" + a.unique(name))
 	if m.is("ValidatingAdmissionPolicyBinding", "MutatingAdmissionPolicyBinding") {
 		m.changed("each case has a copy under another name, and the policy is not applied")
 	} else {
@@ -40,10 +52,24 @@ func (a *app) share(m *manifest) {
 	}
 }
 
-// addNamedClass adds a class under the name by which pods refer to it.
-func (a *app) addNamedClass(m *manifest) {
+// shareDefinition leaves it to a fixture to serve the custom resources. Each case has a copy in another group, which serves nothing.
+func (a *app) shareDefinition(m *manifest) {
+	a.addFixture(m)
+	spec := m.object.made("spec")
+	group := spec.text("group")
+	spec["group"] = perCase("${ns}." + escape(group))
+	m.object.made("metadata")["name"] = perCase(escape(strings.TrimSuffix(m.name, group)) + "${ns}." + escape(group))
+	for _, version := range spec.each("versions") {
+		version["served"] = false
+		dropDescriptions(version["schema"])
+	}
+	m.changed("it is made once for each cluster, and each case has a copy in another group")
+}
+
+// addFixture adds an object under the name by which others refer to it.
+func (a *app) addFixture(m *manifest) {
 	named := newManifest(m.object.clone())
-	named.fixture, named.standIn = true, true
+	named.fixture, named.standIn, named.fixtureOf = true, true, m
 	if m.is("RuntimeClass") {
 		named.object["handler"] = nodeRuntime
 		named.object.drop("scheduling", "overhead")

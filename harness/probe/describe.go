@@ -79,23 +79,21 @@ func printable(note report.ProbeNote) string {
 
 func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
 
-// Err names the manifests that were refused in every state. The probe then says
-// nothing of them, which must not look like a pass.
+// Err names the manifests that were refused in every state. That is a fault of the
+// input and not of a gate or a release, so their cases have the verdict error.
 func (r *Recorder) Err() error {
+	releases := slices.Sorted(maps.Keys(r.seen))
+	where := "on " + strings.Join(releases, " and ") + " whatever the gate's state"
+	if r.question.upgrades() {
+		where = "on " + r.question.Upgrade[0] + " and on " + r.question.target()
+	}
 	var errs []error
-	for _, release := range slices.Sorted(maps.Keys(r.seen)) {
-		for _, m := range r.app.manifests {
-			c := created(m, r.seen[release])
-			if !c.always() || m.original != nil && created(m.original, r.seen[release]).always() {
-				continue
-			}
-			where := "on " + release + " whatever the gate's state"
-			if r.question.upgrades() {
-				where = "on " + r.question.Upgrade[0] + " and on " + r.question.target()
-			}
-			place := cmp.Or(m.original, m).place
-			errs = append(errs, errors.New(strings.TrimPrefix(fmt.Sprintf("%s: %s is refused %s: %s", place, m.label, where, r.secrets.Text(c.reasons[0])), ": ")))
+	for _, m := range r.app.manifests {
+		if !r.alwaysRefused(m) || m.original != nil && r.alwaysRefused(m.original) {
+			continue
 		}
+		text := fmt.Sprintf("%s: %s is refused %s: %s", cmp.Or(m.original, m).place, m.label, where, r.quote(created(m, r.sightings()).reasons[0]))
+		errs = append(errs, errors.New(strings.TrimPrefix(text, ": ")))
 	}
 	return errors.Join(errs...)
 }

@@ -143,11 +143,6 @@ func (s *split) add(in *sighting, worked bool, reason string) {
 // depends reports whether the outcome went both ways.
 func (s split) depends() bool { return len(s.failed) > 0 && len(s.worked) > 0 }
 
-// always reports whether it failed in different states, and worked in none.
-func (s split) always() bool {
-	return len(s.worked) == 0 && slices.ContainsFunc(s.failed, func(in *sighting) bool { return in.state != s.failed[0].state })
-}
-
 // conditions returns when it failed and when it worked.
 func (s split) conditions(vocabulary []term) (failed, worked condition) {
 	return separate(vocabulary, histories(s.failed), histories(s.worked)), separate(vocabulary, histories(s.worked), histories(s.failed))
@@ -169,7 +164,7 @@ func ran(m *manifest, sightings []*sighting) split {
 	var c split
 	for _, s := range sightings {
 		if m.runs() && s.values[m.key] != nil && !s.tally(m.key).byChance {
-			c.add(s, s.tally(m.key).running >= m.pods(), whyNot(m, s))
+			c.add(s, s.tally(m.key).enough(m), whyNot(m, s))
 		}
 	}
 	return c

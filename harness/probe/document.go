@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"gopkg.in/yaml.v3"
@@ -59,9 +60,16 @@ type (
 	known struct {
 		Invariant string `yaml:"invariant"`
 		If        string `yaml:"if,omitempty"`
-		Message   string `yaml:"message"`
+		Cause     cause  `yaml:"cause,omitempty"`
+		Message   string `yaml:"message,omitempty"`
 		Sometimes bool   `yaml:"sometimes,omitempty"`
 		Reason    string `yaml:"reason"`
+	}
+	cause struct {
+		Kind      string `yaml:"kind,omitempty"`
+		Fault     string `yaml:"fault"`
+		Component string `yaml:"component,omitempty"`
+		Words     string `yaml:"words,omitempty"`
 	}
 )
 
@@ -94,6 +102,8 @@ type group struct {
 	where     string
 	manifests []*manifest
 }
+
+func (g *group) runs() bool { return slices.ContainsFunc(g.manifests, (*manifest).runs) }
 
 // groups leaves out the fixtures.
 func (a *app) groups() []*group {
@@ -130,7 +140,7 @@ func (a *app) fixtures() []string {
 
 // fill adds the objects and the checks to a scenario. They do not pass through
 // YAML, since manifests may be larger than a scenario's file.
-func (a *app) fill(s *scenarios.Scenario, inputDigest string) (*scenarios.Scenario, error) {
+func (a *app) fill(s *scenarios.Scenario, readPods []scenarios.Step, inputDigest string) (*scenarios.Scenario, error) {
 	s.Exclusive, s.Fixtures, s.NodeLabels = a.exclusive, a.fixtures(), a.nodeLabels
 	s.Digest = fmt.Sprintf("sha256:%x", sha256.Sum256([]byte(s.Digest+inputDigest)))
 	s.Objects = make(map[string]*scenarios.Template, len(a.manifests))
@@ -145,12 +155,29 @@ func (a *app) fill(s *scenarios.Scenario, inputDigest string) (*scenarios.Scenar
 		for _, m := range g.manifests {
 			check.Setup = append(check.Setup, scenarios.Step{Verb: scenarios.Create, Text: "create: " + m.key, Object: m.key, Optional: true})
 		}
+		if g.runs() {
+			check.Each = readPods
+		}
 		s.Checks = append(s.Checks, check)
 	}
 	return s, nil
 }
 
-// digest is the same for the shards of one probe, and differs for other input.
+var listPods = step{List: map[string]string{"apiVersion": "v1", "kind": "Pod"}}
+
+// readPods returns steps that read the state of a check's pods. Without such a step, the engine takes a
+// pod that never starts for a mistake in the scenario. Here it is a blocker, which the answer judges.
+func (q question) readPods() ([]scenarios.Step, error) {
+	doc := q.document()
+	doc.Checks = []check{{Name: "pods", Setup: []step{listPods, {Expect: "self.items.all(pod, has(pod.status.phase))"}}}}
+	_, s, err := doc.encode("")
+	if err != nil {
+		return nil, err
+	}
+	return s.Checks[0].Setup, nil
+}
+
+// digest differs for other input.
 func digest(o Options) string {
 	sum := sha256.New()
 	fmt.Fprintln(sum, o.RunCommands)

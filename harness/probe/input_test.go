@@ -145,11 +145,11 @@ func TestWhatIsMadeAnywayIsLeftOut(t *testing.T) {
 		crd, object("a.test/v1", "DB", "name: x", "spec: {containers: [{name: a, command: [b]}]}"),
 		object("apps/v1", "StatefulSet", owner("a.test/v1", "DB"), "spec: {"+podTemplate+"}"),
 	)
-	assert.Equal(t, []string{"service-x db-x deployment-x statefulset-x"}, p.creates())
+	assert.Equal(t, []string{"customresourcedefinition-dbs-a-test", "service-x db-x deployment-x statefulset-x"}, p.creates())
 	assert.Len(t, p.app.leftOut, 8)
 	assert.Equal(t, "Deployment/x makes it", p.app.leftOut[1].Text)
 	assert.Equal(t, "the files lack the CustomResourceDefinition of HTTPRoute in gateway.networking.k8s.io", p.app.leftOut[7].Text)
-	assert.JSONEq(t, `{"containers":[{"name":"a","command":["b"]}]}`, fields.JSON(p.sent(t, "db-x")["spec"]))
+	assert.JSONEq(t, `{"containers":[{"name":"a","command":["x"]}]}`, fields.JSON(p.sent(t, "db-x")["spec"]))
 }
 
 func TestAHelmHookMayShareAName(t *testing.T) {
@@ -174,14 +174,16 @@ func TestClusterScopedObjectsNeedNoClusterOfTheirOwn(t *testing.T) {
 		object("storage.k8s.io/v1", "StorageClass", "name: fast, annotations: {storageclass.kubernetes.io/is-default-class: 'true'}", ""),
 		object("node.k8s.io/v1", "RuntimeClass", "name: gvisor", "handler: runsc"))
 	assert.False(t, p.scenario.Exclusive)
-	assert.Equal(t, []string{"customresourcedefinition-dbs-a-test", "clusterrole-r", "runtimeclass-gvisor-2"}, p.scenario.Fixtures)
-	assert.Equal(t, []string{"storageclass-fast runtimeclass-gvisor", "pod-p"}, p.creates())
+	assert.Equal(t, []string{"customresourcedefinition-dbs-a-test-2", "runtimeclass-gvisor-2"}, p.scenario.Fixtures)
+	assert.Equal(t, []string{"customresourcedefinition-dbs-a-test clusterrole-r storageclass-fast runtimeclass-gvisor", "pod-p"}, p.creates())
+	assert.Equal(t, "dbs.check-0001.a.test", p.sent(t, "customresourcedefinition-dbs-a-test").at("metadata")["name"])
 	assert.JSONEq(t, `{"name":"check-0001-fast","annotations":{}}`, fields.JSON(p.sent(t, "storageclass-fast")["metadata"]))
 	assert.Equal(t, "runc", p.sent(t, "runtimeclass-gvisor-2")["handler"])
 
-	alone := load(t, role)
-	assert.True(t, alone.scenario.Exclusive, "with nothing else to judge, it is judged")
-	assert.Equal(t, []string{"clusterrole-r"}, alone.creates())
+	other := load(t, plainPod, object("flowcontrol.apiserver.k8s.io/v1", "FlowSchema", "name: f", ""), object("storage.k8s.io/v1", "StorageClass", "name: Not_Valid", ""))
+	assert.True(t, other.scenario.Exclusive, "every case must create the FlowSchema")
+	assert.Equal(t, []string{"flowschema-f storageclass-not-valid", "pod-p"}, other.creates())
+	assert.Equal(t, "check-0001-Not_Valid", other.sent(t, "storageclass-not-valid").at("metadata")["name"], "a copy must not mend the name")
 }
 
 // large returns about that many bytes of a shape of input.

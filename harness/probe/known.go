@@ -1,10 +1,11 @@
 package probe
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
+	"github.com/gatematrix/gatematrix/harness/internal/redact"
 	"github.com/gatematrix/gatematrix/harness/report"
 	"github.com/gatematrix/gatematrix/matrix"
 	"github.com/gatematrix/gatematrix/scenarios"
@@ -27,7 +28,7 @@ func (r *Recorder) pinFailures(ran report.Scenario, planned []matrix.Case) []kno
 				if result.Verdict != report.Fail || result.Invariant == "" {
 					continue
 				}
-				entry := known{Invariant: result.Invariant, Message: cmp.Or(pattern(result.Cause), ".")}
+				entry := knownEntry(result)
 				if v.broken = append(v.broken, entry); !slices.Contains(entries, entry) {
 					entries = append(entries, entry)
 				}
@@ -61,4 +62,13 @@ func (r *Recorder) pinFailures(ran report.Scenario, planned []matrix.Case) []kno
 		entries[i].Reason = fmt.Sprintf("The probe saw this %s. Say why it happens, and link the bug.", where)
 	}
 	return entries
+}
+
+// knownEntry matches the failures with the same cause, and no others.
+func knownEntry(result report.Result) known {
+	c := result.TypedCause
+	if strings.Contains(c.Fault, redact.Mask) { // entries are matched before the fault is redacted, so no cause would equal this one
+		return known{Invariant: result.Invariant, Message: pattern(c.Fault)}
+	}
+	return known{Invariant: result.Invariant, Cause: cause{Kind: c.Kind, Fault: c.Fault, Component: c.Component, Words: c.Words}}
 }

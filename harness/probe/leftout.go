@@ -9,7 +9,10 @@ import (
 )
 
 // definition is what a CustomResourceDefinition in the input says of its kind.
-type definition struct{ present, clusterScoped bool }
+type definition struct {
+	present, clusterScoped bool
+	versions               []tree
+}
 
 // typeID identifies the object's kind.
 func (id identity) typeID() identity { return identity{group: id.group, kind: id.kind} }
@@ -19,7 +22,7 @@ func definitions(all []*manifest) map[identity]definition {
 	defined := map[identity]definition{}
 	for _, m := range all {
 		if spec := m.object.at("spec"); m.is("CustomResourceDefinition") {
-			defined[identity{group: spec.text("group"), kind: spec.at("names").text("kind")}] = definition{true, spec["scope"] == "Cluster"}
+			defined[identity{group: spec.text("group"), kind: spec.at("names").text("kind")}] = definition{true, spec["scope"] == "Cluster", spec.each("versions")}
 			defined[identity{group: spec.text("group")}] = definition{present: true}
 		}
 	}

@@ -22,6 +22,8 @@ type manifest struct {
 	key, label string
 	// fixture says that it is made once for each cluster, and not judged.
 	fixture bool
+	// fixtureOf is the user's object that this fixture is made from. Each case judges a copy of that.
+	fixtureOf *manifest
 	// standIn says that it is there only for others' sake, so its fields are not compared.
 	standIn bool
 	// original is the workload whose pod template this is, as it was written.

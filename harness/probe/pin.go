@@ -9,6 +9,7 @@ import (
 
 	"gopkg.in/yaml.v3"
 
+	"github.com/gatematrix/gatematrix/harness/internal/redact"
 	"github.com/gatematrix/gatematrix/harness/report"
 )
 
@@ -25,11 +26,19 @@ func (r *Recorder) Pin(run *report.Report) ([]byte, error) {
 	if slices.ContainsFunc(ran.Cases, func(c report.Case) bool { return c.Verdict == report.Error }) {
 		return nil, errors.New("some cases ended in an error, so what they saw cannot be pinned")
 	}
+	if slices.ContainsFunc(r.sightings(), func(s *sighting) bool { return s.cutShort }) {
+		return nil, errors.New("in some cases a definition or a class was refused before anything else was created, so they cannot be pinned")
+	}
 	skeleton, err := r.question.skeleton()
 	if err != nil {
 		return nil, err
 	}
 	doc := r.app.document(r.question)
+	for _, m := range r.app.manifests {
+		if m.copiesDefinition() && (r.app.onlyDefinitions() || len(created(m, r.sightings()).failed)+len(r.differences(m, r.seen[ran.Kubernetes])) > 0) {
+			doc.Objects[m.key] = m.forFile()
+		}
+	}
 	if !r.question.upgrades() {
 		doc.Kubernetes, _, _ = strings.Cut(ran.Kubernetes, "-")
 	}
@@ -40,6 +49,7 @@ func (r *Recorder) Pin(run *report.Report) ([]byte, error) {
 	}
 	doc.Known = r.pinFailures(ran, skeleton.Cases)
 	for _, g := range r.app.groups() {
+		g.manifests = slices.DeleteFunc(g.manifests, func(m *manifest) bool { return m.copiesDefinition() && doc.Objects[m.key] == nil })
 		doc.Checks = append(doc.Checks, r.pinGroup(g, r.seen[ran.Kubernetes])...)
 	}
 	text, _, err := doc.encode(pinComment)
@@ -54,24 +64,38 @@ func (p *Probe) CheckPin() error {
 	return nil
 }
 
-// document returns the scenario without its checks.
+// document returns the scenario without its checks. It lacks the cases' copies of definitions,
+// which would double its size: Pin adds those about which there is something to expect.
 func (a *app) document(q question) document {
 	doc := q.document()
 	doc.Exclusive, doc.Fixtures, doc.Cluster.NodeLabels, doc.Objects = a.exclusive, a.fixtures(), a.nodeLabels, map[string]any{}
 	for _, m := range a.manifests {
-		object := m.forScenario()
-		if m.fixture && m.is("CustomResourceDefinition") {
-			// Descriptions and indentation are most of a definition's size, which is often more than a scenario may have.
-			for _, version := range object.at("spec").each("versions") {
-				if schema := version.at("schema"); schema != nil {
-					dropDescriptions(map[string]any(schema))
-					version["schema"] = inOneLine{schema}
-				}
-			}
+		if !m.copiesDefinition() {
+			doc.Objects[m.key] = m.forFile()
 		}
-		doc.Objects[m.key] = object
 	}
 	return doc
+}
+
+func (m *manifest) copiesDefinition() bool { return m.is("CustomResourceDefinition") && !m.fixture }
+
+func (a *app) onlyDefinitions() bool {
+	return !slices.ContainsFunc(a.manifests, func(m *manifest) bool { return !m.is("CustomResourceDefinition") })
+}
+
+// forFile returns the object as a saved scenario holds it.
+func (m *manifest) forFile() tree {
+	object := m.forScenario()
+	if m.is("CustomResourceDefinition") {
+		// Descriptions and indentation are most of a definition's size, which is often more than a scenario may have.
+		for _, version := range object.at("spec").each("versions") {
+			if schema := version.at("schema"); schema != nil {
+				dropDescriptions(map[string]any(schema))
+				version["schema"] = inOneLine{schema}
+			}
+		}
+	}
+	return object
 }
 
 // dropDescriptions leaves a property that is named description, which is no string, and the values that a schema holds.
@@ -98,6 +122,9 @@ func (v inOneLine) MarshalYAML() (any, error) {
 // pinGroup returns a check for the objects of a group that were stored, and one for each that was refused.
 func (r *Recorder) pinGroup(g *group, sightings []*sighting) []check {
 	checks := []check{{Name: "stored objects" + g.where + " have the fields that the probe saw"}}
+	if g.runs() {
+		checks[0].Each = r.pinPods(g, sightings)
+	}
 	var accounts []step
 	for _, m := range g.manifests {
 		c := created(m, sightings)
@@ -141,7 +168,7 @@ func refusalPattern(messages []string) string {
 	return strings.Join(slices.Compact(patterns), "|")
 }
 
-var variable = regexp.MustCompile(anyNamespace + `|<redacted>|` + namespaceName.String())
+var variable = regexp.MustCompile(anyNamespace + "|" + redact.Mask + "|" + namespaceName.String())
 
 // pattern matches the start of a message in any namespace, and whatever was hidden in it.
 func pattern(message string) string {

@@ -3,11 +3,44 @@ package probe
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
 	"github.com/gatematrix/gatematrix/harness/internal/fields"
 )
+
+// pinPods expects as many pods of a group to start as did in each state. It comes before any step
+// that can fail, so that a pod which does not start is a failure, and not an error of the scenario.
+func (r *Recorder) pinPods(g *group, sightings []*sighting) []step {
+	started := map[string]int64{}
+	for _, s := range sightings {
+		var n int64
+		for _, m := range g.manifests {
+			n += min(s.tally(m.key).started, m.pods())
+		}
+		if earlier, seen := started[s.state]; !seen || n < earlier {
+			started[s.state] = n
+		}
+	}
+	steps := []step{listPods}
+	for _, n := range slices.Compact(slices.Sorted(maps.Values(started))) {
+		var states split
+		for _, s := range sightings {
+			states.add(s, started[s.state] == n, "")
+		}
+		test := fmt.Sprint(">= ", n)
+		if n == 0 {
+			test = "== 0"
+		}
+		_, when := states.conditions(r.question.terms(false))
+		steps = append(steps, step{
+			Expect: `size(self.items.filter(pod, pod.status.phase in ["Running", "Succeeded"])) ` + test,
+			If:     when.cel(), Within: startWithin, Says: "the manifests start " + count(int(n), "pod"),
+		})
+	}
+	return steps
+}
 
 // pinFields first waits until the object is up, so that "absent" cannot pass by being early.
 func (r *Recorder) pinFields(m *manifest, sightings []*sighting) []step {

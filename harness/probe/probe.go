@@ -21,7 +21,8 @@ type Options struct {
 	// Components are the axes. Default: the API server and the kubelet.
 	Components []matrix.Component
 	Files      []File
-	// RunCommands lets the commands, probes and hooks of the manifests run. Without it, none does.
+	// RunCommands lets the commands, probes and hooks of the manifests run, with the real Secrets, ConfigMaps,
+	// variables and arguments. Without it, none runs, and those values are replaced.
 	RunCommands bool
 	// Upgrade lists the exact releases to go through, at most a minor apart. Default: none; the gates flip instead.
 	Upgrade []string
@@ -31,14 +32,15 @@ type Options struct {
 	FailOn FailOn
 }
 
-// FailOn says which findings fail a probe, beside broken invariants.
+// FailOn says which findings fail a probe, beside blockers: a refused object,
+// a workload that does not run, and a broken invariant always do.
 type FailOn string
 
 // The values of FailOn. The empty one adds nothing.
 const (
-	// FailOnRefusal is for an object that is accepted, or a workload that runs, in one state and not in another.
+	// FailOnRefusal is the same as the empty value.
 	FailOnRefusal FailOn = "refusal"
-	// FailOnDifference is for those and for any field that differs between states.
+	// FailOnDifference adds any field that differs between states.
 	FailOnDifference FailOn = "difference"
 )
 
@@ -82,7 +84,11 @@ func Load(o Options) (*Probe, error) {
 		return nil, err
 	}
 	p.question.Files = nil
-	p.scenario, err = p.app.fill(skeleton, digest(o))
+	readPods, err := p.question.readPods()
+	if err != nil {
+		return nil, err
+	}
+	p.scenario, err = p.app.fill(skeleton, readPods, digest(o))
 	return p, err
 }
 

@@ -10,6 +10,8 @@ import (
 	"github.com/gatematrix/gatematrix/harness/internal/fields"
 	"github.com/gatematrix/gatematrix/harness/internal/redact"
 	"github.com/gatematrix/gatematrix/harness/report"
+	"github.com/gatematrix/gatematrix/matrix"
+	"github.com/gatematrix/gatematrix/scenarios"
 )
 
 // Recorder collects what a probe's run sees, and works out what differs between states.
@@ -19,6 +21,8 @@ type Recorder struct {
 	secrets  redact.Secrets
 	seen     map[string][]*sighting // by release
 	paths    map[fact]fields.Path
+	// startStates are those in which the whole matrix has the API server create the objects.
+	startStates map[matrix.State]bool
 }
 
 // fact is one field of a manifest, or of the objects of one kind that it owns.
@@ -40,19 +44,25 @@ type sighting struct {
 	values   map[string]map[fact][]string
 	refusals map[string]string
 	pods     map[string]*tally
+	// cutShort says that a fixture was refused, so that nothing else was created.
+	cutShort bool
 }
 
 // NewRecorder returns a recorder for the run of Scenario(o).
 func NewRecorder(o Options) *Recorder {
 	p, err := Load(o)
 	if err != nil { // Scenario has reported it
-		p = &Probe{question: question{Options: o}, app: &app{}}
+		p = &Probe{question: question{Options: o}, app: &app{}, scenario: &scenarios.Scenario{}}
 	}
 	return p.newRecorder()
 }
 
 func (p *Probe) newRecorder() *Recorder {
 	r := &Recorder{question: p.question, app: p.app, seen: map[string][]*sighting{}, paths: map[fact]fields.Path{}}
+	r.startStates = map[matrix.State]bool{}
+	for _, c := range p.scenario.Cases {
+		r.startStates[c.Phases[0][matrix.APIServer]] = true
+	}
 	for _, m := range p.app.manifests {
 		r.secrets.Learn(m.object)
 	}
@@ -94,6 +104,8 @@ func (r *Recorder) see(s *sighting, root string, owned bool, content tree) {
 	var whole fact
 	if owned {
 		whole = fact{apiVersion: content.text("apiVersion"), kind: content.text("kind")}
+	} else {
+		s.tally(root).replicas = content.at("spec").number("replicas", 0)
 	}
 	if s.values[root] == nil {
 		s.values[root] = map[fact][]string{}

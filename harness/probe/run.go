@@ -2,7 +2,9 @@ package probe
 
 import (
 	"context"
+	"errors"
 	"io"
+	"slices"
 
 	"github.com/gatematrix/gatematrix/clusters"
 	"github.com/gatematrix/gatematrix/harness"
@@ -19,10 +21,21 @@ type Plan struct {
 	plan     *harness.Plan
 	cases    []matrix.Case
 	recorder *Recorder
+	progress *heldProgress
 }
+
+// ErrSharded is Prepare's answer to options with several shards.
+var ErrSharded = errors.New("a probe cannot be split into shards, because it compares its cases with each other")
 
 // Prepare is harness.Prepare for the probe's scenario. For an upgrade, the options' one release is the first of Upgrade.
 func (p *Probe) Prepare(ctx context.Context, options harness.Options) (*Plan, error) {
+	if options.ShardCount > 1 {
+		return nil, ErrSharded
+	}
+	progress := &heldProgress{show: options.Progress}
+	if options.Progress != nil {
+		options.Progress = progress.update
+	}
 	fitted := *p
 	if p.question.upgrades() && len(p.question.Gates) > 0 && !options.DryRun {
 		if err := fitted.markAbsent(ctx, options.Provider); err != nil {
@@ -33,7 +46,7 @@ func (p *Probe) Prepare(ctx context.Context, options harness.Options) (*Plan, er
 	if err != nil {
 		return nil, err
 	}
-	return &Plan{plan: prepared, cases: fitted.scenario.Cases, recorder: fitted.newRecorder()}, nil
+	return &Plan{plan: prepared, cases: fitted.scenario.Cases, recorder: fitted.newRecorder(), progress: progress}, nil
 }
 
 // markAbsent leaves the gates unset in those releases of an upgrade that lack them.
@@ -71,7 +84,7 @@ func (p *Plan) Describe(w io.Writer) {
 // Run is harness.Plan.Run, with the answer in each scenario's Probe.
 func (p *Plan) Run(ctx context.Context) (*report.Report, error) {
 	return engine.Run(ctx, (*engine.Plan)(p.plan), engine.Mode{
-		Finished: p.recorder.read,
+		Finished: func(c *judge.Case) { p.progress.release(p.recorder.blockers(p.recorder.read(c))) },
 		Amend: func(r *report.Report) {
 			for i := range r.Scenarios {
 				p.recorder.answer(&r.Scenarios[i], p.cases)
@@ -83,14 +96,17 @@ func (p *Plan) Run(ctx context.Context) (*report.Report, error) {
 // Recorder returns what the run has seen, for its Err and Pin.
 func (p *Plan) Recorder() *Recorder { return p.recorder }
 
-// read takes in the records of a finished case.
-func (r *Recorder) read(c *judge.Case) {
+// read takes in the records of a finished case, and returns its sightings.
+func (r *Recorder) read(c *judge.Case) (own []*sighting) {
+	if s := r.refusedFixture(c.Job.Release, c.Phases[:1], c.Result); s != nil {
+		return []*sighting{s}
+	}
 	for phase, records := range c.Records {
 		s := r.begin(c.Job.Release, c.Phases[:phase+1], c.Result.Phases[phase].Results)
 		if s == nil {
 			continue
 		}
-		s.caseID = c.ID
+		s.caseID, own = c.ID, append(own, s)
 		for _, record := range records {
 			for _, object := range record.Objects {
 				r.see(s, object.Root.Name, len(object.Lineage) > 1, object.Object)
@@ -104,4 +120,33 @@ func (r *Recorder) read(c *judge.Case) {
 			}
 		}
 	}
+	return own
+}
+
+// heldProgress delays the event of a finished case until its records have been read,
+// so that a case with a blocker is never shown as a pass. The engine sends the two in that order.
+type heldProgress struct {
+	show func(harness.Event)
+	held *harness.Event
+}
+
+func (h *heldProgress) update(e harness.Event) {
+	if h.release(nil); e.Case == nil {
+		h.show(e)
+	} else {
+		h.held = &e
+	}
+}
+
+func (h *heldProgress) release(blockers []blocker) {
+	if h.held == nil {
+		return
+	}
+	event, c := *h.held, *h.held.Case
+	c.Phases = slices.Clone(c.Phases)
+	for _, b := range blockers {
+		b.addTo(&c, report.Fail)
+	}
+	h.held, event.Case = nil, &c
+	h.show(event)
 }

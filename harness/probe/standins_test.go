@@ -74,7 +74,7 @@ func TestWhatAPodLacksIsAdded(t *testing.T) {
     {name: p, projected: {sources: [{secret: {name: tls, items: [{key: tls.crt, path: a}]}}, {configMap: {name: kube-root-ca.crt}}]}}]`))
 	assert.Equal(t, []string{"serviceaccount-me persistentvolume-data configmap-own secret-all configmap-files persistentvolumeclaim-data secret-tls pod-p"}, p.creates())
 	assert.Equal(t, []string{"priorityclass-high", "runtimeclass-kata"}, p.scenario.Fixtures)
-	assertYAML(t, "{a: kept, b: x}", p.sent(t, "configmap-own")["data"])
+	assertYAML(t, "{a: xxxx, b: x}", p.sent(t, "configmap-own")["data"])
 	assertYAML(t, "{f.conf: x}", p.sent(t, "configmap-files")["data"])
 	assertYAML(t, "{tls.crt: x}", p.sent(t, "secret-tls")["stringData"])
 	assertYAML(t, "{namespace: check-0001, name: data}", p.sent(t, "persistentvolume-data").at("spec")["claimRef"])

@@ -1,6 +1,7 @@
 package probe
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -16,6 +17,10 @@ func (s *sighting) tally(root string) *tally {
 // tally counts one workload's pods in one phase.
 type tally struct {
 	running int64
+	// started counts the pods whose phase is Running or Succeeded, even if their containers crash.
+	started int64
+	// replicas is that of the stored workload, which an autoscaler may have lowered.
+	replicas int64
 	// reason says, in Kubernetes' words, why a pod does not run or was not made.
 	reason string
 	// byChance says that pods are missing which another case with the same history had, so the state is not the cause.
@@ -31,6 +36,9 @@ func (t *tally) count(object tree) {
 	}
 	if object["kind"] != "Pod" || object["apiVersion"] != "v1" {
 		return
+	}
+	if status["phase"] == "Running" || status["phase"] == "Succeeded" {
+		t.started++
 	}
 	ready := slices.ContainsFunc(status.each("conditions"), func(c tree) bool { return c["type"] == "Ready" && c["status"] == "True" })
 	// A container that keeps crashing is running now and then.
@@ -50,6 +58,11 @@ func (t *tally) count(object tree) {
 	} else {
 		t.explain(status.text("message"))
 	}
+}
+
+// enough reports whether as many pods run as the workload asks for.
+func (t *tally) enough(m *manifest) bool {
+	return t.running >= min(m.pods(), cmp.Or(t.replicas, m.pods()))
 }
 
 // explain keeps the first reason.

@@ -2,11 +2,9 @@
 package redact
 
 import (
-	"cmp"
 	"encoding/base64"
-	"maps"
 	"regexp"
-	"slices"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -15,7 +13,8 @@ import (
 )
 
 const (
-	mask = "<redacted>"
+	// Mask stands where a value was.
+	Mask = "<redacted>"
 	// shortest is the least length that is hidden in free text: replacing every
 	// "a" would make a report unreadable, and give the value away too.
 	shortest = 4
@@ -25,9 +24,11 @@ var credential = regexp.MustCompile(`eyJ[\w-]{10,}(\.[\w-]*){0,2}|(?s)-----BEGIN
 
 // Secrets remembers values to hide. The zero value is ready, and safe for concurrent use.
 type Secrets struct {
-	mu     sync.Mutex
-	forms  map[string]bool
-	sorted []string // longest first; nil until Text needs it
+	mu sync.RWMutex
+	// learnt holds the values, and forms the ways in which a text may spell them.
+	learnt, forms map[string]bool
+	// byStart holds the forms by their first bytes, so that a text is searched once however many there are.
+	byStart map[string][]string
 }
 
 // Learn remembers the values of an object if it is a Secret, or a list of them.
@@ -62,35 +63,54 @@ func (s *Secrets) LearnValues(value any) {
 func (s *Secrets) add(value string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.forms[value] {
+	if s.learnt[value] {
 		return
 	}
 	if s.forms == nil {
-		s.forms = map[string]bool{}
+		s.learnt, s.forms, s.byStart = map[string]bool{}, map[string]bool{}, map[string][]string{}
 	}
-	quoted := fields.JSON(value)
-	forms := []string{value, quoted[1 : len(quoted)-1], base64.StdEncoding.EncodeToString([]byte(value))}
-	for _, form := range append(forms, strings.Split(value, "\n")...) {
-		if len(strings.TrimSpace(form)) >= shortest {
-			s.forms[form] = true
+	s.learnt[value] = true
+	forms := []string{base64.StdEncoding.EncodeToString([]byte(value))}
+	for _, part := range append(strings.Split(value, "\n"), value) {
+		// Components quote a value as JSON or as Go does, and quote that again when they log an error that holds it.
+		part = strings.TrimSpace(part)
+		inJSON, inGo := unquoted(fields.JSON(part)), unquoted(strconv.Quote(part))
+		forms = append(forms, part, inJSON, inGo, unquoted(strconv.Quote(inJSON)), unquoted(strconv.Quote(inGo)))
+	}
+	for _, form := range forms {
+		if len(form) >= shortest && !s.forms[form] {
+			s.forms[form], s.byStart[form[:shortest]] = true, append(s.byStart[form[:shortest]], form)
 		}
 	}
-	s.sorted = nil
+}
+
+func unquoted(quoted string) string { return quoted[1 : len(quoted)-1] }
+
+// hide replaces each stretch of a text that remembered values cover.
+func (s *Secrets) hide(text string) string {
+	var out strings.Builder
+	end := 0 // of what has been written or hidden
+	for i := 0; i+shortest <= len(text); i++ {
+		for _, form := range s.byStart[text[i:i+shortest]] {
+			if !strings.HasPrefix(text[i:], form) {
+				continue
+			}
+			if i >= end {
+				out.WriteString(text[end:i] + Mask)
+			}
+			end = max(end, i+len(form))
+		}
+	}
+	return out.String() + text[end:]
 }
 
 // Text hides every remembered value, tokens and private keys.
 func (s *Secrets) Text(text string) string {
-	s.mu.Lock()
-	if s.sorted == nil {
-		s.sorted = slices.SortedFunc(maps.Keys(s.forms), func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) })
-	}
-	forms := s.sorted
-	s.mu.Unlock()
-	for _, form := range forms {
-		text = hideCut(strings.ReplaceAll(text, form, mask), form)
-	}
+	s.mu.RLock()
+	text = s.hideCut(s.hide(text))
+	s.mu.RUnlock()
 	if strings.Contains(text, "eyJ") || strings.Contains(text, "PRIVATE KEY") {
-		text = credential.ReplaceAllString(text, mask)
+		text = credential.ReplaceAllString(text, Mask)
 	}
 	return text
 }
@@ -104,17 +124,19 @@ func (s *Secrets) Cut(text string, limit int) string {
 }
 
 // hideCut hides the start of a value whose rest was cut off at an ellipsis.
-func hideCut(text, form string) string {
-	if !strings.Contains(text, "…") {
-		return text
-	}
+func (s *Secrets) hideCut(text string) string {
 	parts := strings.Split(text, "…")
 	for i, part := range parts[:len(parts)-1] {
-		for n := min(len(form), len(part)); n > 0; n-- {
-			if head, ok := strings.CutSuffix(part, form[:n]); ok {
-				parts[i] = head + mask
-				break
+		longest := 0
+		for form := range s.forms {
+			for n := min(len(form), len(part)); n > longest; n-- {
+				if strings.HasSuffix(part, form[:n]) {
+					longest = n
+				}
 			}
+		}
+		if longest > 0 {
+			parts[i] = part[:len(part)-longest] + Mask
 		}
 	}
 	return strings.Join(parts, "…")
@@ -123,7 +145,7 @@ func hideCut(text, form string) string {
 // Field writes a field of an object for a report. A Secret's data is hidden however short.
 func Field(kind string, path fields.Path, value any) string {
 	if value != nil && kind == "Secret" && path[0].Field == "data" {
-		return mask
+		return Mask
 	}
 	return fields.Brief(value)
 }

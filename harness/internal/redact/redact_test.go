@@ -1,6 +1,7 @@
 package redact
 
 import (
+	"strconv"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -24,6 +25,13 @@ func TestText(t *testing.T) {
 	} {
 		assert.Equal(t, want, s.Text(text))
 	}
+}
+
+func TestOverlappingAndQuotedValuesAreHidden(t *testing.T) {
+	var s Secrets
+	s.LearnValues(map[string]any{"a": "open-se", "b": "sesame!", "c": `pa"ss\word`})
+	assert.Equal(t, "<redacted>.", s.Text("open-sesame!."))
+	assert.Equal(t, `"\"<redacted>\""`, s.Text(strconv.Quote(strconv.Quote(`pa"ss\word`))))
 }
 
 func TestNoPartOfAValueSurvivesACut(t *testing.T) {
