@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gatematrix/gatematrix/harness"
+	"github.com/gatematrix/gatematrix/internal/outdir"
 	"github.com/gatematrix/gatematrix/scenarios"
 )
 
@@ -42,7 +43,7 @@ func (a *app) mutate(ctx context.Context, flags *caseFlags, args []string) error
 	}
 	fmt.Fprintln(a.stdout, "Each axis is inverted in turn. Then the cases that noticed run as they are.")
 	progress := newProgress(ctx, a.stdout)
-	progress.out = options.Out
+	progress.out = outdir.Dir(options.Out).Path(outdir.Mutate)
 	options.Progress = progress.update
 	mutations, err := harness.Mutate(ctx, list, options)
 	progress.stop()

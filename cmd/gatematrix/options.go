@@ -3,9 +3,9 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"log/slog"
 	"os"
-	"path/filepath"
 	"slices"
 	"strconv"
 
@@ -15,7 +15,7 @@ import (
 	"k8s.io/klog/v2"
 
 	"github.com/gatematrix/gatematrix/harness"
-	"github.com/gatematrix/gatematrix/harness/report"
+	"github.com/gatematrix/gatematrix/internal/outdir"
 	"github.com/gatematrix/gatematrix/scenarios"
 )
 
@@ -80,8 +80,10 @@ type runFlags struct {
 	strict, dryRun, keep   bool
 	failFast               bool
 	set                    *pflag.FlagSet
-	// earlier, if not nil, is a flag's value that names an earlier run's report.json, which the command reads.
-	earlier *string
+	// known is the path of a sweep's --known.
+	known string
+	// begun says that the run has taken over --out.
+	begun bool
 }
 
 func (f *runFlags) register(command *cobra.Command) {
@@ -93,32 +95,41 @@ func (f *runFlags) register(command *cobra.Command) {
 	f.set.BoolVar(&f.failFast, "fail-fast", false, "stop at the first confirmed failure")
 	f.set.BoolVar(&f.dryRun, "dry-run", false, "print the plan and an estimate of the time; start, fetch and write nothing")
 	f.set.BoolVar(&f.keep, "keep", false, "at the end, print each cluster's kubeconfig, state and namespaces, and wait for Ctrl-C")
-	check := command.PreRunE
-	command.PreRunE = func(command *cobra.Command, args []string) error {
-		if err := f.removeReports(); err != nil {
-			return &exit{exitError, err}
+	command.PreRunE, command.RunE = f.withoutOldReports(command.PreRunE), f.withoutOldReports(command.RunE)
+}
+
+// withoutOldReports removes an earlier run's reports when a command ends before its own run has begun, such as for a
+// scenario that does not load, so that nobody takes them for this one's. A folder that was refused stays as it is.
+func (f *runFlags) withoutOldReports(step func(*cobra.Command, []string) error) func(*cobra.Command, []string) error {
+	return func(command *cobra.Command, args []string) error {
+		err := step(command, args)
+		if ended, ok := errors.AsType[*exit](err); err == nil || f.dryRun || f.begun || ok && isInTheWay(ended.err) {
+			return err
 		}
-		return check(command, args)
+		if unremoved := outdir.Dir(outFolder(f.out)).RemoveReports(f.known); unremoved != nil {
+			command.PrintErrln("gatematrix: warning:", printable(unremoved.Error()))
+		}
+		return err
 	}
 }
 
-// removeReports comes before all that can end a run early, such as a scenario that
-// does not load, so that nobody takes an earlier run's reports for this one's.
-// A report that the command has yet to read is left for the engine to remove.
-func (f *runFlags) removeReports() error {
-	if f.dryRun || f.earlier != nil && holdsReport(outFolder(f.out), *f.earlier) {
-		return nil
-	}
-	return report.Remove(outFolder(f.out))
-}
+func isInTheWay(err error) bool { return errors.As(err, new(*outdir.InTheWayError)) }
 
-// holdsReport reports whether one of the files is the folder's report.json.
-func holdsReport(folder string, files ...string) bool {
-	own, err := os.Stat(filepath.Join(folder, "report.json"))
-	return err == nil && slices.ContainsFunc(files, func(file string) bool {
-		info, err := os.Stat(file)
-		return err == nil && os.SameFile(own, info)
-	})
+// options also refuses an --out that has a user's files in the way, and otherwise
+// removes its reports: fetching a release takes long enough for a run to be killed.
+func (f *runFlags) options(ctx context.Context, list []*scenarios.Scenario, subject func(*scenarios.Scenario) []string) (harness.Options, error) {
+	o, err := f.caseFlags.options(ctx, list, subject)
+	if err != nil || f.dryRun {
+		return o, err
+	}
+	var names []string
+	for _, s := range list {
+		names = append(names, s.Name)
+	}
+	if err := outdir.Dir(o.Out).Check(outdir.Names(nil, names...)...); err != nil {
+		return o, usage(err)
+	}
+	return o, outdir.Dir(o.Out).RemoveReports()
 }
 
 // shard returns a count of 0 for a run that is not split.

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gatematrix/gatematrix/harness/report"
+	"github.com/gatematrix/gatematrix/internal/outdir"
 )
 
 func (a *app) reportCommand() *cobra.Command {
@@ -32,7 +33,8 @@ func (a *app) renderCommand() *cobra.Command {
 			if err != nil {
 				return usage(err)
 			}
-			return a.publish(r, outFolder(out))
+			folder := outFolder(out)
+			return a.publish(r, folder, outdir.Dir(folder).Render(r, args[0]))
 		}),
 	}
 	registerOut(command, &out)
@@ -52,7 +54,12 @@ func (a *app) mergeCommand() *cobra.Command {
 			if err != nil {
 				return usage(errors.Join(err, removeMerged(out, files)))
 			}
-			return concludeRun(r, strict, false, a.publish(r, outFolder(out)))
+			folder := outFolder(out)
+			unwritten := outdir.Dir(folder).Merge(r, files)
+			if isInTheWay(unwritten) {
+				return usage(unwritten)
+			}
+			return concludeRun(r, strict, false, a.publish(r, folder, unwritten))
 		}),
 	}
 	registerOut(command, &out)
@@ -63,18 +70,21 @@ func (a *app) mergeCommand() *cobra.Command {
 // removeMerged keeps the reports of an earlier merge from standing for one that was refused.
 // It spares a shard's reports, the files to merge, and the default folder, which is where runs write.
 func removeMerged(out string, files []string) error {
-	if out == "" || holdsReport(out, files...) {
+	if out == "" || outdir.Dir(out).Is("report.json", files...) {
 		return nil
 	}
 	if earlier, _ := report.Read(filepath.Join(out, "report.json")); earlier == nil || earlier.Shard != nil {
 		return nil
 	}
-	return report.Remove(out)
+	return outdir.Dir(out).RemoveReports()
 }
 
-func (a *app) publish(r *report.Report, out string) error {
-	if err := report.Write(out, r); err != nil {
-		return err
+// publish shows a report, unless its files could not be written.
+func (a *app) publish(r *report.Report, out string, unwritten error) error {
+	if isInTheWay(unwritten) {
+		return usage(unwritten)
+	} else if unwritten != nil {
+		return unwritten
 	}
 	return a.show(r, out)
 }

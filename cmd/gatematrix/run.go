@@ -130,6 +130,7 @@ func (a *app) runPlan(ctx context.Context, flags *runFlags, options harness.Opti
 	if err != nil {
 		return err
 	}
+	flags.begun = true
 	r, err := plan.Run(ctx)
 	if r == nil {
 		return err

@@ -12,9 +12,8 @@ import (
 )
 
 func (a *app) sweepCommand() *cobra.Command {
-	var known string
 	var stages []string
-	flags := runFlags{earlier: &known}
+	var flags runFlags
 	command := &cobra.Command{
 		Use:   "sweep [GATE ...]",
 		Short: "Test every gate of a release, with no scenario written",
@@ -26,17 +25,18 @@ alone. Besides the reports, --out gets scenarios/GATE.yaml, which run runs.`,
   gatematrix sweep --stage beta --known last-night/report.json`,
 		ValidArgsFunction: completeGates,
 		RunE: action(func(ctx context.Context, gates []string) error {
-			options := sweep.Options{Gates: gates, Stages: stages}
+			options := sweep.Options{Gates: gates, Stages: stages, KnownFile: flags.known}
 			outline, err := sweep.Outline()
 			if err != nil {
 				return err
 			}
 			if flags.set.Changed("known") {
-				if options.Known, err = report.Read(known); err != nil {
+				if options.Known, err = report.Read(flags.known); err != nil {
 					return usagef("--known: %w", err)
 				}
 			}
-			if options.Options, err = flags.options(ctx, []*scenarios.Scenario{outline}, runSubject); err != nil {
+			// The sweep checks --out itself, once it knows its gates.
+			if options.Options, err = flags.caseFlags.options(ctx, []*scenarios.Scenario{outline}, runSubject); err != nil {
 				return err
 			}
 			return a.runPlan(ctx, &flags, options.Options, func(ctx context.Context, o harness.Options) (plan, error) {
@@ -46,7 +46,7 @@ alone. Besides the reports, --out gets scenarios/GATE.yaml, which run runs.`,
 		}),
 	}
 	command.Flags().StringSliceVar(&stages, "stage", nil, "sweep only the gates of this `STAGE`: alpha or beta (default both)")
-	command.Flags().StringVar(&known, "known", "", "count the failures in an earlier sweep's report.json `FILE` as known")
+	command.Flags().StringVar(&flags.known, "known", "", "count the failures in an earlier sweep's report.json `FILE` as known")
 	completeFlag(command, "stage", cobra.FixedCompletions([]string{"alpha", "beta"}, cobra.ShellCompDirectiveNoFileComp))
 	flags.register(command)
 	return command

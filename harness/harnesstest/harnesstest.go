@@ -37,6 +37,7 @@ type Options struct {
 	// BinDir holds your own build, for the local provider; Image is your own node image, for kind.
 	BinDir, Image string
 	// Out gets a folder of reports for each scenario. Default: $ARTIFACTS, else a temporary folder.
+	// A file there that gatematrix did not write, or that has changed, is never replaced: the test fails.
 	Out string
 	// Strict fails a case on a known failure too.
 	Strict bool

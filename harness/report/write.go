@@ -28,9 +28,27 @@ var formats = []struct {
 	{"junit_gatematrix.xml", writeJUnit},
 }
 
-// Remove removes the files that Write makes from dir, and nothing else: the logs
-// may be those of another shard that is still running. A run calls it first, so
-// that an earlier run's reports do not stand for it if it ends early.
+// File is one of the reports that a run writes.
+type File struct {
+	Name  string
+	Write func(io.Writer) error
+}
+
+// Files returns report.json, and then report.html, report.md and junit_gatematrix.xml. It does not change r.
+func Files(r *Report) []File {
+	rendered := r.stored()
+	var files []File
+	for _, format := range formats {
+		source := rendered
+		if format.name == storedFile {
+			source = r.stored()
+		}
+		files = append(files, File{format.name, func(w io.Writer) error { return format.write(w, source) }})
+	}
+	return files
+}
+
+// Remove removes from dir the files that have the names of Files, whoever wrote them.
 func Remove(dir string) error {
 	var errs []error
 	for _, format := range formats {
@@ -38,7 +56,6 @@ func Remove(dir string) error {
 		if info, err := os.Lstat(file); err != nil || info.IsDir() {
 			continue
 		}
-		// Another shard may get there first.
 		if err := os.Remove(file); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			errs = append(errs, fmt.Errorf("remove an earlier run's report: %w", err))
 		}
@@ -46,35 +63,30 @@ func Remove(dir string) error {
 	return errors.Join(errs...)
 }
 
-// Write writes report.json into dir, which it creates, and then report.html,
-// report.md and junit_gatematrix.xml. A reader never sees half of a file.
-// It does not change r.
+// Write writes Files into dir, which it creates, in place of any that have their
+// names. A reader never sees half of a file. It does not change r.
 func Write(dir string, r *Report) error {
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return fmt.Errorf("create the folder for the reports: %w", err)
 	}
-	rendered := r.stored()
 	var errs []error
-	for _, format := range formats {
-		file, source := filepath.Join(dir, format.name), rendered
-		if format.name == storedFile {
-			source = r.stored()
-		}
-		if err := replace(file, source, format.write); err != nil {
+	for _, f := range Files(r) {
+		file := filepath.Join(dir, f.Name)
+		if err := replace(file, f.Write); err != nil {
 			errs = append(errs, fmt.Errorf("write %s: %w", file, err))
 		}
 	}
 	return errors.Join(errs...)
 }
 
-func replace(file string, r *Report, write func(io.Writer, *Report) error) error {
+func replace(file string, write func(io.Writer) error) error {
 	pending, err := renameio.NewPendingFile(file, renameio.WithTempDir(filepath.Dir(file)), renameio.WithPermissions(0o644))
 	if err != nil {
 		return err
 	}
 	defer func() { _ = pending.Cleanup() }()
 	w := bufio.NewWriterSize(pending, 64<<10)
-	if err := write(w, r); err != nil {
+	if err := write(w); err != nil {
 		return err
 	}
 	if err := w.Flush(); err != nil {

@@ -1,7 +1,6 @@
 package sweep
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -20,22 +19,23 @@ type sighting struct {
 	object string
 }
 
-// findings returns one for each way in which a gate's cases failed, with the smallest object that failed so.
+// findings returns one for each cause of a gate's failures, with the smallest object that failed so.
+// What only follows from a known failure is part of that one.
 func findings(s *report.Scenario, p *script.Part) []report.Finding {
-	var order []string
-	smallest := map[string]sighting{}
+	var order []report.Cause
+	smallest := map[report.Cause]sighting{}
 	for _, c := range s.Cases {
 		for i, phase := range c.Phases {
 			for _, result := range failures(report.Case{Phases: []report.Phase{phase}}) {
+				if result.Follows != "" {
+					continue
+				}
 				seen := sighting{result: result, in: c, phase: i}
 				if subject := p.Subject(result); subject != nil {
 					text, _ := script.YAML(subject) // It was written once already, in the scenario.
 					seen.object = string(text)
 				}
-				cause := result.Invariant + " " + cmp.Or(result.Cause, result.Message)
-				if result.Invariant == "" { // A step's cause is a word or two, and its check says the rest.
-					cause = result.Check
-				}
+				cause := result.TypedCause
 				before, ok := smallest[cause]
 				if !ok {
 					order = append(order, cause)
@@ -63,7 +63,7 @@ func (seen sighting) cause(p *script.Part) string {
 	if seen.result.Invariant == "" {
 		return "it is not so that " + seen.expected(p)
 	}
-	return cmp.Or(seen.result.Cause, seen.result.Message)
+	return seen.result.TypedCause.String()
 }
 
 // evidence is the failure's message, and what the parts of a failed expression came to.

@@ -25,3 +25,19 @@ func TestAFailedStepIsToldInWordsAndValues(t *testing.T) {
 	assert.Contains(t, found[0].BugReport, "self.turns = 52")
 	assert.NotContains(t, found[0].BugReport, "hold: true")
 }
+
+func TestEachCauseIsOneFinding(t *testing.T) {
+	refusing := func(kind, name, follows string) report.Result {
+		const fault = "refuses an update of one label"
+		return report.Result{
+			Invariant: "objects-stay-valid", Verdict: report.Known, Object: kind + "/" + name, Cause: fault, Follows: follows,
+			TypedCause: report.Cause{Invariant: "objects-stay-valid", Kind: kind, Fault: fault},
+		}
+	}
+	results := []report.Result{refusing("Service", "a", ""), refusing("Ingress", "a", ""), refusing("Service", "b", ""), refusing("Pod", "a", "another")}
+	var causes []string
+	for _, f := range findings(&report.Scenario{Cases: []report.Case{{Phases: []report.Phase{{Results: results}}}}}, &script.Part{Gate: "Naps"}) {
+		causes = append(causes, f.Cause)
+	}
+	assert.Equal(t, []string{"objects-stay-valid: Service refuses an update of one label", "objects-stay-valid: Ingress refuses an update of one label"}, causes)
+}

@@ -2,7 +2,6 @@ package sweep
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 	"sync"
@@ -15,6 +14,13 @@ import (
 type trial struct {
 	parts  []*script.Part
 	caseID string
+}
+
+// outcome is what came of a trial.
+type outcome struct {
+	report.Case
+	// crowded says that a pod lacked room on the node, which another gate's pods may have taken.
+	crowded bool
 }
 
 // mostWitnessed keeps a pool's pods and its scenario's size well within the limits of a node and of the loader.
@@ -45,9 +51,8 @@ func divide(parts []*script.Part, alone func(*script.Part) bool) [][]*script.Par
 type flipper struct {
 	// places holds a token for each trial that is running.
 	places chan struct{}
-	try    func(context.Context, trial) report.Case
+	try    func(context.Context, trial) outcome
 	settle func(*script.Part, report.Case)
-	note   func(*script.Part, string)
 }
 
 func (f flipper) run(ctx context.Context, trials []trial) {
@@ -64,8 +69,9 @@ func (f flipper) run(ctx context.Context, trials []trial) {
 
 // resolve runs a trial that has a place, and those that follow from it.
 func (f flipper) resolve(ctx context.Context, t trial) {
-	c := f.try(ctx, t)
+	tried := f.try(ctx, t)
 	<-f.places
+	c := tried.Case
 	if ctx.Err() != nil {
 		return
 	} else if len(t.parts) == 1 {
@@ -93,16 +99,20 @@ func (f flipper) resolve(ctx context.Context, t trial) {
 			f.settle(p, share(c, p, t.parts))
 		}
 	case len(suspects) == 0:
-		f.split(ctx, t, unowned)
+		next = split(t, unowned)
 	case len(rest) > 0:
 		next = append(next, trial{rest, t.caseID})
 	}
-	f.run(ctx, next)
+	if tried.crowded { // As in a run, what comes of more room is all that counts.
+		f.run(ctx, next)
+	} else {
+		f.confirm(ctx, c, t.parts, next)
+	}
 }
 
-// split looks in two halves for the gate behind a failure that no gate's own check has had.
+// split returns two halves in which to look for the gate behind a failure that no gate's own check has had.
 // If the failure names some of the gates, they are one half.
-func (f flipper) split(ctx context.Context, t trial, unowned []report.Result) {
+func split(t trial, unowned []report.Result) []trial {
 	var named, others []*script.Part
 	for _, p := range t.parts {
 		if slices.ContainsFunc(unowned, func(r report.Result) bool { return strings.Contains(r.Message, p.Gate) }) {
@@ -114,27 +124,7 @@ func (f flipper) split(ctx context.Context, t trial, unowned []report.Result) {
 	if len(named) == 0 || len(others) == 0 {
 		named, others = t.parts[:len(t.parts)/2], t.parts[len(t.parts)/2:]
 	}
-	var mu sync.Mutex
-	explained := false
-	halves := f
-	halves.settle = func(p *script.Part, c report.Case) {
-		mu.Lock()
-		explained = explained || len(troubles(c)) > 0
-		mu.Unlock()
-		f.settle(p, c)
-	}
-	halves.note = func(p *script.Part, text string) {
-		mu.Lock()
-		explained = true
-		mu.Unlock()
-		f.note(p, text)
-	}
-	halves.run(ctx, []trial{{named, t.caseID}, {others, t.caseID}})
-	if !explained && ctx.Err() == nil && len(unowned) > 0 {
-		for _, p := range t.parts {
-			f.note(p, fmt.Sprintf("In %s, a pool of %d gates with this one had trouble that neither of its halves had: %.300s", t.caseID, len(t.parts), unowned[0].Message))
-		}
-	}
+	return []trial{{named, t.caseID}, {others, t.caseID}}
 }
 
 // troubles returns the results that are neither a pass nor a skip.
@@ -162,26 +152,32 @@ func ranToEnd(c report.Case) bool {
 
 // share returns a pool's case as it was for one gate that had no trouble in it.
 func share(c report.Case, p *script.Part, pool []*script.Part) report.Case {
-	foreign := func(check string) bool {
-		return slices.ContainsFunc(pool, func(other *script.Part) bool { return other != p && other.Owns(check) })
-	}
 	c.Verdict, c.Reason, c.Shared, c.WriteRate, c.Phases = report.Pass, "", true, nil, slices.Clone(c.Phases)
 	checked := false
 	for i := range c.Phases {
 		phase := &c.Phases[i]
 		phase.Log, phase.Changes, phase.Leftovers = nil, nil, nil
-		phase.Results = slices.DeleteFunc(slices.Clone(phase.Results), func(r report.Result) bool { return foreign(r.Check) })
-		// Lines are those of the pool's scenario, which is not saved.
-		for j := range phase.Results {
-			result := &phase.Results[j]
-			result.Line, result.Steps = 0, slices.Clone(result.Steps)
-			for k := range result.Steps {
-				result.Steps[k].Line, checked = 0, true
-			}
+		phase.Results = slices.DeleteFunc(slices.Clone(phase.Results), func(r report.Result) bool { return foreign(r, p, pool) })
+		for j, result := range phase.Results {
+			phase.Results[j], checked = withoutLines(result), checked || len(result.Steps) > 0
 		}
 	}
 	if !checked {
 		c.Verdict, c.Reason = report.Skip, "no check applies to this case"
 	}
 	return c
+}
+
+// foreign reports whether a pool's result is in a check of another gate.
+func foreign(r report.Result, p *script.Part, pool []*script.Part) bool {
+	return slices.ContainsFunc(pool, func(other *script.Part) bool { return other != p && other.Owns(r.Check) })
+}
+
+// withoutLines is for a pool's result, whose lines are those of a scenario that is not saved.
+func withoutLines(r report.Result) report.Result {
+	r.Line, r.Steps = 0, slices.Clone(r.Steps)
+	for i := range r.Steps {
+		r.Steps[i].Line = 0
+	}
+	return r
 }

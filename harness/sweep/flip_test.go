@@ -41,8 +41,15 @@ func TestGatesThatNeedEachOtherShareNoPool(t *testing.T) {
 	assert.Equal(t, [][]string{{"A", "C"}, {"B"}, {"E"}, {"D"}}, pools)
 }
 
-// flipEight resolves a pool of the gates G0 to G7, in which a trial has the results that trouble gives it.
-func flipEight(t *testing.T, trouble func(gates []string) (results []report.Result, cutShort bool)) (failed []string, notes, trials int) {
+// trouble is what a trial has if all the gates that it needs are in it.
+type trouble struct {
+	needs []string
+	report.Result
+	cutShort, crowded bool
+}
+
+// flipEight resolves a pool of the gates G0 to G7, and returns the verdicts that are no pass.
+func flipEight(t *testing.T, all []trouble) (verdicts map[string]report.Verdict, trials int) {
 	t.Helper()
 	var mu sync.Mutex
 	var parts []*script.Part
@@ -50,16 +57,20 @@ func flipEight(t *testing.T, trouble func(gates []string) (results []report.Resu
 		parts = append(parts, witnessed(fmt.Sprint("G", i)))
 	}
 	var settled []string
+	verdicts = map[string]report.Verdict{}
 	flipper{
 		places: make(chan struct{}, 2),
-		try: func(_ context.Context, tr trial) report.Case {
+		try: func(_ context.Context, tr trial) outcome {
 			mu.Lock()
 			defer mu.Unlock()
 			trials++
-			results, cutShort := trouble(names(tr.parts))
-			c := report.Case{Verdict: report.Pass}
-			for _, result := range results {
-				c.Verdict = report.Worst(c.Verdict, result.Verdict)
+			c, cutShort := outcome{Case: report.Case{Verdict: report.Pass}}, false
+			var results []report.Result
+			for _, one := range all {
+				if !slices.ContainsFunc(one.needs, func(gate string) bool { return !slices.Contains(names(tr.parts), gate) }) {
+					results, c.Verdict = append(results, one.Result), report.Worst(c.Verdict, one.Verdict)
+					cutShort, c.crowded = cutShort || one.cutShort, c.crowded || one.crowded
+				}
 			}
 			if !cutShort {
 				results = append(results, report.Result{Invariant: "components-start", Verdict: report.Pass})
@@ -74,44 +85,54 @@ func flipEight(t *testing.T, trouble func(gates []string) (results []report.Resu
 			mu.Lock()
 			defer mu.Unlock()
 			if settled = append(settled, p.Gate); c.Verdict != report.Pass {
-				assert.False(t, c.Shared, "a failure counts only when its gate was alone")
-				failed = append(failed, p.Gate)
-			} else {
-				assert.Empty(t, troubles(c))
+				verdicts[p.Gate] = c.Verdict
 			}
-		},
-		note: func(*script.Part, string) {
-			mu.Lock()
-			defer mu.Unlock()
-			notes++
+			worst := report.Pass
+			for _, result := range troubles(c) {
+				worst = report.Worst(worst, result.Verdict)
+			}
+			assert.Equal(t, c.Verdict, worst, "the results agree with the verdict")
+			assert.False(t, c.Shared && len(failures(c)) > 0, "a failure counts only when its gate was alone")
 		},
 	}.run(t.Context(), []trial{{parts, "case"}})
 	assert.ElementsMatch(t, names(parts), settled, "each gate is settled once")
-	return failed, notes, trials
+	return verdicts, trials
 }
 
-func TestEveryFailureIsConfirmedAlone(t *testing.T) {
-	own := []report.Result{{Check: storing("G3"), Verdict: report.Fail}}
+func TestAPoolsTroubleIsConfirmedAloneOrIsAnError(t *testing.T) {
+	type verdicts = map[string]report.Verdict
+	failure := func(check, fault string) report.Result {
+		return report.Result{Check: check, Verdict: report.Fail, Message: fault, TypedCause: report.Cause{Fault: fault}}
+	}
+	errs := func(gates ...int) verdicts {
+		all := verdicts{}
+		for _, i := range gates {
+			all[fmt.Sprint("G", i)] = report.Error
+		}
+		return all
+	}
+	own, ofCluster, erred := failure(storing("G3"), "loops"), failure("", "panics"), report.Result{Verdict: report.Error}
+	g3, g4, g5, both := []string{"G3"}, []string{"G4"}, []string{"G5"}, []string{"G3", "G4"}
 	for name, c := range map[string]struct {
-		needs         []string
-		results       []report.Result
-		cutShort      bool
-		failed        []string
-		notes, trials int
+		troubles []trouble
+		want     verdicts
+		trials   int
 	}{
-		"in a gate's own check":         {[]string{"G3"}, own, false, []string{"G3"}, 0, 2},
-		"caused by a neighbour":         {[]string{"G3", "G4"}, own, false, nil, 0, 2},
-		"that ends the case for all":    {[]string{"G3"}, own, true, []string{"G3"}, 0, 3},
-		"of the whole cluster":          {[]string{"G5"}, []report.Result{{Verdict: report.Fail}}, false, []string{"G5"}, 0, 7},
-		"that names its gate":           {[]string{"G5"}, []report.Result{{Verdict: report.Fail, Message: "G5 is off"}}, true, []string{"G5"}, 0, 3},
-		"that takes two gates together": {[]string{"G0", "G7"}, []report.Result{{Verdict: report.Fail}}, false, nil, 8, 3},
+		"in a gate's own check":        {[]trouble{{needs: g3, Result: own}}, verdicts{"G3": report.Fail}, 2},
+		"that ends the case for all":   {[]trouble{{needs: g3, Result: own, cutShort: true}}, verdicts{"G3": report.Fail}, 3},
+		"of the whole cluster":         {[]trouble{{needs: g5, Result: ofCluster}}, verdicts{"G5": report.Fail}, 7},
+		"that names its gate":          {[]trouble{{needs: g5, Result: failure("", "G5 is off"), cutShort: true}}, verdicts{"G5": report.Fail}, 3},
+		"that does not come alone":     {[]trouble{{needs: both, Result: own}}, errs(3), 2},
+		"that neither half has":        {[]trouble{{needs: both, Result: ofCluster}}, errs(0, 1, 2, 3, 4, 5, 6, 7), 3},
+		"that only one half has":       {[]trouble{{needs: []string{"G0", "G3"}, Result: ofCluster}}, errs(0, 1, 2, 3), 5},
+		"an error that neither has":    {[]trouble{{needs: both, Result: erred, cutShort: true}}, errs(0, 1, 2, 3, 4, 5, 6, 7), 3},
+		"for lack of room":             {[]trouble{{needs: both, Result: own, crowded: true}}, verdicts{}, 2},
+		"that a neighbour has alone":   {[]trouble{{needs: both, Result: own}, {needs: g4, Result: failure(storing("G4"), "loops")}}, verdicts{"G4": report.Fail}, 3},
+		"beside a neighbour's other":   {[]trouble{{needs: both, Result: own}, {needs: g4, Result: failure(storing("G4"), "leaks")}}, verdicts{"G3": report.Error, "G4": report.Fail}, 3},
+		"an error of a gate's failure": {[]trouble{{needs: both, Result: erred}, {needs: g3, Result: own}}, verdicts{"G3": report.Fail}, 3},
 	} {
-		failed, notes, trials := flipEight(t, func(gates []string) ([]report.Result, bool) {
-			if slices.ContainsFunc(c.needs, func(gate string) bool { return !slices.Contains(gates, gate) }) {
-				return nil, false
-			}
-			return c.results, c.cutShort
-		})
-		assert.Equal(t, []any{c.failed, c.notes, c.trials}, []any{failed, notes, trials}, name)
+		got, trials := flipEight(t, c.troubles)
+		assert.Equal(t, c.want, got, name)
+		assert.Equal(t, c.trials, trials, name)
 	}
 }

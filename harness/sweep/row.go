@@ -3,7 +3,6 @@ package sweep
 import (
 	"cmp"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -23,14 +22,28 @@ func nothingSeen(gate string) string {
 	return reason
 }
 
+// withUnrun adds to a case that what the gate does to a running pod with these fields was not judged.
+func withUnrun(c report.Case, fields []string) report.Case {
+	const most = 3
+	named := strings.Join(fields[:min(len(fields), most)], ", ")
+	if len(fields) > most {
+		named += fmt.Sprintf(" and %d more", len(fields)-most)
+	}
+	c.Phases = slices.Clone(c.Phases)
+	c.Phases[0].Results = append(slices.Clone(c.Phases[0].Results), report.Result{
+		Invariant: scenarios.WorkloadsUndisturbed, Verdict: report.Skip, Cause: "no pod ran with",
+		Message: "no pod ran with " + named + ": none was found that is safe to run and becomes Ready",
+	})
+	return c
+}
+
 // row returns a gate's scenario in the report. unfinished explains the cases that have no result.
 func (r *run) row(g *survey.Gate, bundled []*scenarios.Scenario, unfinished report.Result) report.Scenario {
 	s := report.Scenario{
 		Name: g.Name, Title: "A sweep of " + g.Name, Gates: []string{g.Name}, Kubernetes: r.Version, Provider: r.provider.Name(),
-		Reason: g.Unusable, Evidence: brief(g.Evidence), Notes: r.notes[g.Name],
+		Reason: g.Unusable, Evidence: brief(g.Evidence),
 		Sweep: &report.Sweep{Stage: g.Stage, Default: g.Default},
 	}
-	slices.Sort(s.Notes)
 	if g.Untraced != "" {
 		s.Notes = append(s.Notes, fmt.Sprintf("The answer to %s changes with a gate that was not traced, and it may be this one. Sweep it alone to be sure.", g.Untraced))
 	}
@@ -85,7 +98,8 @@ func (r *run) describe(s *report.Scenario, g *survey.Gate) {
 		}
 		r.save(p)
 	}
-	s.Sweep.Saved, s.File = r.saved(g.Name), filepath.Join(r.options.Out, r.saved(g.Name))
+	s.Sweep.Saved = r.saved(g.Name, r.Version)
+	s.File = r.out().Path(s.Sweep.Saved)
 	for i := range s.Cases {
 		c := &s.Cases[i]
 		if r.options.Again != nil {

@@ -4,12 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path"
-	"path/filepath"
+	"io"
 	"slices"
 	"sync"
-
-	"github.com/google/renameio/v2"
 
 	"github.com/gatematrix/gatematrix/clusters"
 	"github.com/gatematrix/gatematrix/harness"
@@ -19,9 +16,6 @@ import (
 	"github.com/gatematrix/gatematrix/matrix"
 	"github.com/gatematrix/gatematrix/scenarios"
 )
-
-// savedFolder is where, below Out, the gates' scenarios go.
-const savedFolder = "scenarios"
 
 // errHalted ends a sweep that is to fail fast.
 var errHalted = errors.New("the sweep ended at its first failure")
@@ -38,7 +32,6 @@ type run struct {
 	parts  map[string]*script.Part
 	// cases holds the finished ones, by gate and id.
 	cases       map[string]map[string]report.Case
-	notes       map[string][]string
 	done, total int
 	started     int
 	errs        []error
@@ -47,7 +40,7 @@ type run struct {
 func newRun(p *Plan, t *task, provider clusters.Provider, r *report.Report) *run {
 	return &run{
 		Plan: p, task: t, provider: provider, report: r,
-		parts: map[string]*script.Part{}, cases: map[string]map[string]report.Case{}, notes: map[string][]string{},
+		parts: map[string]*script.Part{}, cases: map[string]map[string]report.Case{},
 	}
 }
 
@@ -100,7 +93,7 @@ func (r *run) flip(ctx context.Context) {
 			}
 		}
 	}
-	f := flipper{places: make(chan struct{}, r.options.Parallel), try: r.try, settle: r.settle, note: r.note}
+	f := flipper{places: make(chan struct{}, r.options.Parallel), try: r.try, settle: r.settle}
 	var first []trial
 	for _, c := range r.outline.Cases {
 		having := slices.DeleteFunc(slices.Clone(parts), func(p *script.Part) bool { return !p.Has(c.Sequences[matrix.APIServer]) })
@@ -133,25 +126,20 @@ func (r *run) earlier(gate string) (cases []report.Case) {
 	return cases
 }
 
-// saved is the path of a gate's scenario, relative to Out.
-func (r *run) saved(gate string) string {
-	if len(r.tasks) > 1 {
-		return path.Join(savedFolder, gate+"-"+r.Version+".yaml")
-	}
-	return path.Join(savedFolder, gate+".yaml")
-}
-
 // alone returns the text and the file of the scenario for one gate.
 func (r *run) alone(p *script.Part) (text []byte, file string, err error) {
 	text, err = script.Write(p.Gate, r.Version, []*script.Part{p}, failures(r.earlier(p.Gate)...))
-	return text, filepath.Join(r.options.Out, r.saved(p.Gate)), err
+	return text, r.out().Path(r.saved(p.Gate, r.Version)), err
 }
 
 func (r *run) save(p *script.Part) {
-	text, file, err := r.alone(p)
-	if err == nil {
-		err = renameio.WriteFile(file, text, 0o644)
-	}
+	err := r.out().WriteFile(r.saved(p.Gate, r.Version), func(w io.Writer) error {
+		text, _, err := r.alone(p)
+		if err == nil {
+			_, err = w.Write(text)
+		}
+		return err
+	})
 	if err != nil {
 		r.errs = append(r.errs, fmt.Errorf("saving the scenario of %s: %w", p.Gate, err))
 	}
@@ -161,6 +149,8 @@ func (r *run) save(p *script.Part) {
 func (r *run) settle(p *script.Part, c report.Case) {
 	if len(r.Gate(p.Gate).Evidence) == 0 && c.Verdict == report.Pass {
 		c = r.blank(c.ID, report.Skip, nothingSeen(p.Gate))
+	} else if len(p.Unrun) > 0 && c.Verdict != report.Skip {
+		c = withUnrun(c, p.Unrun)
 	}
 	r.mu.Lock()
 	r.cases[p.Gate][c.ID] = c
@@ -170,12 +160,6 @@ func (r *run) settle(p *script.Part, c report.Case) {
 	if r.options.FailFast && slices.ContainsFunc(failures(c), func(result report.Result) bool { return result.Verdict == report.Fail }) {
 		r.halt(errHalted)
 	}
-}
-
-func (r *run) note(p *script.Part, text string) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.notes[p.Gate] = append(r.notes[p.Gate], text)
 }
 
 func (r *run) emit(e harness.Event) {

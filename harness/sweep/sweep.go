@@ -9,7 +9,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -19,6 +18,7 @@ import (
 	"github.com/gatematrix/gatematrix/harness/report"
 	"github.com/gatematrix/gatematrix/harness/sweep/internal/script"
 	"github.com/gatematrix/gatematrix/harness/sweep/internal/survey"
+	"github.com/gatematrix/gatematrix/internal/outdir"
 	"github.com/gatematrix/gatematrix/scenarios"
 )
 
@@ -31,12 +31,14 @@ type Options struct {
 	Stages []string
 	// Known is an earlier sweep's report, whose failures count as known.
 	Known *report.Report
+	// KnownFile is where Known was read from. If that is in Out, it stays until the new report takes its place.
+	KnownFile string
 }
 
 // usageError is a *harness.UsageError to errors.As, with a message of its own.
 type usageError struct{ error }
 
-func (usageError) Unwrap() error { return &harness.UsageError{} }
+func (e usageError) Unwrap() []error { return []error{&harness.UsageError{}, e.error} }
 
 func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
 
@@ -109,7 +111,34 @@ func Prepare(ctx context.Context, options Options) (*Plan, error) {
 	if options.ShardCount > 1 {
 		p.shard = &report.Shard{Index: options.ShardIndex, Count: options.ShardCount, Plan: fmt.Sprintf("sha256:%x", digest.Sum(nil))}
 	}
+	if options.Out != "" {
+		if err := p.out().Check(p.writes().Names...); err != nil {
+			return nil, usageError{err}
+		}
+	}
 	return p, nil
+}
+
+func (p *Plan) out() outdir.Dir { return outdir.Dir(p.options.Out) }
+
+// writes says what the sweep may put into Out.
+func (p *Plan) writes() outdir.Run {
+	logged := []string{poolLogs}
+	var saved []string
+	for _, t := range p.tasks {
+		for _, gate := range t.targets {
+			logged, saved = append(logged, gate), append(saved, p.saved(gate, t.Version))
+		}
+	}
+	return outdir.Run{Shard: p.shard, Names: append(outdir.Names(p.shard, logged...), saved...), Sweep: true, Inputs: []string{p.options.KnownFile}}
+}
+
+// saved is the path of a gate's scenario, relative to Out.
+func (p *Plan) saved(gate, release string) string {
+	if len(p.tasks) > 1 {
+		return outdir.Scenarios + gate + "-" + release + ".yaml"
+	}
+	return outdir.Scenarios + gate + ".yaml"
 }
 
 func (p *Plan) checkOptions(ctx context.Context) (err error) {
@@ -139,7 +168,7 @@ func (p *Plan) checkOptions(ctx context.Context) (err error) {
 	if o.DryRun || o.Out == "" {
 		return nil
 	}
-	if err := errors.Join(os.MkdirAll(filepath.Join(o.Out, savedFolder), 0o755), report.Remove(o.Out)); err != nil {
+	if err := os.MkdirAll(o.Out, 0o755); err != nil {
 		return usagef("cannot write reports to %s: %v; choose another --out", o.Out, err)
 	}
 	return nil
@@ -178,6 +207,9 @@ func (p *Plan) Run(ctx context.Context) (*report.Report, error) {
 	if p.options.DryRun {
 		return nil, errors.New("a plan prepared for a dry run cannot run")
 	}
+	if err := p.out().Begin(p.writes()); err != nil {
+		return nil, usagef("cannot write reports to %s: %w", p.options.Out, err)
+	}
 	started := time.Now()
 	r := &report.Report{FormatVersion: report.FormatVersion, Version: p.options.Version, Started: started.UTC().Truncate(time.Second), Shard: p.shard}
 	provider := newSharedProvider(p.options.Provider)
@@ -194,7 +226,7 @@ func (p *Plan) Run(ctx context.Context) (*report.Report, error) {
 	}
 	r.Interrupted, r.Stats.Seconds = ctx.Err() != nil, time.Since(started).Round(time.Millisecond).Seconds()
 	r.Summarize()
-	if err := report.Write(p.options.Out, r); err != nil {
+	if err := p.out().WriteReports(r); err != nil {
 		errs = append(errs, fmt.Errorf("writing the reports: %w", err))
 	}
 	return r, errors.Join(append(errs, provider.finish(ctx, p.options.Options))...)

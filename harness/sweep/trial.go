@@ -2,57 +2,65 @@ package sweep
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path"
 	"path/filepath"
 	"slices"
 
 	"github.com/gatematrix/gatematrix/harness"
+	"github.com/gatematrix/gatematrix/harness/internal/engine"
+	"github.com/gatematrix/gatematrix/harness/internal/judge"
 	"github.com/gatematrix/gatematrix/harness/report"
 	"github.com/gatematrix/gatematrix/harness/sweep/internal/script"
+	"github.com/gatematrix/gatematrix/internal/outdir"
 	"github.com/gatematrix/gatematrix/matrix"
 	"github.com/gatematrix/gatematrix/scenarios"
 )
 
+// poolLogs is the folder, among those of the gates, for the logs of all pools.
+const poolLogs = "pools"
+
 // try runs one case for some gates together, on a fresh cluster. Whatever goes wrong is the case's error.
-func (r *run) try(ctx context.Context, t trial) report.Case {
+func (r *run) try(ctx context.Context, t trial) outcome {
 	r.mu.Lock()
 	r.started++
 	number := r.started
 	r.mu.Unlock()
 
-	name := t.parts[0].Gate
+	name, logs := t.parts[0].Gate, r.logFolder(t.parts[0].Gate, number)
 	text, file, err := r.alone(t.parts[0])
 	if len(t.parts) > 1 {
-		name = fmt.Sprintf("pool-of-%d", len(t.parts))
+		name, logs = fmt.Sprintf("pool-of-%d", len(t.parts)), r.logFolder(poolLogs, number)
 		text, err = script.Write(name, r.Version, t.parts, nil)
 		file = name + ".yaml"
 	}
-	var c report.Case
+	var c outcome
 	if err == nil {
-		c, err = r.execute(ctx, file, text, t.caseID, number)
+		c, err = r.execute(ctx, file, text, t.caseID, number, logs)
 	}
 	if err != nil {
-		c = r.blank(t.caseID, report.Error, err.Error())
+		c.Case = r.blank(t.caseID, report.Error, err.Error())
 	}
-	if found := troubles(c); len(t.parts) > 1 && len(found) > 0 && ctx.Err() == nil {
-		r.emit(harness.Event{Activity: fmt.Sprintf("%s had trouble, which counts only if a gate has it alone: %.200s", name, found[0].Message)})
+	if found := troubles(c.Case); len(t.parts) > 1 && len(found) > 0 && ctx.Err() == nil {
+		r.emit(harness.Event{Activity: fmt.Sprintf("%s had trouble, which is now traced to a gate: %.200s", name, found[0].Message)})
 	}
 	return c
 }
 
 // execute has the engine run one case of a scenario.
-func (r *run) execute(ctx context.Context, file string, text []byte, caseID string, number int) (report.Case, error) {
+func (r *run) execute(ctx context.Context, file string, text []byte, caseID string, number int, logs string) (outcome, error) {
 	s, err := parse(file, text)
 	if err != nil {
-		return report.Case{}, err
+		return outcome{}, err
 	}
 	s.Cases = slices.DeleteFunc(s.Cases, func(c matrix.Case) bool { return c.ID != caseID })
 	// Of what the engine writes, only the logs are kept.
-	out, err := os.MkdirTemp(r.options.Out, ".run-")
+	out, err := r.out().Scratch(logs)
 	if err != nil {
-		return report.Case{}, err
+		return outcome{}, err
 	}
 	defer os.RemoveAll(out)
 	plan, err := harness.Prepare(ctx, []*scenarios.Scenario{s}, harness.Options{
@@ -64,11 +72,15 @@ func (r *run) execute(ctx context.Context, file string, text []byte, caseID stri
 		},
 	})
 	if err != nil {
-		return report.Case{}, err
+		return outcome{}, err
 	}
-	result, err := plan.Run(ctx)
+	var c outcome
+	result, err := engine.Run(ctx, (*engine.Plan)(plan), engine.Mode{Finished: func(judged *judge.Case) { c.crowded = judged.Crowded }})
 	if result == nil {
-		return report.Case{}, err
+		return outcome{}, err
+	}
+	if c.Case = result.Scenarios[0].Cases[0]; c.Logs != "" {
+		err, c.Logs = errors.Join(err, r.copyLogs(filepath.Join(out, c.Logs), logs)), logs
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -77,14 +89,26 @@ func (r *run) execute(ctx context.Context, file string, text []byte, caseID stri
 	r.report.Stats.Clusters += result.Stats.Clusters
 	r.report.Stats.Transitions += result.Stats.Transitions
 	r.report.Stats.Profile.Add(result.Stats.Profile)
-	c := result.Scenarios[0].Cases[0]
-	if c.Logs != "" {
-		from := filepath.Join(out, c.Logs)
-		c.Logs = r.logFolder(s.Name, number)
-		to := filepath.Join(r.options.Out, c.Logs)
-		r.errs = append(r.errs, os.RemoveAll(to), os.MkdirAll(filepath.Dir(to), 0o755), os.Rename(from, to))
-	}
 	return c, nil
+}
+
+// copyLogs copies a folder's files into one that is relative to Out. A cluster that never started has no folder.
+func (r *run) copyLogs(from, to string) error {
+	entries, err := os.ReadDir(from)
+	if errors.Is(err, os.ErrNotExist) {
+		return nil
+	}
+	for _, entry := range entries {
+		err = errors.Join(err, r.out().WriteFile(path.Join(to, entry.Name()), func(w io.Writer) error {
+			file, err := os.Open(filepath.Join(from, entry.Name()))
+			if err != nil {
+				return err
+			}
+			_, err = io.Copy(w, file)
+			return errors.Join(err, file.Close())
+		}))
+	}
+	return err
 }
 
 // logFolder is relative to Out, and differs between the shards and the releases of one sweep.
@@ -93,5 +117,5 @@ func (r *run) logFolder(scenario string, number int) string {
 	if r.shard != nil {
 		folder = fmt.Sprintf("shard%d-%s", r.shard.Index, folder)
 	}
-	return path.Join("logs", scenario, folder)
+	return path.Join(outdir.Logs, scenario, folder)
 }

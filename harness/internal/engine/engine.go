@@ -13,6 +13,7 @@ import (
 	"github.com/gatematrix/gatematrix/harness/internal/schedule"
 	"github.com/gatematrix/gatematrix/harness/internal/walk"
 	"github.com/gatematrix/gatematrix/harness/report"
+	"github.com/gatematrix/gatematrix/internal/outdir"
 	"github.com/gatematrix/gatematrix/scenarios"
 )
 
@@ -53,8 +54,26 @@ func Prepare(ctx context.Context, all []*scenarios.Scenario, o Options) (*Plan, 
 	if err != nil {
 		return nil, err
 	}
-	return &Plan{options: o, planned: planned, folders: map[string]int{}}, nil
+	p := &Plan{options: o, planned: planned, folders: map[string]int{}}
+	if !o.DryRun {
+		if err := outdir.Dir(o.Out).Check(p.writes().Names...); err != nil {
+			return nil, plan.Usagef("%v", err)
+		}
+	}
+	return p, nil
 }
+
+// writes says what the plan puts into the output folder.
+func (p *Plan) writes() outdir.Run {
+	var names []string
+	for _, j := range p.planned.Jobs {
+		names = append(names, j.Scenario.Name)
+	}
+	return outdir.Run{Shard: p.planned.Shard, Names: outdir.Names(p.planned.Shard, names...)}
+}
+
+// Begin removes what earlier runs wrote into the output folder. Run does so itself; a mode calls it before its first Execute.
+func Begin(p *Plan) error { return outdir.Dir(p.options.Out).Begin(p.writes()) }
 
 // writable writes for real, because a full disk allows an empty file.
 func writable(dir string) error {
@@ -86,8 +105,7 @@ func Run(ctx context.Context, p *Plan, mode Mode) (*report.Report, error) {
 	if o.DryRun {
 		return nil, errors.New("a plan prepared for a dry run cannot run")
 	}
-	// Should this run be killed, no earlier one's reports may pass for its own.
-	if err := report.Remove(o.Out); err != nil {
+	if err := Begin(p); err != nil {
 		return nil, err
 	}
 	started := time.Now()
@@ -106,7 +124,7 @@ func Run(ctx context.Context, p *Plan, mode Mode) (*report.Report, error) {
 		result.Summarize()
 	}
 	var errs []error
-	if err := report.Write(o.Out, result); err != nil {
+	if err := outdir.Dir(o.Out).WriteReports(result); err != nil {
 		errs = append(errs, fmt.Errorf("writing the reports: %w", err))
 	}
 	if options.Keep && ctx.Err() == nil {

@@ -11,6 +11,7 @@ import (
 	"github.com/gatematrix/gatematrix/harness/internal/plan"
 	"github.com/gatematrix/gatematrix/harness/internal/schedule"
 	"github.com/gatematrix/gatematrix/harness/report"
+	"github.com/gatematrix/gatematrix/internal/outdir"
 	"github.com/gatematrix/gatematrix/matrix"
 	"github.com/gatematrix/gatematrix/scenarios"
 )
@@ -48,7 +49,13 @@ func (r *round) add(j *plan.Job, see func(*judge.Case) bool) {
 
 // Run is harness.Mutate.
 func Run(ctx context.Context, all []*scenarios.Scenario, options engine.Options) ([]Mutation, error) {
+	if options.Out != "" {
+		options.Out = outdir.Dir(options.Out).Path(outdir.Mutate)
+	}
 	p, err := engine.Prepare(ctx, all, options)
+	if err == nil && !options.DryRun {
+		err = engine.Begin(p)
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -1,18 +1,17 @@
 package walk
 
 import (
-	"bufio"
 	"context"
 	"errors"
 	"io"
-	"os"
-	"path/filepath"
+	"path"
 	"strings"
 	"time"
 
 	"github.com/gatematrix/gatematrix/clusters"
 	"github.com/gatematrix/gatematrix/harness/internal/kube"
 	"github.com/gatematrix/gatematrix/harness/internal/record"
+	"github.com/gatematrix/gatematrix/internal/outdir"
 )
 
 // logTimeout keeps a dead cluster, or an interrupted run, from waiting on logs.
@@ -66,25 +65,24 @@ func (w *walker) currentLog(ctx context.Context, component clusters.Component) (
 func (w *walker) saveLogs(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, logTimeout)
 	defer cancel()
-	dir := filepath.Join(w.site.out, filepath.FromSlash(w.Logs))
-	errs := []error{os.MkdirAll(dir, 0o755)}
+	var errs []error
 	for _, component := range w.Job.Components() {
-		errs = append(errs, w.saveLog(ctx, component, filepath.Join(dir, string(component)+".log")))
+		errs = append(errs, w.saveLog(ctx, component))
 	}
 	return errors.Join(errs...)
 }
 
-func (w *walker) saveLog(ctx context.Context, component clusters.Component, name string) error {
-	file, err := os.Create(name)
-	if err != nil {
-		return err
-	}
-	out := bufio.NewWriter(file)
-	_, err = record.Lines(ctx, w.cluster, component, 0, func(line string) error {
-		_, err := out.WriteString(w.site.Secrets.Text(line))
-		return err
+// saveLog keeps as much of a log as could be read.
+func (w *walker) saveLog(ctx context.Context, component clusters.Component) error {
+	var unread error
+	err := outdir.Dir(w.site.out).WriteFile(path.Join(w.Logs, string(component)+".log"), func(out io.Writer) error {
+		_, unread = record.Lines(ctx, w.cluster, component, 0, func(line string) error {
+			_, err := io.WriteString(out, w.site.Secrets.Text(line))
+			return err
+		})
+		return nil
 	})
-	return errors.Join(err, out.Flush(), file.Close())
+	return errors.Join(unread, err)
 }
 
 func firstLine(text string) string {

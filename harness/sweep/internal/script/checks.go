@@ -102,16 +102,33 @@ func (p *Part) runPods(all []survey.Witness) {
 	for i, w := range pick(all, mostRunning, func(w survey.Witness) bool { return w.Runs && !w.Ordinary }, byField) {
 		c := p.open(says, inLongCase)
 		create := step{Create: p.add(c, w, objects.Running(w.Object), ""), If: "phase == 0 && " + whileOn}
-		if i == 0 {
-			create.If += " || " + inRollout + " && " + justOn
+		if i > 0 {
+			c.Each = append(c.Each, create)
+			continue
 		}
-		c.Each = append(c.Each, create)
+		// A scheduler or a kubelet that has the gate off may rightly turn this pod away. The step says
+		// so, and such a pod is then not judged. Any other pod here that never starts is an error.
+		const skewed = inRollout + " && " + justOn
+		create.If += " || " + skewed
+		c.Each = append(c.Each, create, step{Expect: `self.status.phase in ["Pending", "Running", "Failed"]`, If: skewed, Within: "1s", Once: true})
 	}
 	for _, w := range all {
 		if w.Ordinary {
 			p.Pervasive = true
 			p.createOrdinary(p.open(says, inLongCase), w)
 		}
+	}
+}
+
+// noteUnrun lists the gate's fields that no pod runs with.
+func (p *Part) noteUnrun(all []survey.Witness) {
+	unrun := func(w survey.Witness) bool {
+		return w.Kind.Kind == "Pod" && isNew(w) && w.Innermost && w.Answer.Accepted() && !slices.ContainsFunc(all, func(other survey.Witness) bool {
+			return other.Runs && !other.Ordinary && other.Path.Within(w.Path)
+		})
+	}
+	for _, w := range pick(all, len(all), unrun, byField) {
+		p.Unrun = append(p.Unrun, w.Path.String())
 	}
 }
 

@@ -4,10 +4,8 @@ package script
 
 import (
 	"bytes"
-	"cmp"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -18,6 +16,7 @@ import (
 	"github.com/gatematrix/gatematrix/harness/sweep/internal/objects"
 	"github.com/gatematrix/gatematrix/harness/sweep/internal/survey"
 	"github.com/gatematrix/gatematrix/matrix"
+	"github.com/gatematrix/gatematrix/scenarios"
 )
 
 // The API server's sequences, which name the cases.
@@ -151,9 +150,29 @@ func plain(subject fmt.Stringer) string { return strings.ReplaceAll(subject.Stri
 type known struct {
 	Check     string `yaml:"check,omitempty"`
 	Invariant string `yaml:"invariant,omitempty"`
-	Message   string `yaml:"message"`
+	Cause     cause  `yaml:"cause"`
 	Reason    string `yaml:"reason"`
 	Sometimes bool   `yaml:"sometimes"`
+}
+
+type cause struct {
+	Step      string `yaml:"step,omitempty"`
+	Kind      string `yaml:"kind,omitempty"`
+	Fault     string `yaml:"fault"`
+	Component string `yaml:"component,omitempty"`
+	Words     string `yaml:"words,omitempty"`
+}
+
+// addKnown adds an entry that matches an earlier failure's cause, and no other. One that only
+// followed from a known failure gets none: it has to show again that it does.
+func (f *file) addKnown(failure report.Result) {
+	c := failure.TypedCause
+	entry := known{c.Check, c.Invariant, cause{c.Step, c.Kind, c.Fault, c.Component, c.Words}, "An earlier sweep found it.", true}
+	exists := slices.ContainsFunc(f.Checks, func(other *check) bool { return other.Name == c.Check }) ||
+		slices.ContainsFunc(scenarios.Invariants(), func(other scenarios.Invariant) bool { return other.Name == c.Invariant })
+	if exists && c.Fault != "" && failure.Follows == "" && !slices.Contains(f.Known, entry) {
+		f.Known = append(f.Known, entry)
+	}
 }
 
 // Write returns the scenario that flips the parts' gates together. Its known entries are
@@ -190,14 +209,7 @@ func Write(name, release string, parts []*Part, earlier []report.Result) ([]byte
 		f.Cluster.WhileOn = whileOn
 	}
 	for _, failure := range earlier {
-		entry := known{Invariant: failure.Invariant, Message: regexp.QuoteMeta(failure.Cause), Reason: "An earlier sweep found it.", Sometimes: true}
-		if entry.Invariant == "" {
-			entry.Check, entry.Message = failure.Check, cmp.Or(entry.Message, ".")
-		}
-		exists := entry.Check == "" || slices.ContainsFunc(f.Checks, func(c *check) bool { return c.Name == entry.Check })
-		if exists && entry.Check+entry.Invariant != "" && entry.Message != "" && !slices.Contains(f.Known, entry) {
-			f.Known = append(f.Known, entry)
-		}
+		f.addKnown(failure)
 	}
 	text, err := YAML(f)
 	header := fmt.Sprintf("# Written by gatematrix from the API of Kubernetes %s. The invariants judge every object below.\n", release)

@@ -28,6 +28,8 @@ type Part struct {
 	Pervasive bool
 	// Disruptive says that it has the case Disable, which never runs in a pool.
 	Disruptive bool
+	// Unrun are its fields of a pod with which no pod was found that is safe to run and becomes Ready.
+	Unrun []string
 
 	release *survey.Release
 	lacking []clusters.Component
@@ -46,6 +48,7 @@ func NewPart(release *survey.Release, g *survey.Gate) *Part {
 	for _, add := range []func([]survey.Witness){p.store, p.storeStatuses, p.runPods, p.repeatAnswers, p.compareKinds, p.expectDropping, p.wakeControllers, p.provoke} {
 		add(witnesses)
 	}
+	p.noteUnrun(g.Witnesses)
 	if p.Witnessed = len(p.checks) > 0; !p.Witnessed {
 		p.runOrdinary()
 	}

@@ -140,16 +140,45 @@ func TestWhatCouldBiteIsLeftOut(t *testing.T) {
 	assert.False(t, part.Witnessed)
 }
 
-func TestEarlierFailuresBecomeKnown(t *testing.T) {
+func TestEarlierFailuresBecomeKnownByTheirCause(t *testing.T) {
 	const stored = "Naps: stored objects outlive the flips"
+	service := report.Cause{
+		Invariant: scenarios.ObjectsStayValid, Kind: "Service", Fault: "refuses an update of one label", Component: "apiserver",
+		Words: `Service "*" is invalid: spec.x: Invalid value: "*": must match '^[a-z]${x}' # or: not`,
+	}
+	step := report.Cause{Check: stored, Step: "create: bed-0a1b2c", Kind: "Bed", Fault: "refused"}
 	_, s := load(t, &survey.Release{}, []report.Result{
-		{Check: stored, Invariant: scenarios.ObjectsStayValid, Cause: "refuses (all) updates"},
-		{Check: stored, Invariant: scenarios.ObjectsStayValid, Cause: "refuses (all) updates"},
-		{Check: stored, Cause: "refused"},
-		{Check: "Naps: a check that this release does not get", Cause: "refused"},
+		{Check: stored, Invariant: service.Invariant, Cause: service.Fault, TypedCause: service},
+		{Check: stored, Invariant: service.Invariant, Cause: service.Fault, TypedCause: service},
+		{Check: stored, Cause: step.Fault, TypedCause: step},
+		{Invariant: scenarios.WritesAccepted, Cause: "stays refused", Follows: "another", TypedCause: report.Cause{Invariant: scenarios.WritesAccepted, Fault: "stays refused"}},
+		{TypedCause: report.Cause{Check: "Naps: a check that this release does not get", Fault: "refused"}},
+		{TypedCause: report.Cause{Invariant: "one-of-a-later-gatematrix", Fault: "breaks"}},
+		{Check: stored, Message: "a failure without a cause"},
 	}, dropped(t, "Bed", "spec: {soft: {}}", "spec", "soft"))
 	require.Len(t, s.Known, 2)
-	assert.True(t, s.Known[0].Message.MatchString("Bed/a refuses (all) updates"))
-	assert.True(t, s.Known[0].Sometimes)
-	assert.Equal(t, stored, s.Known[1].Check)
+	for i, want := range []report.Cause{service, step} {
+		assert.Equal(t, &want, s.Known[i].Cause)
+		assert.Nil(t, s.Known[i].Message)
+		assert.True(t, s.Known[i].Sometimes)
+	}
+}
+
+func TestAStepIsTheSameWhateverElseASweepFinds(t *testing.T) {
+	bed := dropped(t, "Bed", "spec: {soft: {}}", "spec", "soft")
+	_, lastNight := load(t, &survey.Release{}, nil, bed)
+	_, tonight := load(t, &survey.Release{}, nil, dropped(t, "Cot", "spec: {legs: 1}", "spec", "legs"), bed)
+	assert.Equal(t, lastNight.Checks[0].Name, tonight.Checks[0].Name)
+	assert.Equal(t, lastNight.Checks[0].Setup[0].Text, tonight.Checks[0].Setup[1].Text)
+}
+
+func TestOnlyAPodMadeUnderSkewMayFailToStart(t *testing.T) {
+	pod := dropped(t, "Pod", "spec: "+podSpec, "spec", "nap")
+	pod.Runs = true
+	part, s := load(t, &survey.Release{}, nil, pod, dropped(t, "Pod", "spec: {dream: a, "+podSpec[1:], "spec", "dream"))
+	steps := s.Checks[1].Each
+	require.Len(t, steps, 2)
+	assert.True(t, steps[1].Expr.Reads("self"))
+	assert.Equal(t, inRollout+" && "+justOn, steps[1].If.String())
+	assert.Equal(t, []string{"spec.dream"}, part.Unrun)
 }
