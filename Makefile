@@ -4,6 +4,7 @@
 #   GATES       the gates of a sweep; default: all
 #   KUBERNETES  the release; default: gatematrix's own
 #   ARGS        more flags for `gatematrix run` or `gatematrix sweep`
+#   ONLY        a regular expression for the records to replace; default: all
 #   ARTIFACTS   where the reports go; default: _artifacts
 
 export CGO_ENABLED := 0
@@ -14,7 +15,7 @@ GO_TEST := go test -exec '"$(CURDIR)/.ci/as-root"'
 PARALLEL := -parallel $(shell echo $$((2 * $$(nproc 2>/dev/null || echo 2))))
 BENCH := -run '^$$' -bench . -benchtime 1x -p 1 -timeout 3h
 
-.PHONY: help build matrix sweep test test-race known-bugs cases apidiff bench node-image matrix-kind test-kind bench-kind test-podman test-guest test-guest-kind lint
+.PHONY: help build matrix sweep test test-race known-bugs cases records apidiff bench node-image matrix-kind test-kind bench-kind test-podman test-guest test-guest-kind lint
 .NOTPARALLEL:
 
 help: ## list the targets
@@ -47,6 +48,10 @@ known-bugs: ## check that real Kubernetes bugs are still caught
 cases: ## check that harm fails, and that healthy workloads pass
 	@.ci/deps go cluster
 	$(GO_TEST) $(PARALLEL) -tags knownbugs -count=1 -v -timeout 60m -run TestCases ./cmd/gatematrix
+
+records: ## run the scenarios of those two, and replace their records in testdata
+	@.ci/deps go cluster
+	$(GO_TEST) $(PARALLEL) -tags knownbugs -count=1 -v -timeout 90m -run '^Test(KnownBugs|Cases)$$/$(ONLY)' ./cmd/gatematrix -record
 
 apidiff: ## check that the Go API has no incompatible change since the last release
 	.ci/apidiff

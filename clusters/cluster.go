@@ -5,6 +5,7 @@ package clusters
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -37,6 +38,9 @@ func (c Component) Info() matrix.ComponentInfo { return matrix.Component(c).Info
 // IsKubelet reports whether the component is the kubelet of either node.
 func (c Component) IsKubelet() bool { return c.Info().Kubelet }
 
+// ErrNoComponent says that a provider cannot run a component. It is not errors.ErrUnsupported, which some failed system calls match too.
+var ErrNoComponent = errors.New("the provider cannot run that component")
+
 // WorkloadImage is BusyBox, idle until SIGTERM. Every node has it without a registry.
 const WorkloadImage = "gatematrix.test/workload:1"
 
@@ -68,7 +72,7 @@ type Spec struct {
 	// SecondNode adds a node, with Kubelet2.
 	SecondNode bool
 	// With lists optional components to add. If the provider cannot run one, the
-	// error of Create wraps errors.ErrUnsupported.
+	// error of Create wraps ErrNoComponent.
 	With []Component
 	// ComponentsUse is the API server that the other components talk to. Default: APIServer.
 	ComponentsUse Component
@@ -110,7 +114,7 @@ type Provider interface {
 	Prepare(ctx context.Context, release string) (string, error)
 	// Ask runs a component of a prepared release, outside any cluster, with
 	// arguments that make it exit at once. It returns all that it printed,
-	// whatever its exit code. The error is errors.ErrUnsupported if a node image
+	// whatever its exit code. The error wraps ErrNoComponent if a node image
 	// lacks the component, which is never so for the Kubelet.
 	Ask(ctx context.Context, release string, component Component, args ...string) (string, error)
 	// MixesReleases reports whether Settings.Release may differ from Spec.Release.

@@ -17,7 +17,7 @@ func (o Options) inner() engine.Options {
 			Provider: o.Provider, Releases: o.Releases, ReleaseFor: o.ReleaseFor, Cases: o.Cases,
 			Parallel: o.Parallel, Isolate: o.Isolate, DryRun: o.DryRun, ShardIndex: o.ShardIndex, ShardCount: o.ShardCount,
 		},
-		Checks: o.Checks, Out: o.Out, Version: o.Version, FailFast: o.FailFast, Again: o.Again,
+		Checks: o.Checks, Out: o.Out, Records: o.Records, Version: o.Version, FailFast: o.FailFast, Again: o.Again,
 	}
 	if o.Progress != nil {
 		inner.Progress = func(e schedule.Event) { o.Progress(Event(e)) }

@@ -33,6 +33,12 @@ func (p *Plan) Describe(w io.Writer) { (*engine.Plan)(p).Describe(w) }
 // report is valid even if there is an error.
 func (p *Plan) Run(ctx context.Context) (*report.Report, error) { return (*engine.Plan)(p).Run(ctx) }
 
+// Judge applies the invariants and the scenarios' known entries to the records that a run has saved in a folder.
+func Judge(all []*scenarios.Scenario, records string) (*report.Report, error) {
+	r, err := engine.Judge(all, records)
+	return r, outer(err)
+}
+
 // Mutation is what one scenario noticed of its axes being inverted.
 type Mutation struct {
 	// Blind says that it noticed nothing; Erred, that we could not tell.

@@ -21,6 +21,8 @@ type Options struct {
 	Checks *regexp.Regexp
 	// Out is the folder for reports and logs.
 	Out string
+	// Records is an empty or new folder for the records, which Judge reads. Default: they are not saved.
+	Records string
 	// Parallel is the most clusters at once. Default: from the cores and memory that the process may use.
 	Parallel int
 	// Isolate gives each case a cluster of its own.

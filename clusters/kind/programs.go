@@ -51,7 +51,7 @@ func (i *nodeImage) findProgram(ctx context.Context, program string) (packedFile
 	}
 	file, ok := i.packed[program]
 	if !ok {
-		return file, fmt.Errorf("%s holds no image of %s: %w", i.name, program, errors.ErrUnsupported)
+		return file, fmt.Errorf("%s holds no image of %s: %w", i.name, program, clusters.ErrNoComponent)
 	}
 	return file, nil
 }

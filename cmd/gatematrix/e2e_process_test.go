@@ -155,23 +155,6 @@ func verdicts(r *report.Report) map[string]report.Verdict {
 	return all
 }
 
-// results returns all results with a verdict.
-func results(r *report.Report, verdict report.Verdict) []report.Result {
-	var all []report.Result
-	for _, s := range r.Scenarios {
-		for _, c := range s.Cases {
-			for _, phase := range c.Phases {
-				for _, result := range phase.Results {
-					if result.Verdict == verdict {
-						all = append(all, result)
-					}
-				}
-			}
-		}
-	}
-	return all
-}
-
 // descendants maps the processes that it started, at any depth, to their program names.
 func (p *process) descendants() map[int]string {
 	found := map[int]string{}

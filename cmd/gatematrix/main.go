@@ -54,7 +54,7 @@ Exit codes: 0 nothing failed, 1 a failure, 2 bad usage or input,
 	root.SetVersionTemplate(versionLine())
 	root.SetFlagErrorFunc(suggestFlag)
 	root.AddCommand(
-		a.runCommand(), a.probeCommand(), a.sweepCommand(), a.mutateCommand(), a.gatesCommand(), a.cleanCommand(),
+		a.runCommand(), a.probeCommand(), a.sweepCommand(), a.mutateCommand(), a.judgeCommand(), a.gatesCommand(), a.cleanCommand(),
 		a.listCommand(), a.validateCommand(), a.initCommand(), a.schemaCommand(),
 		a.reportCommand(), a.versionCommand(),
 	)

@@ -23,7 +23,7 @@ import (
 
 func (a *app) runCommand() *cobra.Command {
 	var flags runFlags
-	var check string
+	var check, records string
 	command := &cobra.Command{
 		Use:   "run [SCENARIO|FILE|DIR ...]",
 		Short: "Run scenarios' matrices on real clusters",
@@ -48,7 +48,7 @@ reports. A bundled scenario's name may be cut to a prefix, such as kep-3960.`,
 			if err != nil {
 				return err
 			}
-			if check != "" {
+			if options.Records = records; check != "" {
 				if options.Checks, err = regexp.Compile(check); err != nil {
 					return usagef("--check: %w", err)
 				}
@@ -57,6 +57,8 @@ reports. A bundled scenario's name may be cut to a prefix, such as kep-3960.`,
 		}),
 	}
 	command.Flags().StringVar(&check, "check", "", "run only the checks whose names match `REGEXP`")
+	command.Flags().StringVar(&records, "records", "", "save the records in `DIR`, for gatematrix judge")
+	command.MarkFlagsMutuallyExclusive("check", "records")
 	completeFlag(command, "check", cobra.NoFileCompletions)
 	flags.register(command)
 	return command

@@ -8,6 +8,7 @@ import (
 	"os"
 	"time"
 
+	"github.com/gatematrix/gatematrix/harness/internal/archive"
 	"github.com/gatematrix/gatematrix/harness/internal/judge"
 	"github.com/gatematrix/gatematrix/harness/internal/plan"
 	"github.com/gatematrix/gatematrix/harness/internal/schedule"
@@ -41,6 +42,11 @@ func Prepare(ctx context.Context, all []*scenarios.Scenario, o Options) (*Plan, 
 	if !o.DryRun {
 		if err := writable(o.Out); err != nil {
 			return nil, plan.Usagef("cannot write reports to %s: %v; choose another --out", o.Out, err)
+		}
+	}
+	if o.Records != "" && !o.DryRun {
+		if err := archive.Create(o.Records); err != nil {
+			return nil, plan.Usagef("cannot save the records: %v; choose another --records", err)
 		}
 	}
 	all, err := withChecks(all, o.Checks)
@@ -110,7 +116,7 @@ func Run(ctx context.Context, p *Plan, mode Mode) (*report.Report, error) {
 	}
 	started := time.Now()
 	options := p.scheduling()
-	options.FailFast, options.Keep = o.FailFast, o.Keep != nil
+	options.FailFast, options.Keep, options.Records = o.FailFast, o.Keep != nil, o.Records
 	if mode.Finished != nil {
 		options.Finished = func(c *judge.Case) bool { mode.Finished(c); return false }
 	}

@@ -17,6 +17,7 @@ type Options struct {
 	plan.Options
 	Checks       *regexp.Regexp
 	Out, Version string
+	Records      string
 	FailFast     bool
 
 	Again    func(s *scenarios.Scenario, release, caseID string) string

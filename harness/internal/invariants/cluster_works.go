@@ -3,6 +3,7 @@ package invariants
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/gatematrix/gatematrix/clusters"
 	"github.com/gatematrix/gatematrix/harness/internal/kube"
@@ -23,11 +24,18 @@ func clusterWorks(v *view, f *Finding) {
 	if b.Kind, b.Words = "Deployment", words; words == "" {
 		b.LastWarning = v.complaint(component)
 	}
-	if kube.ByPolicy(words) || lacksRoom(words) {
+	if kube.ByPolicy(words) || v.nodesAreFull(words) {
 		f.add(b.unjudged(), "a plain new Deployment %s, for what the scenario has made: %s", cause, words)
 		return
 	}
 	f.add(b, "after %s, a plain new Deployment %s (%s)%s", seconds(canary.Waited), cause, component, colon(b.Words+b.LastWarning))
+}
+
+// nodesAreFull reports whether the scheduler found no place for a pod that requests nothing, on nodes that do take pods.
+func (v *view) nodesAreFull(schedulerSays string) bool {
+	return strings.Contains(schedulerSays, "Too many pods") && !slices.ContainsFunc(v.Objects, func(o record.Object) bool {
+		return is(o, "Node") && cmp.Or(o.Text("status", "allocatable", "pods"), "0") == "0"
+	})
 }
 
 // stuckAt says how far a canary came, which component was next, and what it said.

@@ -74,6 +74,7 @@ func Judge(p *record.Phase) []Finding {
 			findings = append(findings, f)
 		}
 	}
+	dropExplainedErrors(findings)
 	return findings
 }
 
@@ -128,6 +129,13 @@ func (f *Finding) add(b Breach, format string, args ...any) {
 // has reports whether an object has a breach already, so that one cause gives one result.
 func (f *Finding) has(o record.Object) bool {
 	return slices.ContainsFunc(f.Breaches, func(b Breach) bool { return len(b.Lineage) > 0 && b.Lineage[0] == o.Lineage[0] })
+}
+
+// addOnce adds a breach unless its object has one with that cause.
+func (f *Finding) addOnce(b Breach, format string, args ...any) {
+	if !slices.ContainsFunc(f.Breaches, func(old Breach) bool { return old.Object == b.Object && old.Cause == b.Cause }) {
+		f.add(b, format, args...)
+	}
 }
 
 func (f *Finding) await(format string, args ...any) { f.Awaits = fmt.Sprintf(format, args...) }

@@ -25,10 +25,15 @@ func noPanics(v *view, f *Finding) {
 		}
 	}
 	for _, exit := range v.Cluster.Exits {
-		told := slices.ContainsFunc(f.Breaches, func(b Breach) bool { return b.Component == exit.Component })
+		const panicExitCode = 2
+		told := slices.ContainsFunc(f.Breaches, func(b Breach) bool {
+			return b.Component == exit.Component && (exit.Code == panicExitCode || report.GeneralWords(b.Words) == report.GeneralWords(exit.Reason))
+		})
 		refused := v.Cluster.Refusal != nil && v.Cluster.Refusal.Component == exit.Component
 		// A kubelet that is given a configuration through its Node exits to take it up.
-		asked := exit.Code == 0 && exit.Component.IsKubelet() && v.everActed(func(a record.Action) bool { return a.Ref.Resource == kube.Nodes && changes(a, "spec") })
+		asked := exit.Code == 0 && exit.Component.IsKubelet() && v.everActed(func(a record.Action) bool {
+			return a.Ref.Resource == kube.Nodes && slices.Index(v.Nodes, a.Ref.Name) == exit.Component.Info().Node && changes(a, "spec", "configSource")
+		})
 		if !told && !refused && !asked {
 			b := of(exit.Component, string(exit.Component)+" exits unasked", exit.Reason)
 			if exit.Reason == "" {

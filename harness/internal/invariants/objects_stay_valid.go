@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/gatematrix/gatematrix/clusters"
-	"github.com/gatematrix/gatematrix/harness/internal/kube"
 	"github.com/gatematrix/gatematrix/harness/internal/record"
 	"github.com/gatematrix/gatematrix/harness/report"
 )
@@ -19,7 +18,7 @@ var refusals = map[record.Request]string{
 
 func objectsStayValid(v *view, f *Finding) {
 	f.Judged = len(v.Trials) > 0
-	// An object that refuses one request often refuses all. It is reported once, for the plainest update.
+	// An object that refuses one request often refuses all. Each reason is reported once, for the plainest request.
 	for _, request := range []record.Request{record.UpdateLabel, record.Read, record.UpdateStatus, record.List} {
 		for _, trial := range v.Trials {
 			if trial.Request != request || trial.Refusal == "" {
@@ -30,10 +29,12 @@ func objectsStayValid(v *view, f *Finding) {
 				b = about(trial.Object, trial.Server, refusals[request])
 			}
 			b.Words = trial.Refusal
-			if kube.ByPolicy(trial.Refusal) {
+			if v.refusedByScenario(trial.Refusal) {
 				b = b.unjudged()
 			}
-			if !slices.ContainsFunc(f.Breaches, func(old Breach) bool { return old.Object == b.Object && old.Component == b.Component }) {
+			if !slices.ContainsFunc(f.Breaches, func(old Breach) bool {
+				return old.Object == b.Object && old.Component == b.Component && report.GeneralWords(old.Words) == report.GeneralWords(b.Words)
+			}) {
 				f.add(b, "%s %s%s: %s", b.Object, b.Cause, through(trial), trial.Refusal)
 			}
 		}

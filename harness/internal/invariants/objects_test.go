@@ -86,7 +86,10 @@ func TestStoredFieldsSurvive(t *testing.T) {
 			s.add("Job/j", `spec: {ttlSecondsAfterFinished: 1}, status: {conditions: [{type: Complete, status: "True"}]}`)
 		}, nothing), "pass"},
 		{"a finished Job has none", deleted("j", func(s *story) { s.add("Job/j", `status: {conditions: [{type: Complete, status: "True"}]}`) }, nothing), "fail Job/j: "},
-		{"a CronJob trims its history", deleted("j", func(s *story) { s.add("CronJob/c", ""); s.add("Job/j/c", "") }, nothing), "pass"},
+		{"a CronJob trims its history", deleted("j", func(s *story) {
+			s.add("CronJob/c", "")
+			s.add("Job/j/c", `status: {conditions: [{type: Complete, status: "True"}]}`)
+		}, nothing), "pass"},
 		{"a volume goes with its claim", deleted("v", func(s *story) {
 			s.add("PersistentVolumeClaim/c", "")
 			s.add("PersistentVolume/v", "spec: {claimRef: {name: c}}")
@@ -96,8 +99,8 @@ func TestStoredFieldsSurvive(t *testing.T) {
 }
 
 func TestASecretsLossShowsNoValue(t *testing.T) {
-	_, losses := lost(map[string]any{"kind": "Secret", "data": map[string]any{"k": "YQ=="}}, map[string]any{"kind": "Secret"})
-	assert.Equal(t, "loses data (was <redacted>)", losses)
+	lost := losses(map[string]any{"kind": "Secret", "data": map[string]any{"k": "YQ=="}}, map[string]any{"kind": "Secret"})
+	assert.Equal(t, "loses data (was <redacted>)", lost[0].text)
 }
 
 func TestStatusHolds(t *testing.T) {

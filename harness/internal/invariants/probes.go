@@ -60,10 +60,10 @@ func probeTime(p *v1.Probe) time.Duration {
 	return time.Duration(p.PeriodSeconds+(max(p.FailureThreshold, p.SuccessThreshold)-1)*round+p.TimeoutSeconds)*time.Second + probeLag
 }
 
-// wasUnhealthy reports whether a container's liveness probe had failed its latest round when the pod met its first flip.
+// wasUnhealthy reports whether a container's liveness probe had failed its latest round when this flip came, which is the pod's first.
 func (v *view) wasUnhealthy(pod record.Object, name string) bool {
 	birth := v.birthOf(pod)
-	return slices.ContainsFunc(containersOf(pod.Pod), func(c v1.Container) bool {
+	return birth == v.Previous && slices.ContainsFunc(containersOf(pod.Pod), func(c v1.Container) bool {
 		return c.Name == name && c.LivenessProbe != nil && slices.ContainsFunc(birth.Events, func(e record.Event) bool {
 			round := time.Duration(max(c.LivenessProbe.PeriodSeconds, c.LivenessProbe.TimeoutSeconds)+1) * time.Second
 			return e.UID == pod.Lineage[0] && e.Container == name && strings.HasPrefix(e.Message, "Liveness probe failed") && birth.Now.Sub(e.Seen) <= round

@@ -27,13 +27,18 @@ type milestone struct {
 
 // lastProgress returns when the objects last reached a milestone that they had not
 // before. Real work keeps reaching new ones until it ends; a loop soon runs out of them.
-func (v *view) lastProgress() (last time.Time) {
+func (v *view) lastProgress() time.Time {
+	return latest(append(v.progress(slices.Concat(v.before, v.Versions)), time.Time{})...)
+}
+
+// progress returns the time of each copy that reached a milestone first.
+func (v *view) progress(copies []record.Object) (times []time.Time) {
 	reached := map[milestone]bool{}
-	for _, o := range slices.Concat(v.before, v.Versions) {
+	for _, o := range copies {
 		if o.Root.Restless {
 			continue
 		}
-		m := milestone{root: o.Lineage[len(o.Lineage)-1], kind: o.GetKind()}
+		m := milestone{root: rootOf(o), kind: o.GetKind()}
 		for _, a := range v.Actions {
 			if a.Time.Before(o.Seen) {
 				m.steps++
@@ -41,11 +46,11 @@ func (v *view) lastProgress() (last time.Time) {
 		}
 		milestonesOf(o, func(what, state string, count int64) {
 			if m.what, m.state, m.count = what, state, count; !reached[m] {
-				reached[m], last = true, latest(last, o.Seen)
+				reached[m], times = true, append(times, o.Seen)
 			}
 		})
 	}
-	return last
+	return times
 }
 
 func milestonesOf(o record.Object, reach func(what, state string, count int64)) {

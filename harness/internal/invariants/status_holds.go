@@ -9,7 +9,6 @@ import (
 	v1 "k8s.io/api/core/v1"
 
 	"github.com/gatematrix/gatematrix/clusters"
-	"github.com/gatematrix/gatematrix/harness/internal/fields"
 	"github.com/gatematrix/gatematrix/harness/internal/kube"
 	"github.com/gatematrix/gatematrix/harness/internal/record"
 	"github.com/gatematrix/gatematrix/scenarios"
@@ -43,25 +42,35 @@ func statusHolds(v *view, f *Finding) {
 		f.Judged = true
 		for i := 1; i < len(copies); i++ {
 			before, after := copies[i-1], copies[i]
-			cause, detail := regress(before, after)
-			if cause == "" || v.statusWasAsked(before, after) {
-				continue
+			for _, r := range regressions(before, after) {
+				if !v.statusWasAsked(before, after, r.field) {
+					words := cmp.Or(after.Text("status", "message"), after.Text("status", "reason"))
+					f.addOnce(about(after, v.statusWriter(after), r.cause).quoting(words), "%s %s%s%s", after, r.cause, r.detail, colon(words))
+				}
 			}
-			words := cmp.Or(after.Text("status", "message"), after.Text("status", "reason"))
-			f.add(about(after, v.statusWriter(after), cause).quoting(words), "%s %s%s%s", after, cause, detail, colon(words))
-			break
 		}
 	}
 	slices.SortStableFunc(f.Breaches, func(a, b Breach) int { return cmp.Compare(a.Object, b.Object) })
 }
 
-// regress says what a newer copy has taken back.
-func regress(before, after record.Object) (cause, detail string) {
+// regression is something that a newer copy has taken back from a field of the status.
+type regression struct{ field, cause, detail string }
+
+func regressions(before, after record.Object) (all []regression) {
 	was, now := finals(before), finals(after)
-	for _, name := range slices.Sorted(maps.Keys(was)) {
-		if was[name] != now[name] && (name == "status.phase" || !after.Leaving() || after.Pod == nil) {
-			return fmt.Sprintf("changes %s, which was final", name), fmt.Sprintf(", from %s to %s", was[name], cmp.Or(now[name], current(after, name)))
+	for _, fact := range slices.SortedFunc(maps.Keys(was), func(a, b final) int { return cmp.Compare(a.name, b.name) }) {
+		if was[fact] == now[fact] || fact != finalPhase && after.Leaving() && after.Pod != nil {
+			continue
 		}
+		current := cmp.Or(now[fact], "nothing")
+		if fact == finalPhase {
+			current = after.Text("status", "phase")
+		}
+		all = append(all, regression{fact.field, fmt.Sprintf("changes %s, which was final", fact.name), fmt.Sprintf(", from %s to %s", was[fact], current)})
+	}
+	// A pod whose phase is no longer final has no final exit codes either. That is one fault.
+	if i := slices.IndexFunc(all, func(r regression) bool { return r.field == finalPhase.field }); i >= 0 {
+		all = all[i : i+1]
 	}
 	kept := constant[before.GetKind()]
 	if running := func(o record.Object) bool { return o.Pod != nil && o.Pod.Status.Phase == v1.PodRunning && !o.Leaving() }; running(before) && running(after) {
@@ -69,69 +78,66 @@ func regress(before, after record.Object) (cause, detail string) {
 	}
 	for _, field := range kept {
 		if before.Field("status", field) != nil && after.Field("status", field) == nil {
-			return "loses status." + field, ""
+			all = append(all, regression{field: field, cause: "loses status." + field})
 		}
 	}
-	if is(after, "Job") && after.Number("status", "succeeded") < before.Number("status", "succeeded") && after.GetGeneration() == 1 {
-		return "counts fewer pods as succeeded", fmt.Sprintf(", from %d to %d", before.Number("status", "succeeded"), after.Number("status", "succeeded"))
+	if was, now := before.Number("status", "succeeded"), after.Number("status", "succeeded"); is(after, "Job") && now < was && after.GetGeneration() == 1 {
+		all = append(all, regression{"succeeded", "counts fewer pods as succeeded", fmt.Sprintf(", from %d to %d", was, now)})
 	}
-	return "", ""
+	return all
 }
 
-func current(o record.Object, name string) string {
-	if name == "status.phase" {
-		return o.Text("status", "phase")
-	}
-	return "nothing"
-}
+// final names a fact that can never change again, and the field of the status that holds it.
+type final struct{ field, name string }
 
-// finals returns the facts about an object that can never change again.
-func finals(o record.Object) map[string]string {
-	facts := map[string]string{}
-	note := func(name, value string) {
-		if value != "" {
-			facts[name] = value
-		}
-	}
+var finalPhase = final{"phase", "status.phase"}
+
+// finals returns an object's final facts, with their values.
+func finals(o record.Object) map[final]string {
+	facts := map[final]string{}
 	conditions := func(types ...string) {
 		for _, t := range types {
 			if holds(o, t) {
-				note("the condition "+t, "True")
+				facts[final{"conditions", "the condition " + t}] = "True"
 			}
 		}
 	}
 	switch {
 	case o.Ended():
-		note("status.phase", string(o.Pod.Status.Phase))
+		facts[finalPhase] = string(o.Pod.Status.Phase)
 		for _, c := range o.Pod.Status.ContainerStatuses {
 			if end := c.State.Terminated; end != nil {
-				note("the exit code of container "+c.Name, fmt.Sprint(end.ExitCode))
+				facts[final{"containerStatuses", "the exit code of container " + c.Name}] = fmt.Sprint(end.ExitCode)
 			}
 		}
 	case is(o, "Job"):
 		conditions("Complete", "Failed")
-		note("status.completionTime", o.Text("status", "completionTime"))
+		if completed := o.Text("status", "completionTime"); completed != "" {
+			facts[final{"completionTime", "status.completionTime"}] = completed
+		}
 	case is(o, "PersistentVolumeClaim") && o.Text("status", "phase") == "Bound":
-		note("status.phase", "Bound")
+		facts[finalPhase] = "Bound"
 	case is(o, "CertificateSigningRequest"):
 		conditions("Approved", "Denied", "Failed")
 	}
 	return facts
 }
 
-// statusWasAsked reports whether a step wrote that status, or took away what it stood on.
-func (v *view) statusWasAsked(before, after record.Object) bool {
-	return v.everActed(func(a record.Action) bool {
-		if a.Time.After(after.Seen) {
+// statusWasAsked reports whether a step wrote that field of the status, or took away what it stood on.
+func (v *view) statusWasAsked(before, after record.Object, field string) bool {
+	uid := after.Lineage[0]
+	killed := slices.Contains(whileRunning, field) && slices.ContainsFunc(v.Actions, func(a record.Action) bool {
+		return a.UID == uid && a.Verb == scenarios.Kill && a.Container == "" && !a.Time.After(after.Seen)
+	})
+	return killed && !before.Ended() || v.everActed(func(a record.Action) bool {
+		switch {
+		case a.Time.After(after.Seen):
 			return false
-		} else if a.UID == after.Lineage[0] {
-			sandbox := a.Verb == scenarios.Kill && a.Container == "" && !before.Ended()
-			return sandbox || slices.ContainsFunc(a.Changes, func(d fields.Difference) bool {
-				// Of a pod's conditions, none is final.
-				return d.Path[0].Field == "status" && (after.Pod == nil || len(d.Path) < 3 || d.Path[1].Field != "conditions")
-			})
+		case a.UID == uid:
+			// The rest of a pod's status follows its phase, and the rest of a Job's its conditions.
+			return madeBy(a, before, after) || changes(a, "status", field) || changes(a, "status", "phase") || is(after, "Job") && changes(a, "status", "conditions")
 		}
-		return a.Verb != scenarios.Create && a.Ref.Resource.Resource == "persistentvolumes" && a.Ref.Name == before.Text("spec", "volumeName")
+		return a.Ref.Resource.Resource == "persistentvolumes" && a.Ref.Name == before.Text("spec", "volumeName") && (a.Verb == scenarios.Delete || changes(a, "spec", "claimRef"))
 	})
 }
 

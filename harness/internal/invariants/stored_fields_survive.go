@@ -1,11 +1,9 @@
 package invariants
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -14,7 +12,6 @@ import (
 	"github.com/gatematrix/gatematrix/harness/internal/fields"
 	"github.com/gatematrix/gatematrix/harness/internal/record"
 	"github.com/gatematrix/gatematrix/harness/internal/redact"
-	"github.com/gatematrix/gatematrix/scenarios"
 )
 
 // auditLag is how long after a write shows in an object its request may reach the audit log.
@@ -23,22 +20,19 @@ const auditLag = 2 * time.Second
 func storedFieldsSurvive(v *view, f *Finding) {
 	for _, o := range v.AfterFlip {
 		if before, ok := v.before.Find(o.Lineage[0]); ok {
-			v.compare(f, before, o)
+			v.compare(f, before, o, "after the flip")
 		}
 	}
-	for _, o := range v.Objects {
-		patched := slices.ContainsFunc(v.Actions, func(a record.Action) bool { return a.Verb == scenarios.Patch && a.UID == o.Lineage[0] })
-		if before, ok := v.AfterFlip.Find(o.Lineage[0]); ok && !patched {
-			v.compare(f, before, o)
-		}
+	for _, uid := range slices.Sorted(maps.Keys(v.copies)) {
+		v.compareCopies(f, v.copies[uid])
 	}
 	for _, trial := range v.Trials {
 		if trial.Answer == nil {
 			continue
 		}
 		f.Judged = true
-		if cause, losses := lost(trial.Object.Object, trial.Answer.Object); losses != "" && !f.has(trial.Object) {
-			f.add(about(trial.Object, trial.Server, cause), "on an update of one label%s, %s %s", through(trial), trial.Object, losses)
+		for _, l := range losses(trial.Object.Object, trial.Answer.Object) {
+			f.addOnce(about(trial.Object, trial.Server, l.cause), "on an update of one label%s, %s %s", through(trial), trial.Object, l.text)
 		}
 	}
 	for _, before := range v.before {
@@ -46,42 +40,63 @@ func storedFieldsSurvive(v *view, f *Finding) {
 	}
 }
 
-// compare holds an object against an earlier copy, unless a component has written to it in between.
-func (v *view) compare(f *Finding, before, after record.Object) {
+// compareCopies holds each copy of an object from after the flip against the one before it, unless a step's patch lies between them.
+func (v *view) compareCopies(f *Finding, copies []record.Object) {
+	before, flipped := v.AfterFlip.Find(copies[0].Lineage[0])
+	if !flipped {
+		before = copies[0]
+	}
+	for _, after := range copies {
+		if after.Revision() <= before.Revision() {
+			continue
+		}
+		if !slices.ContainsFunc(v.Actions, func(a record.Action) bool { return madeBy(a, before, after) }) {
+			v.compare(f, before, after, "with no step's help")
+		}
+		before = after
+	}
+}
+
+// madeBy reports whether a step's patch lies between two copies of an object.
+func madeBy(patch record.Action, before, after record.Object) bool {
+	return patch.UID == after.Lineage[0] && patch.FromRevision < after.Revision() && patch.ToRevision > max(before.Revision(), patch.FromRevision)
+}
+
+// compare holds an object against an earlier copy. when is for a loss that no component's write explains.
+func (v *view) compare(f *Finding, before, after record.Object, when string) {
 	if before.GetAPIVersion() != after.GetAPIVersion() {
 		return
 	}
 	f.Judged = true
-	cause, losses := lost(before.Object, after.Object)
-	if losses == "" || f.has(after) {
+	lost := losses(before.Object, after.Object)
+	if len(lost) == 0 {
 		return
 	}
+	component := clusters.APIServer
 	// An unchanged resource version shows that nobody wrote: the server reads the object differently.
 	if before.Revision() != after.Revision() {
-		if i := slices.IndexFunc(v.Writes, func(w clusters.Write) bool { return after.Is(w) && w.Subresource != "status" && w.Code < 300 }); i >= 0 {
-			dropped(f, before, after, v.Writes[i].Component)
-			return
+		writes := slices.DeleteFunc(slices.Clone(v.Writes), func(w clusters.Write) bool {
+			return !after.Is(w) || w.Code >= 300 || creates(w) || w.Time.After(after.Seen.Add(auditLag))
+		})
+		if i := slices.IndexFunc(writes, func(w clusters.Write) bool { return w.Subresource != "status" }); i >= 0 {
+			component, when = writes[i].Component, "after a write by "+string(writes[i].Component)
+			lost = slices.DeleteFunc(lost, func(l loss) bool { return !l.fromSpec || controllersMaintain(after) })
 		} else if v.Now.Sub(after.Seen) < auditLag {
 			f.await("the write that changed %s", after)
 			return
+		} else if len(writes) > 0 {
+			when = "after a write of its status by " + string(writes[len(writes)-1].Component)
 		}
 	}
-	f.add(about(after, clusters.APIServer, cause), "after the flip, %s %s", after, losses)
+	for _, l := range lost {
+		f.addOnce(about(after, component, l.cause), "%s, %s %s", when, after, l.text)
+	}
 }
 
-// dropped judges a component's write to a workload that a step made. It may set and change fields,
-// but one that goes was the user's: the component has written back an object that it did not know in full.
-func dropped(f *Finding, before, after record.Object, writer clusters.Component) {
-	if len(after.GetOwnerReferences()) > 0 || !is(after, "Pod", "Deployment", "ReplicaSet", "StatefulSet", "DaemonSet", "Job", "CronJob", "Service", "PersistentVolumeClaim") {
-		return
-	}
-	for _, d := range fields.Diff(before.Object, after.Object) {
-		if d.Path[0].Field == "spec" && d.After == nil {
-			cause := "loses " + d.Path.String()
-			f.add(about(after, writer, cause), "after a write by %s, %s %s (was %s)", writer, after, cause, fields.Brief(d.Before))
-			return
-		}
-	}
+// controllersMaintain reports whether components may remove fields from an object's spec. In any other spec they may set
+// and change fields, but one that goes was the user's: the component has written back an object that it did not know in full.
+func controllersMaintain(o record.Object) bool {
+	return len(o.GetOwnerReferences()) > 0 || is(o, "Node", "Namespace", "PersistentVolume", "Lease", "LeaseCandidate")
 }
 
 // survives judges an object that had outlasted a whole phase. One that goes in the
@@ -102,10 +117,15 @@ func (v *view) survives(f *Finding, before record.Object) {
 	f.add(b, "%s was deleted%s, though no step deleted it or its owner", before, by)
 }
 
-// lost describes the fields that went or changed. It covers all but metadata and
-// status, since some kinds keep their content outside spec.
-func lost(before, after map[string]any) (cause, losses string) {
-	const shown = 5
+// loss is a field that went or changed.
+type loss struct {
+	cause, text string
+	// fromSpec says that the field went, and was in the spec.
+	fromSpec bool
+}
+
+// losses covers all but metadata and status, since some kinds keep their content outside spec.
+func losses(before, after map[string]any) (all []loss) {
 	content := func(object map[string]any) map[string]any {
 		object = maps.Clone(object)
 		delete(object, "metadata")
@@ -113,19 +133,16 @@ func lost(before, after map[string]any) (cause, losses string) {
 		return object
 	}
 	kind, _ := before["kind"].(string)
-	var all []string
 	for _, d := range fields.Diff(content(before), content(after)) {
-		what, was := "loses "+d.Path.String(), redact.Field(kind, d.Path, d.Before)
-		switch {
+		switch was := redact.Field(kind, d.Path, d.Before); {
 		case d.Before == nil:
-			continue
 		case d.After == nil:
-			all = append(all, fmt.Sprintf("%s (was %s)", what, was))
+			cause := "loses " + d.Path.String()
+			all = append(all, loss{cause, fmt.Sprintf("%s (was %s)", cause, was), d.Path[0].Field == "spec"})
 		default:
-			what = "changes " + d.Path.String()
-			all = append(all, fmt.Sprintf("%s from %s to %s", what, was, redact.Field(kind, d.Path, d.After)))
+			cause := "changes " + d.Path.String()
+			all = append(all, loss{cause: cause, text: fmt.Sprintf("%s from %s to %s", cause, was, redact.Field(kind, d.Path, d.After))})
 		}
-		cause = cmp.Or(cause, what)
 	}
-	return cause, strings.Join(all[:min(len(all), shown)], ", ")
+	return all
 }

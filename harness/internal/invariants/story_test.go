@@ -148,6 +148,7 @@ func (s *story) step(verb scenarios.Verb, name, detail string) *record.Action {
 	}
 	if verb == scenarios.Patch {
 		s.set(name, detail)
+		a.FromRevision, a.ToRevision = before.Revision(), s.objects[name].Revision()
 		a.Container, a.Changes = "", fields.Diff(fields.Quiet(before.Object), fields.Quiet(s.objects[name].Object))
 	}
 	s.Actions, s.StepsEnded = append(s.Actions, a), s.Now

@@ -79,9 +79,10 @@ func (v *view) concerns(w clusters.Write) (found record.Object, ok bool) {
 	if made, known := v.target(w); known && len(made.Lineage) > 1 {
 		return v.last(made.Lineage[1])
 	}
-	for _, o := range v.Objects {
-		name := o.Ref.Name[:min(len(o.Ref.Name), 57)] // a generated name keeps no more
-		named := strings.HasPrefix(w.Name, name) || strings.Contains(w.Message, `"`+name) || strings.Contains(w.Name, "-"+name+"-")
+	// The owner may be gone by now.
+	for _, o := range slices.Concat(v.Objects, v.Versions, v.before) {
+		o, _ = v.last(o.Lineage[0])
+		named := namedAfter(w.Name, o.Ref.Name) || namedAfter(refusedName(w), o.Ref.Name) || strings.Contains(w.Name, "-"+o.Ref.Name+"-")
 		if named && o.Ref.Resource.Resource != w.Resource && (!ok || likelier(o, found, w)) {
 			found, ok = o, true
 		}
@@ -89,12 +90,25 @@ func (v *view) concerns(w clusters.Write) (found record.Object, ok bool) {
 	return found, ok
 }
 
+// namedAfter reports whether a controller may have made a name from that of an owner.
+func namedAfter(name, owner string) bool {
+	const longest = 57 // a generated name keeps no more of its owner's
+	return name == owner || strings.HasPrefix(name, (owner + "-")[:min(len(owner)+1, longest)])
+}
+
+// refusedName returns the name that a refusal quotes first, as in `pods "web-" is forbidden`.
+func refusedName(w clusters.Write) string {
+	_, rest, _ := strings.Cut(w.Message, `"`)
+	name, _, _ := strings.Cut(rest, `"`)
+	return name
+}
+
 // likelier prefers the object whose controller sent a write, and then the longer name.
 func likelier(a, b record.Object, w clusters.Write) bool {
 	sent := func(o record.Object) bool {
 		return strings.Contains(strings.ReplaceAll(w.User, "-", ""), ":"+strings.ToLower(o.GetKind()))
 	}
-	return cmp.Or(order(sent(a), sent(b)), len(a.Ref.Name)-len(b.Ref.Name)) > 0
+	return cmp.Or(order(sent(a), sent(b)), len(a.Ref.Name)-len(b.Ref.Name), order(b.Gone, a.Gone)) > 0
 }
 
 // breachOf starts the failure of a stream.
@@ -103,5 +117,5 @@ func (v *view) breachOf(s stream, cause string) Breach {
 	if o, ok := v.concerns(w); ok {
 		return about(o, w.Component, cause)
 	}
-	return Breach{Verdict: report.Fail, Object: strings.TrimSuffix(w.Resource+"/"+w.Name, "/"), Component: w.Component, Cause: cause}
+	return Breach{Verdict: report.Fail, Object: strings.TrimSuffix(w.Resource+"/"+w.Name, "/"), Kind: w.Resource, Component: w.Component, Cause: cause}
 }

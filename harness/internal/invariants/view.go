@@ -25,6 +25,8 @@ type view struct {
 	byRef map[kube.Ref]record.Object
 	// stalled is how long ago the steps ended, or the objects last got further.
 	stalled func() time.Duration
+	// reasonsToWrite holds the times of the steps' actions, and of the progress in this phase.
+	reasonsToWrite func() []time.Time
 }
 
 func newView(p *record.Phase) *view {
@@ -42,8 +44,17 @@ func newView(p *record.Phase) *view {
 		}
 	}
 	v.stalled = sync.OnceValue(func() time.Duration { return v.Now.Sub(latest(v.StepsEnded, v.lastProgress())) })
+	v.reasonsToWrite = sync.OnceValue(func() []time.Time {
+		times := v.progress(v.Versions)
+		for _, a := range v.Actions {
+			times = append(times, a.Time)
+		}
+		return times
+	})
 	return v
 }
+
+func rootOf(o record.Object) types.UID { return o.Lineage[len(o.Lineage)-1] }
 
 // order puts false before true.
 func order(a, b bool) int {
@@ -137,6 +148,14 @@ func (v *view) kubeletOf(pod *v1.Pod) clusters.Component {
 		}
 	}
 	return clusters.Kubelet
+}
+
+// refusedByScenario reports whether a refusal is the scenario's doing: it comes from a quota, policy
+// or webhook, or from the lack of an object that the request names and that the check does not have.
+func (v *view) refusedByScenario(message string) bool {
+	kind, name := kube.Lacks(message)
+	exists := kind == "ServiceAccount" && name == "default" || slices.ContainsFunc(v.Objects, func(o record.Object) bool { return is(o, kind) && o.Ref.Name == name })
+	return kube.ByPolicy(message) || kind != "" && !exists
 }
 
 // runs reports whether any container of a pod is among these.

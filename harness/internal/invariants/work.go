@@ -56,11 +56,17 @@ func (v *view) overdue(o record.Object) bool {
 		case metav1.FinalizerDeleteDependents:
 			return slices.ContainsFunc(v.below(o), func(owned record.Object) bool { return owned.Leaving() && !v.overdue(owned) })
 		case "kubernetes.io/pvc-protection":
-			return slices.ContainsFunc(v.Objects, func(other record.Object) bool { return other.Pod != nil && len(other.Pod.Spec.Volumes) > 0 })
+			return slices.ContainsFunc(v.Objects, func(other record.Object) bool { return usesClaim(other, o.Ref.Name) })
 		case "kubernetes.io/pv-protection":
 			return o.Text("status", "phase") == "Bound"
 		}
 		return true
+	})
+}
+
+func usesClaim(o record.Object, claim string) bool {
+	return o.Pod != nil && slices.ContainsFunc(o.Pod.Spec.Volumes, func(volume v1.Volume) bool {
+		return volume.PersistentVolumeClaim != nil && volume.PersistentVolumeClaim.ClaimName == claim || volume.Ephemeral != nil && o.Ref.Name+"-"+volume.Name == claim
 	})
 }
 
@@ -87,8 +93,11 @@ func generation(v *view, o record.Object) *task {
 
 // waitsForPods reports whether one of an owner's pods is on its way up or down, for which a controller rightly waits.
 func (v *view) waitsForPods(owner record.Object) bool {
-	return slices.ContainsFunc(v.below(owner), func(o record.Object) bool { return o.Leaving() || o.Pod != nil && !o.Ready() }) ||
-		owner.Number("spec", "minReadySeconds") > 0 && owner.Number("status", "availableReplicas") < owner.Number("status", "replicas")
+	minReady := time.Duration(owner.Number("spec", "minReadySeconds")) * time.Second
+	unavailable := minReady > 0 && owner.Number("status", "availableReplicas") < owner.Number("status", "replicas")
+	return slices.ContainsFunc(v.below(owner), func(o record.Object) bool {
+		return o.Leaving() || o.Pod != nil && (!o.Ready() || unavailable && v.Now.Sub(o.Seen) < minReady+workPatience)
+	})
 }
 
 func replicas(v *view, o record.Object) *task {
@@ -174,10 +183,20 @@ func jobEnd(v *view, o record.Object) *task {
 	switch {
 	case succeeded >= wanted, holds(o, "FailureTarget", "SuccessCriteriaMet"), plain && failed > o.Number("spec", "backoffLimit"):
 		return controllers("has not ended, though its pods have", " (%d succeeded, %d failed)", succeeded, failed)
-	case failed > 0, !plain, o.Number("spec", "parallelism") == 0: // it backs off for up to six minutes, or is paused
+	case failed > 0, !plain && v.everHadPod(o), o.Number("spec", "parallelism") == 0: // it backs off for up to six minutes, or is paused
 		return nil
 	}
 	return controllers("starts no pod, though it has work left", " (%d of %d done)", succeeded, wanted)
+}
+
+// everHadPod reports whether an owner has had a pod in any phase.
+func (v *view) everHadPod(owner record.Object) bool {
+	for p := v.Phase; p != nil; p = p.Previous {
+		if slices.ContainsFunc(p.Versions, func(o record.Object) bool { return o.Pod != nil && slices.Contains(o.Lineage, owner.Lineage[0]) }) {
+			return true
+		}
+	}
+	return false
 }
 
 func jobExpiry(v *view, o record.Object) *task {

@@ -39,13 +39,7 @@ func workFinishes(v *view, f *Finding) {
 	f.Judged = slices.ContainsFunc(slices.Concat(v.Objects, v.Versions), func(o record.Object) bool {
 		return o.Leaving() || o.Pod != nil || is(o, "Job", "Service") || is(o, generational...)
 	})
-	// A controller that was refused in an earlier phase may still be backing off.
-	refused := sync.OnceValue(func() (all []stream) {
-		for p := v.Phase; p != nil; p = p.Previous {
-			all = append(all, newView(p).standingRefusals()...)
-		}
-		return all
-	})
+	refused := sync.OnceValue(v.refusalsInForce)
 	for _, o := range v.Objects {
 		if o.Root.Restless {
 			continue
@@ -57,11 +51,13 @@ func workFinishes(v *view, f *Finding) {
 			}
 			idle := min(v.stalled(), v.Now.Sub(cmp.Or(t.due, v.Resumed)))
 			switch {
-			case v.blockedByRefusal(o, refused()):
+			case slices.ContainsFunc(refused(), func(r refusal) bool { return r.blocks(o, t) }): // that is for writes-accepted
 			case idle >= workPatience && slices.ContainsFunc(since(v.Writes, v.Now.Add(-quiet)), o.Is): // a loop, which is for writes-settle
 			case idle < softPatience, !t.soft && idle < workPatience:
 				f.await("%s, which %s", o, t.cause)
-			case !t.soft:
+			case t.soft:
+				f.add(about(o, t.component, t.cause).unjudged(), "%s %s after %s, but may be waiting for something that cannot be seen", o, t.cause, seconds(idle))
+			default:
 				words := cmp.Or(v.LastWarning(o.Lineage[0], ""), v.complaint(t.component))
 				f.add(about(o, t.component, t.cause).warned(words), "%s %s%s, and %s has done nothing about it for %s%s",
 					o, t.cause, t.detail, t.component, seconds(idle), colon(words))
@@ -71,12 +67,39 @@ func workFinishes(v *view, f *Finding) {
 	}
 }
 
-// blockedByRefusal reports whether a refused write explains why work stands still. That is for writes-accepted to judge.
-func (v *view) blockedByRefusal(o record.Object, refused []stream) bool {
-	return slices.ContainsFunc(refused, func(s stream) bool {
-		other, known := v.concerns(s.last())
-		return !known || other.Root == o.Root
-	})
+// refusal is a component's standing refusal, with the object that the write was for.
+type refusal struct {
+	component clusters.Component
+	object    record.Object
+}
+
+// blocks reports whether the refusal explains why work stands still: it hit the same component, for that object, an owner or a dependent.
+func (r refusal) blocks(o record.Object, t *task) bool {
+	return r.component == t.component && (slices.Contains(r.object.Lineage, o.Lineage[0]) || slices.Contains(o.Lineage, r.object.Lineage[0]))
+}
+
+// refusalsInForce includes those of earlier phases, since a component that has not been restarted may still be backing off.
+func (v *view) refusalsInForce() (all []refusal) {
+	var restarted []clusters.Component
+	for p := v.Phase; p != nil; restarted, p = append(restarted, p.Restarted...), p.Previous {
+		phase := newView(p)
+		for _, s := range phase.standingRefusals() {
+			w := s.last()
+			if slices.Contains(restarted, w.Component) {
+				continue
+			} else if o, known := phase.concerns(w); known {
+				all = append(all, refusal{w.Component, o})
+				continue
+			}
+			// Old releases log no words with a refusal, but its owner gets an Event.
+			for _, e := range p.Events {
+				if o, known := phase.last(e.UID); known && creates(w) && e.Reason == "FailedCreate" {
+					all = append(all, refusal{w.Component, o})
+				}
+			}
+		}
+	}
+	return all
 }
 
 // complaint returns a component's last error line, in the record of the cluster itself.

@@ -1,8 +1,10 @@
 package invariants
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
+	"time"
 
 	v1 "k8s.io/api/core/v1"
 
@@ -55,7 +57,7 @@ func (v *view) initialising(o record.Object) bool {
 	})
 }
 
-// containerRestart leaves alone a pod that the kubelet has complained of, as it does when it backs off.
+// containerRestart is for a container that has ended and is meant to start again.
 func containerRestart(v *view, o record.Object) *task {
 	if o.Pod == nil || o.Pod.Status.Phase != v1.PodRunning || o.Leaving() || v.initialising(o) && !allStarted(o.Pod) {
 		return nil
@@ -65,8 +67,8 @@ func containerRestart(v *view, o record.Object) *task {
 		if i < 0 || c.RestartPolicy != nil || o.Pod.Status.ContainerStatuses[i].State.Terminated == nil {
 			continue
 		}
-		policy, failed := o.Pod.Spec.RestartPolicy, o.Pod.Status.ContainerStatuses[i].State.Terminated.ExitCode != 0
-		if (policy == v1.RestartPolicyAlways || policy == v1.RestartPolicyOnFailure && failed) && !v.complainedOf(o) {
+		policy, end := o.Pod.Spec.RestartPolicy, o.Pod.Status.ContainerStatuses[i].State.Terminated
+		if (policy == v1.RestartPolicyAlways || policy == v1.RestartPolicyOnFailure && end.ExitCode != 0) && !v.saidWhyNoRestart(o, c.Name, cmp.Or(end.FinishedAt.Time, o.Seen)) {
 			return &task{component: v.kubeletOf(o.Pod), cause: "does not restart a container that has ended", detail: " (" + c.Name + ")"}
 		}
 	}
@@ -80,11 +82,17 @@ func allStarted(pod *v1.Pod) bool {
 	})
 }
 
-// complainedOf reports whether the kubelet has warned of anything about a pod but its probes.
-func (v *view) complainedOf(o record.Object) bool {
+// saidWhyNoRestart reports whether the kubelet is backing off from a container, or has warned of it or its pod since it ended.
+func (v *view) saidWhyNoRestart(pod record.Object, container string, ended time.Time) bool {
+	const longestBackOff = 5 * time.Minute
 	for p := v.Phase; p != nil; p = p.Previous {
 		if slices.ContainsFunc(p.Events, func(e record.Event) bool {
-			return e.UID == o.Lineage[0] && e.Warning && e.Reason != "Unhealthy" && e.Reason != "FailedScheduling"
+			if e.UID != pod.Lineage[0] || !e.Warning || e.Container != "" && e.Container != container {
+				return false
+			} else if e.Reason == "BackOff" { // the kubelet does not repeat the Event for each attempt
+				return v.Now.Sub(latest(ended, v.Resumed)) < longestBackOff+workPatience
+			}
+			return e.Reason != "Unhealthy" && !e.Seen.Before(ended.Add(-auditLag))
 		}) {
 			return true
 		}

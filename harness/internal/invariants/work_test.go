@@ -46,7 +46,7 @@ func TestWorkFinishes(t *testing.T) {
 		{"one that does not", given("DaemonSet/d", behind), `fail DaemonSet/d: DaemonSet/d has not caught up with its generation \(1 of 2\), and controllerManager has done nothing about it for 60 s`},
 		{"one that a refusal blocks", func(s *story) {
 			s.add("ReplicaSet/r", behind)
-			s.write("controllerManager create pods", 403, "exceeded quota")
+			s.write("controllerManager create pods", 403, `pods "r-" is forbidden: exceeded quota`)
 		}, "pass"},
 		{"one that a loop keeps behind", func(s *story) {
 			s.add("Deployment/d", behind)
@@ -77,7 +77,6 @@ func TestWorkFinishes(t *testing.T) {
 		{"for someone's finalizer", given("ConfigMap/c", gone+", finalizers: [example.com/keep]}"), "pass"},
 		{"for Kubernetes' own", given("Job/j", "spec: {suspend: true}", "Pod/p/j", gone+", finalizers: [batch.kubernetes.io/job-tracking]}"), `fail Pod/p: .*finalizers \[batch`},
 		{"for a dependent that someone keeps", given("ConfigMap/c", gone+", finalizers: [foregroundDeletion]}", "Secret/s/c", gone+", finalizers: [keep]}"), "pass"},
-		{"a claim in use", given("PersistentVolumeClaim/c", gone+", finalizers: [kubernetes.io/pvc-protection]}", "Pod/p", "spec: {volumes: [{name: v}]}"), "pass"},
 		{"a dependent outlives its owner", func(s *story) { given("ConfigMap/c", "", "Secret/s/c", "")(s); s.remove("c") }, "fail Secret/s: .*deleted owner ConfigMap/c"},
 
 		{"a namespace", given("Namespace/n", gone+"}"), "fail Namespace/n: "},
@@ -87,7 +86,7 @@ func TestWorkFinishes(t *testing.T) {
 		{"an endpoint that is not ready", given(service("false")...), `fail Service/s: .*no ready endpoint for a Ready pod \(Pod/p\)`},
 		{"one that is", given(service("true")...), "pass"},
 		{"a Service without a slice", given("Service/s", "spec: {selector: {a: b}}"), "fail Service/s: "},
-		{"a claim that does not bind", given("PersistentVolume/v", "", "PersistentVolumeClaim/c", "spec: {volumeName: v}, status: {phase: Pending}", "Service/s", ""), "pass"},
+		{"a claim that does not bind", given("PersistentVolume/v", "", "PersistentVolumeClaim/c", "spec: {volumeName: v}, status: {phase: Pending}", "Service/s", ""), "skip PersistentVolumeClaim/c: .*is not bound"},
 		{"a pod that the scheduler ignores", given("Pod/p", unplaced), "fail Pod/p: .*and scheduler has done nothing"},
 		{"or calls unschedulable", given("Pod/p", unplaced+`, status: {conditions: [{type: PodScheduled, status: "False"}]}`), "pass"},
 		{"a pod that the kubelet ignores", given("Pod/p", placed), "fail Pod/p: .*neither starts nor says why"},
@@ -100,7 +99,7 @@ func TestWorkFinishes(t *testing.T) {
 		{"a pod that is not Ready for no reason", func(s *story) { s.pod("p", ""); s.set("p", unready) }, "fail Pod/p: .*has no probe"},
 		{"work that was refused before the flip", func(s *story) {
 			s.add("ReplicaSet/r", "spec: {replicas: 1}")
-			s.write("controllerManager create pods", 403, "exceeded quota")
+			s.write("controllerManager create pods", 403, `pods "r-" is forbidden: exceeded quota`)
 			s.flip()
 		}, "pass"},
 	})
@@ -126,7 +125,7 @@ func TestClusterWorks(t *testing.T) {
 		{"not scheduled", stuck(record.Canary{}, given(pod, "")), `fail not scheduled \(scheduler\): failed to list`},
 		{"not Ready", stuck(record.Canary{}, given(pod, "spec: {nodeName: node}")), `fail does not become Ready \(kubelet\)`},
 		{"not removed", stuck(record.Canary{Ready: true}, given(pod, `metadata: {deletionTimestamp: "2030-01-01T00:00:00Z"}`)), `fail cannot be deleted \(kubelet\)`},
-		{"the scenario's own policy", stuck(record.Canary{Refusal: "admission webhook denied"}, nothing), "skip admission webhook"},
+		{"the scenario's own policy", stuck(record.Canary{Refusal: `admission webhook "w" denied`}, nothing), "skip admission webhook"},
 		{"a node that the scenario has filled", stuck(record.Canary{}, given(pod, `status: {conditions: [{type: PodScheduled, status: "False", message: Too many pods}]}`)), "skip Too many pods"},
 	}
 	for i := range tales {

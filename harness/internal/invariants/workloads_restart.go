@@ -7,6 +7,7 @@ import (
 
 	v1 "k8s.io/api/core/v1"
 
+	"github.com/gatematrix/gatematrix/harness/internal/kube"
 	"github.com/gatematrix/gatematrix/harness/internal/record"
 	"github.com/gatematrix/gatematrix/scenarios"
 )
@@ -23,7 +24,9 @@ func workloadsRestart(v *view, f *Finding) {
 		}
 		words, _ := (&record.Phase{Objects: record.Snapshot{r.After}, Events: r.Events}).Obstacle(r.After.Lineage[0])
 		b := about(r.Pod, v.kubeletOf(r.Pod.Pod), "does not start again").quoting(words)
-		stripped := strings.Contains(words, "not found") && v.everActed(func(a record.Action) bool { return a.Verb == scenarios.Delete })
+		stripped := v.everActed(func(a record.Action) bool {
+			return a.Verb == scenarios.Delete && a.Ref.Resource != kube.Pods && strings.Contains(words, `"`+a.Ref.Name+`" not found`)
+		})
 		if stripped || stillStarting(r.After.Pod) {
 			f.add(b.unjudged(), "%s had not started again %s after its sandbox was killed%s: %s", r.Pod, seconds(r.Waited), tried, cmp.Or(words, "an init container is at work"))
 			continue
@@ -39,6 +42,6 @@ func stillStarting(pod *v1.Pod) bool {
 			slices.ContainsFunc(pod.Spec.InitContainers, func(init v1.Container) bool { return init.Name == c.Name })
 		// The kill ends a container with 137. Any other code is from an attempt after it.
 		last := c.LastTerminationState.Terminated
-		return initialising || c.State.Waiting != nil && c.State.Waiting.Reason == "CrashLoopBackOff" && last != nil && last.ExitCode == 137
+		return initialising || c.State.Waiting != nil && c.State.Waiting.Reason == "CrashLoopBackOff" && last != nil && last.ExitCode == 137 && last.Reason != "OOMKilled"
 	})
 }

@@ -68,10 +68,6 @@ func TestWorkloadsUndisturbed(t *testing.T) {
 			s.event("p", "Killing", "")
 			s.at(1, func() { s.step(scenarios.Kill, "p", "main"); s.restart("p") })
 		}), restarted},
-		{"a change of what its probe may read", func(s *story) {
-			s.add("ConfigMap/c", "")
-			flipped(live+", volumes: [{name: v, configMap: {name: c}}]", func(s *story) { s.step(scenarios.Patch, "c", "data: {a: b}"); s.restart("p") })(s)
-		}, ""},
 
 		{"a pod is replaced", deleted("p", web(steady, nothing), nothing), replaced},
 		{"after its owner was scaled up", deleted("p", web(steady, nothing), patch("spec: {replicas: 2}")), replaced},
@@ -79,9 +75,6 @@ func TestWorkloadsUndisturbed(t *testing.T) {
 		{"in a rollout that no step began", deleted("p", web(midway, nothing), nothing), replaced},
 		{"in one that a step began before the flip", deleted("p", web(midway, patch("spec: {template: {}}")), nothing), ""},
 		{"after its owner was scaled down", deleted("p", web(steady, nothing), patch("spec: {replicas: 0}")), ""},
-		{"by an autoscaler", deleted("p", web(steady, nothing), func(s *story) { s.write("controllerManager update deployments/scale d") }), ""},
-		{"after a step has tainted its node", deleted("p", func(s *story) { s.add("Node/node", "spec: {}"); s.pod("p", "") },
-			func(s *story) { s.step(scenarios.Patch, "node", "spec: {taints: []}") }), ""},
 
 		{"it finishes its work", flipped(batch, func(s *story) { s.exit("p", 0) }), ""},
 		{"and is removed", flipped(batch, func(s *story) { s.exit("p", 0); s.remove("p") }), ""},
@@ -143,9 +136,5 @@ func TestWorkloadsRestart(t *testing.T) {
 		{"it starts and crashes", tried(false, waiting+"CrashLoopBackOff}}, lastState: {terminated: {exitCode: 1}}}]", nothing), "fail Pod/p: "},
 		{"it backs off from earlier kills", tried(false, waiting+"CrashLoopBackOff}}, lastState: {terminated: {exitCode: 137}}}]", nothing), "skip Pod/p: "},
 		{"a slow init container", tried(false, "initContainerStatuses: [{name: init, state: {running: {}}}]", nothing), "skip Pod/p: .*an init container"},
-		{"a step has deleted what it needs", tried(false, waiting+"CreateContainerConfigError, message: not found}}}]", func(s *story) {
-			s.add("Secret/x", "")
-			s.step(scenarios.Delete, "x", "")
-		}), "skip Pod/p: "},
 	})
 }

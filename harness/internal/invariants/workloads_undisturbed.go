@@ -31,24 +31,7 @@ func workloadsUndisturbed(v *view, f *Finding) {
 			}
 		}
 	}
-	for _, o := range v.Objects {
-		ran := func(c record.Object) bool {
-			return c.Pod.Status.Phase == v1.PodRunning || c.Pod.Status.Phase == v1.PodSucceeded
-		}
-		if neverStarted(o) && !runs(v.Containers, o) && !slices.ContainsFunc(v.copies[o.Lineage[0]], ran) && !f.has(o) {
-			why, _ := v.Obstacle(o.Lineage[0])
-			f.add(about(o, v.kubeletOf(o.Pod), "never started").quoting(why).unjudged(), "%s never started: %s", o, cmp.Or(why, "nothing says why"))
-		}
-	}
-}
-
-// neverStarted reports whether a pod that is meant to run has had no running container. One with scheduling gates is not meant to.
-func neverStarted(o record.Object) bool {
-	return o.Pod != nil && !o.Leaving() && len(o.Pod.Spec.SchedulingGates) == 0 && o.Pod.Status.Phase != v1.PodSucceeded &&
-		!slices.ContainsFunc(o.Pod.Status.ContainerStatuses, func(c v1.ContainerStatus) bool {
-			end := cmp.Or(c.State.Terminated, c.LastTerminationState.Terminated)
-			return c.State.Running != nil || end != nil && end.Reason != "StartError" && end.Reason != "ContainerStatusUnknown"
-		})
+	v.judgeUnstarted(f)
 }
 
 // Crowded reports whether a pod was kept from running by what other pods had taken, which on a shared cluster may be another case's.
@@ -70,40 +53,42 @@ func (v *view) judgeContainer(f *Finding, before record.Object, c clusters.Conta
 	killing, killed := v.killing(pod, c.Name)
 	end := endOf(pod.Pod, c)
 	successor := slices.IndexFunc(v.Containers, func(other clusters.Container) bool { return other.PodUID == c.PodUID && other.Name == c.Name })
-	var what string
+	byProbe := strings.Contains(killing.Message, "liveness probe") || strings.Contains(killing.Message, "startup probe")
+	byItself := (!killed || byProbe) && !pod.Leaving() && pod.Pod.Status.Reason == ""
+	var cause, detail string
 	switch {
 	case slices.Contains(v.Containers, c) && !pod.Leaving() && pod.Pod.Status.Phase != v1.PodFailed:
 		if f.Judged = true; killed && v.Now.Sub(killing.Seen) < gracePeriod(pod.Pod)+statusLag && !v.stopWasAsked(pod, c) && !outlived(pod.Pod, c.Name) {
 			f.await("container %s of %s, which the kubelet is stopping", c.Name, before)
 		}
 		return
-	case v.stopWasAsked(pod, c), pod.Leaving() && v.endWasAsked(before, c.ID), pastDeadline(pod.Pod):
+	case v.stopWasAsked(pod, c), pod.Leaving() && v.endWasAsked(before, c.ID), v.pastDeadline(pod):
 		return
 	case !killed && end != nil && mayFinish(pod.Pod, c.Name) && end.ExitCode == 0, outlived(pod.Pod, c.Name):
 		return
-	case !killed && end != nil && mayFinish(pod.Pod, c.Name) && end.ExitCode < 128 && pod.Pod.Status.Reason == "", v.restartsItself(before, c.Name),
-		strings.Contains(killing.Message, "liveness probe") && v.wasUnhealthy(before, c.Name):
+	case !killed && end != nil && mayFinish(pod.Pod, c.Name) && end.ExitCode < 128 && pod.Pod.Status.Reason == "", byItself && v.restartsItself(before, c.Name),
+		byProbe && v.wasUnhealthy(before, c.Name):
 		f.add(about(before, v.kubeletOf(pod.Pod), "ends by itself").unjudged(), "container %s of %s ends by itself, so what the flip did to it cannot be told", c.Name, before)
 		return
 	case pod.Leaving():
-		what = "was stopped: its pod was deleted or replaced"
+		cause = "was stopped: its pod was deleted or replaced"
 	case pod.Pod.Status.Phase == v1.PodFailed:
-		what = fmt.Sprintf("was stopped: its pod failed (%s %s)", pod.Pod.Status.Reason, pod.Pod.Status.Message)
+		cause, detail = "was stopped: its pod failed", fmt.Sprintf(" (%s %s)", pod.Pod.Status.Reason, pod.Pod.Status.Message)
 	case end == nil && v.Now.Sub(v.Missed[c.ID]) < statusLag:
 		f.await("the status of %s to say why container %s ended", before, c.Name)
 		return
 	case successor >= 0:
-		what = fmt.Sprintf("was restarted (%.12s became %.12s)", c.ID, v.Containers[successor].ID)
+		cause, detail = "was restarted", fmt.Sprintf(" (%.12s became %.12s)", c.ID, v.Containers[successor].ID)
 	case end != nil:
-		what = fmt.Sprintf("was stopped (exit code %d)", end.ExitCode)
+		cause, detail = "was stopped", fmt.Sprintf(" (exit code %d)", end.ExitCode)
 	default:
-		what = "was stopped"
+		cause = "was stopped"
 	}
-	b := about(before, v.kubeletOf(pod.Pod), "though no step touched it").quoting(killing.Message)
+	b := about(before, v.kubeletOf(pod.Pod), cause).quoting(killing.Message)
 	if pod.Leaving() {
 		b.Component, b.Words = v.deleter(pod)
 	}
-	f.add(b, "container %s of %s %s, though no step touched it%s", c.Name, before, what, colon(b.Words))
+	f.add(b, "container %s of %s %s%s, though no step touched it%s", c.Name, before, cause, detail, colon(b.Words))
 }
 
 // deleter says who deleted a pod.
@@ -132,8 +117,9 @@ func gracePeriod(pod *v1.Pod) time.Duration {
 	return time.Duration(*cmp.Or(pod.Spec.TerminationGracePeriodSeconds, new(int64(v1.DefaultTerminationGracePeriodSeconds)))) * time.Second
 }
 
-func pastDeadline(pod *v1.Pod) bool {
-	return pod.Spec.ActiveDeadlineSeconds != nil && pod.Status.Reason == "DeadlineExceeded"
+func (v *view) pastDeadline(pod record.Object) bool {
+	deadline := pod.Pod.Spec.ActiveDeadlineSeconds
+	return deadline != nil && pod.Pod.Status.Reason == "DeadlineExceeded" && v.Now.Sub(pod.Born) >= time.Duration(*deadline)*time.Second-auditLag
 }
 
 func sidecar(pod *v1.Pod, name string) bool {

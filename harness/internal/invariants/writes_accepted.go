@@ -4,13 +4,16 @@ import (
 	"cmp"
 	"fmt"
 	"net/http"
+	"reflect"
 	"regexp"
 	"slices"
 	"time"
 
 	"github.com/gatematrix/gatematrix/clusters"
+	"github.com/gatematrix/gatematrix/harness/internal/fields"
 	"github.com/gatematrix/gatematrix/harness/internal/kube"
 	"github.com/gatematrix/gatematrix/harness/internal/record"
+	"github.com/gatematrix/gatematrix/scenarios"
 )
 
 const (
@@ -41,12 +44,12 @@ func writesAccepted(v *view, f *Finding) {
 		insists := refused.span() >= insisting
 		over := known && o.Gone || v.actedOnSince(o, w.Time)
 		switch {
-		case kube.ByPolicy(words):
+		case v.refusedByScenario(words):
 			f.add(b.unjudged(), "%s for %s is refused by what the scenario has made, or lacks: %s", cause, b.Object, words)
 		case over && !insists:
 		case !over && (age < standing || !insists && age < slowestRetry):
 			f.await("%s to try its %s for %s again", w.Component, what, b.Object)
-		case !insists && known && o.Seen.After(w.Time): // the object has moved on, and the write is no longer wanted
+		case !insists && known && v.overtaken(w, o):
 		default:
 			f.add(b, "%s for %s stays refused (%s in %s)%s", cause, b.Object, attempts(len(refused)), seconds(age),
 				colon(cmp.Or(words, fmt.Sprint(w.Code, " ", w.Reason))))
@@ -110,22 +113,36 @@ func (v *view) stillWanted(w clusters.Write) bool {
 	})
 }
 
+// overtaken reports whether what a refused write was about has changed since, so that the write may no longer be wanted.
+func (v *view) overtaken(w clusters.Write, o record.Object) bool {
+	copies := v.copies[o.Lineage[0]]
+	i := slices.IndexFunc(copies, func(c record.Object) bool { return c.Seen.After(w.Time) })
+	if i <= 0 {
+		return i == 0
+	} else if w.Subresource == "status" {
+		return !reflect.DeepEqual(copies[i-1].Field("status"), o.Field("status")) || copies[i-1].GetGeneration() != o.GetGeneration()
+	}
+	return !creates(w) || copies[i-1].GetGeneration() != o.GetGeneration()
+}
+
 // answer returns the API server's words. Old releases log none, but a controller repeats them in an Event.
-func (v *view) answer(w clusters.Write) string {
+// That may be another owner's, so words that would excuse the refusal count only if all owners have such.
+func (v *view) answer(w clusters.Write) (words string) {
 	if w.Message != "" || w.Code < 300 || !creates(w) {
 		return w.Message
 	}
-	for _, e := range slices.Backward(v.Events) {
-		if e.Reason == "FailedCreate" {
-			return e.Message
+	for _, e := range v.Events {
+		if e.Reason == "FailedCreate" && (words == "" || v.refusedByScenario(words) || !v.refusedByScenario(e.Message)) {
+			words = e.Message
 		}
 	}
-	return ""
+	return words
 }
 
-// actedOnSince reports whether a step has changed an object, or an owner of it, after a time.
+// actedOnSince reports whether a step has deleted an object or an owner of it, or changed more than its metadata, after a time.
 func (v *view) actedOnSince(o record.Object, when time.Time) bool {
 	return slices.ContainsFunc(v.Actions, func(a record.Action) bool {
-		return a.Time.After(when) && !a.ReadOnly && slices.Contains(o.Lineage, a.UID)
+		changed := slices.ContainsFunc(a.Changes, func(d fields.Difference) bool { return d.Path[0].Field != "metadata" })
+		return a.Time.After(when) && slices.Contains(o.Lineage, a.UID) && (changed || a.Verb == scenarios.Delete)
 	})
 }

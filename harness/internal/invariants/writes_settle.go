@@ -14,6 +14,8 @@ import (
 const (
 	// quiet is longer than the kubelet's 10 s cycle, with room for a busy machine.
 	quiet = 12 * time.Second
+	// autoscalerQuiet is longer than the autoscaler's 15 s cycle.
+	autoscalerQuiet = 18 * time.Second
 	// shortQuiet is enough when no component has shown an interest in the objects.
 	shortQuiet = 3 * time.Second
 	// grace lets the work that the steps began finish: starting a pod takes three writes too.
@@ -39,21 +41,28 @@ func writesSettle(v *view, f *Finding) {
 	needed := v.quiet(writes)
 	silent := v.Now.Sub(last) >= needed
 	undecided := v.Now.Sub(lastStep) < needed
+	var suspect stream
 	for _, s := range streams(writes, nil) {
-		loop := v.futile(s)
-		if recent := since(s, v.Now.Add(-min(window, v.stalled()))); loop == nil && v.Now.Sub(s.last().Time) < quiet && !silent {
-			if v.stalled() < grace+window || !v.lasts(recent) {
-				undecided = true
-				continue
-			}
+		loop, active := v.futile(s), v.Now.Sub(s.last().Time) < quiet && !silent
+		if recent := since(s, v.Now.Add(-min(window, v.stalled()))); loop == nil && active && v.stalled() >= grace+window && v.lasts(recent) {
 			loop = recent
 		}
-		if loop != nil {
-			cause, message := loop.loop()
-			f.add(v.breachOf(loop, cause).quoting(v.answer(loop.last())), "%s", message)
+		if loop == nil {
+			var suspicious bool
+			if loop, suspicious = v.slowLoop(s); loop == nil && suspicious {
+				suspect = s
+			}
 		}
+		if loop == nil {
+			undecided = undecided || active
+			continue
+		}
+		cause, message := loop.loop()
+		f.add(v.breachOf(loop, cause).quoting(v.answer(loop.last())), "%s%s", message, colon(v.answer(loop.last())))
 	}
 	switch looping := len(f.Breaches) > 0; {
+	case suspect != nil:
+		f.await("%s to write %s again", suspect.last().Component, suspect.resource())
 	case silent, looping && (!undecided || v.stalled() >= grace+window):
 	case v.stalled() >= patience:
 		f.add(Breach{Verdict: report.Error, Cause: "neither stopped nor repeated"},
@@ -63,17 +72,22 @@ func writesSettle(v *view, f *Finding) {
 	}
 }
 
-// counted returns the writes since the flip, less those that a scenario's own policy
-// refused and those to objects that it marked restless. Writes to deleted or
-// not-yet-named objects cannot be traced to an owner, so beside a restless one they go too.
+// counted returns the writes since the flip, less those that a scenario's own policy refused and those for objects that it marked restless.
 func (v *view) counted() []clusters.Write {
-	restless := slices.ContainsFunc(slices.Concat(v.Objects, v.Versions), func(o record.Object) bool { return o.Root.Restless })
+	restless := slices.DeleteFunc(slices.Concat(v.Objects, v.Versions), func(o record.Object) bool { return !o.Root.Restless })
 	return slices.DeleteFunc(since(v.Writes, v.Flipped), func(w clusters.Write) bool {
-		if w.Code >= 400 && kube.ByPolicy(v.answer(w)) {
+		if w.Code >= 400 && v.refusedByScenario(v.answer(w)) {
 			return true
+		} else if len(restless) == 0 {
+			return false
+		} else if o, known := v.concerns(w); known {
+			return o.Root.Restless
 		}
-		o, known := v.target(w)
-		return restless && (!known || o.Root.Restless)
+		// The write has no owner on record. It may be a create of a generated name, a pod's token, or a Service's Endpoints.
+		return slices.ContainsFunc(restless, func(o record.Object) bool {
+			made := creates(w) && w.Name == "" && o.Ref.Resource.Resource == w.Resource && o.Born.Sub(w.Time).Abs() < quiet
+			return made || w.Subresource == "token" && o.Pod != nil || namedAfter(w.Name, o.Ref.Name)
+		})
 	})
 }
 
@@ -134,6 +148,9 @@ func (s stream) unbroken(from, to time.Time) (found stream) {
 
 // quiet is how long a silence must last to mean that nothing more will come.
 func (v *view) quiet(writes []clusters.Write) time.Duration {
+	if slices.ContainsFunc(v.Objects, func(o record.Object) bool { return is(o, "HorizontalPodAutoscaler") }) {
+		return autoscalerQuiet
+	}
 	for _, o := range v.Objects {
 		// A kubelet looks at its node and its pods in every cycle.
 		if o.Ref.Resource == kube.Nodes || o.Pod != nil && len(o.Pod.Spec.SchedulingGates) == 0 {
@@ -148,15 +165,15 @@ func (v *view) quiet(writes []clusters.Write) time.Duration {
 
 // runaway names the component that has filled the namespace.
 func runaway(v *view, f *Finding) {
-	const over = "the namespace holds %d objects, over the limit of %d"
+	const over = "the namespace holds %d objects, over the limit of %d more than the %d that the steps ask for"
 	all := streams(slices.DeleteFunc(slices.Clone(v.Writes), func(w clusters.Write) bool { return !creates(w) }), nil)
 	if len(all) == 0 {
-		f.add(Breach{Verdict: report.Fail, Cause: "over the limit"}, over, v.Overflow, record.MaxObjects)
+		f.add(Breach{Verdict: report.Fail, Cause: "over the limit"}, over, v.Overflow, record.SpareObjects, v.Asked)
 		return
 	}
 	worst := slices.MaxFunc(all, func(a, b stream) int { return len(a) - len(b) })
 	cause, message := worst.loop()
-	f.add(v.breachOf(worst, cause), "%s; "+over, message, v.Overflow, record.MaxObjects)
+	f.add(v.breachOf(worst, cause), "%s; "+over, message, v.Overflow, record.SpareObjects, v.Asked)
 }
 
 // Idle returns how many status writes came once the objects were at rest, and for how long they were.

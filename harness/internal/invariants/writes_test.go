@@ -132,7 +132,11 @@ func TestWritesAccepted(t *testing.T) {
 			s.refuse(status, 500, "etcdserver: request timed out", 2)
 		}, "pass"},
 		{"a write to an object that then goes", func(s *story) { s.pod("p", ""); s.refuse(status, 422, "no", 0); s.at(1, func() { s.remove("p") }) }, "pass"},
-		{"a write that is overtaken", func(s *story) { s.pod("p", ""); s.refuse(status, 422, "no", 0); s.at(1, func() { s.set("p", "") }) }, "pass"},
+		{"a write that is overtaken", func(s *story) {
+			s.pod("p", "")
+			s.refuse(status, 422, "no", 0)
+			s.at(1, func() { s.set("p", "status: {message: m}") })
+		}, "pass"},
 		{"a step that takes the work away", func(s *story) {
 			owner(s)
 			s.refuse(create, 422, invalid, 0, 1)

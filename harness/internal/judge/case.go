@@ -37,10 +37,12 @@ type Case struct {
 
 	started time.Time
 	phases  []phase
+	doubt   string
 }
 
 // phase is what has been found in one.
 type phase struct {
+	Inputs
 	outcomes []outcome
 	// entered says that a known entry may match its failures; checks were in play from its start to its end.
 	entered bool
@@ -57,11 +59,13 @@ type outcome struct {
 
 // Check is what one check did in a phase.
 type Check struct {
-	*scenarios.Check
+	Name string
+	// Line is where the check begins in the scenario's file.
+	Line  int
 	Steps []steps.Result
-	// Record is nil, and Err says why, if it could not be gathered.
+	// Record is nil, and Error says why, if it could not be gathered.
 	Record *record.Phase
-	Err    error
+	Error  string
 }
 
 // NewCase begins an attempt.
@@ -81,17 +85,23 @@ func NewCase(j *plan.Job, c matrix.Case) *Case {
 	return attempt
 }
 
-// Add adds a result that is about no object.
+// Add adds a result that does not come from a record.
 func (c *Case) Add(phase int, result report.Result) {
-	c.phases[phase].outcomes = append(c.phases[phase].outcomes, outcome{Result: result})
+	p := &c.phases[phase]
+	p.Results, p.outcomes = append(p.Results, result), append(p.outcomes, outcome{Result: result})
 }
 
-// AddPhase takes in a phase in which the cluster was whole, with what the invariants found of the cluster itself.
-func (c *Case) AddPhase(index int, checks []Check, cluster []invariants.Finding) {
+// AddPhase takes in a phase in which the cluster was whole. found is what the invariants make of
+// the record of the cluster itself, which all its cases share.
+func (c *Case) AddPhase(index int, checks []Check, cluster *record.Phase, found []invariants.Finding) {
 	p := &c.phases[index]
-	p.entered = true
+	p.entered, p.Checks, p.Cluster = true, checks, cluster
 	judged := map[string]bool{}
-	broken := c.generalizer(nil).breaches(cluster, nil, judged)
+	broken := c.generalizer(cluster).breaches(found, Check{}, judged)
+	if cluster.Cluster != nil && cluster.Cluster.Refusal != nil { // nothing else was seen
+		p.outcomes = append(p.outcomes, broken...)
+		return
+	}
 	var records []*record.Phase
 	for _, k := range checks {
 		p.checks = append(p.checks, k.Name)
@@ -99,32 +109,30 @@ func (c *Case) AddPhase(index int, checks []Check, cluster []invariants.Finding)
 		for _, result := range k.Steps {
 			p.outcomes = append(p.outcomes, general.ofSteps(result, k.Record))
 		}
-		if k.Err != nil {
-			c.Add(index, report.Result{Check: k.Name, Verdict: report.Error, Line: k.Pos.Line, Message: "judging the invariants: " + k.Err.Error()})
+		if k.Error != "" {
+			p.outcomes = append(p.outcomes, outcome{Result: report.Result{Check: k.Name, Verdict: report.Error, Line: k.Line, Message: "judging the invariants: " + k.Error}})
 			continue
 		}
 		records = append(records, k.Record)
-		broken = append(broken, general.breaches(invariants.Judge(k.Record), k.Check, judged)...)
+		broken = append(broken, general.breaches(invariants.Judge(k.Record), k, judged)...)
 		c.Crowded = c.Crowded || invariants.Crowded(k.Record)
 	}
 	for _, invariant := range scenarios.Invariants() {
 		failed := func(o outcome) bool { return o.Invariant == invariant.Name && o.Verdict != report.Skip }
 		if judged[invariant.Name] && !slices.ContainsFunc(broken, failed) {
-			c.Add(index, report.Result{Invariant: invariant.Name, Verdict: report.Pass})
+			p.outcomes = append(p.outcomes, outcome{Result: report.Result{Invariant: invariant.Name, Verdict: report.Pass}})
 		}
 	}
 	p.outcomes, c.Records = append(p.outcomes, broken...), append(c.Records, records)
 }
 
 // breaches turns findings into results, one for each object, and notes which invariants had something to judge.
-func (general generalizer) breaches(findings []invariants.Finding, check *scenarios.Check, judged map[string]bool) (all []outcome) {
+func (general generalizer) breaches(findings []invariants.Finding, check Check, judged map[string]bool) (all []outcome) {
 	for _, f := range findings {
 		judged[f.Invariant] = judged[f.Invariant] || f.Judged
 		for _, b := range f.Breaches {
 			o := general.ofBreach(f.Invariant, b)
-			if check != nil {
-				o.Check, o.Line = check.Name, check.Pos.Line
-			}
+			o.Check, o.Line = check.Name, check.Line
 			all = append(all, o)
 		}
 	}
@@ -132,10 +140,18 @@ func (general generalizer) breaches(findings []invariants.Finding, check *scenar
 }
 
 // Refuse ends the case in a phase in which a component would not run.
-func (c *Case) Refuse(index int, cluster []invariants.Finding) {
-	c.phases[index].entered = true
-	c.phases[index].outcomes = append(c.phases[index].outcomes, c.generalizer(nil).breaches(cluster, nil, map[string]bool{})...)
+func (c *Case) Refuse(index int, seen *record.Cluster) {
+	cluster := &record.Phase{Cluster: seen}
+	c.AddPhase(index, nil, cluster, invariants.Judge(cluster))
 	c.EndAfter(index)
+}
+
+// DropRecords frees the records, which are large.
+func (c *Case) DropRecords() {
+	c.Records = nil
+	for i := range c.phases {
+		c.phases[i].Inputs = Inputs{}
+	}
 }
 
 // CutShort ends the case with an error. If the phase was whole, the trouble belongs to the next.

@@ -44,7 +44,7 @@ func (c *Case) neighbours(failure report.Result, found []report.Result) bool {
 
 // Doubt turns a concluded case's failures into errors, and says why.
 func (c *Case) Doubt(why string) {
-	c.Result.Verdict = report.Error
+	c.Result.Verdict, c.doubt = report.Error, why
 	for _, p := range c.Result.Phases {
 		for i := range p.Results {
 			if result := &p.Results[i]; result.Verdict == report.Fail {

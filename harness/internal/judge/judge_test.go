@@ -1,7 +1,6 @@
 package judge
 
 import (
-	"errors"
 	"fmt"
 	"testing"
 	"time"
@@ -11,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/gatematrix/gatematrix/clusters"
 	"github.com/gatematrix/gatematrix/harness/internal/fake"
 	"github.com/gatematrix/gatematrix/harness/internal/invariants"
 	"github.com/gatematrix/gatematrix/harness/internal/plan"
@@ -127,8 +127,7 @@ func TestAPhaseHasOneResultForEachObjectAndOneForWhatHolds(t *testing.T) {
 		p.Trials = append(p.Trials, record.Trial{Request: record.UpdateLabel, Object: object(name), Refusal: "no"})
 	}
 	c := begun(t, "")
-	check := &c.Job.Scenario.Checks[0]
-	c.AddPhase(0, []Check{{Check: check, Record: p, Steps: []steps.Result{{Result: failed.Result, Self: "a"}}}, {Check: check, Err: errors.New("no answer")}},
+	c.AddPhase(0, []Check{{Name: "c", Record: p, Steps: []steps.Result{{Result: failed.Result, Self: "a"}}}, {Name: "c", Error: "no answer"}}, &record.Phase{},
 		[]invariants.Finding{{Invariant: "no-panics", Judged: true}, {Invariant: "objects-stay-valid", Judged: true}})
 	var got []string
 	for _, result := range c.SoFar().Phases[0].Results {
@@ -162,7 +161,7 @@ func TestCuttingACaseShort(t *testing.T) {
 
 func TestARefusalMayBeKnown(t *testing.T) {
 	c := begun(t, `{invariant: components-start, message: boom, reason: r}, {check: c, message: later, reason: r}`)
-	c.Refuse(0, []invariants.Finding{{Invariant: "components-start", Breaches: []invariants.Breach{{Verdict: report.Fail, Message: "boom"}}}})
+	c.Refuse(0, &record.Cluster{Refusal: &clusters.StartError{Component: clusters.Kubelet, Reason: "boom"}})
 	c.Conclude()
 	assert.Equal(t, report.Known, c.Result.Verdict)
 	assert.Equal(t, report.Skip, NotRun(c.Job, c.Case, report.Skip, "why").Phases[0].Results[0].Verdict)

@@ -43,17 +43,27 @@ func Refused(err error) bool {
 // FromPlumbing reports whether an internal error's words are about the cluster's health, not about the request.
 func FromPlumbing(message string) bool { return plumbing.MatchString(message) }
 
-var (
-	// A test cluster has no quota, limit range, policy or webhook unless a scenario made it.
-	policyWords = regexp.MustCompile(`(exceeded|failed|insufficient|status unknown for) quota|violates PodSecurity|PodSecurityPolicy:|` +
-		`(Validating|Mutating)AdmissionPolicy|(policy '[^']*' with binding)|admission webhook|failed calling webhook|conversion webhook|` +
-		`(minimum|maximum) \S+ usage per|limit to request ratio`)
-	lackWords = regexp.MustCompile(`error looking up service account|serviceaccount "[^"]*" not found|no PriorityClass with name|` +
-		`RuntimeClass "[^"]*" not found|No API token found|because it is being terminated|while custom resource definition is terminating`)
-)
+// policyWords matches the refusals of a quota, limit range, policy or webhook, and those for a namespace or definition that is being deleted.
+var policyWords = regexp.MustCompile(`(exceeded|failed|insufficient) quota|violates PodSecurity|PodSecurityPolicy:|` +
+	`([Pp]olicy '[^']*'( with binding '[^']*')? denied request)|admission webhook "|failed calling webhook|conversion webhook for|` +
+	`(minimum|maximum) \S+ usage per|limit to request ratio|because it is being terminated|while custom resource definition is terminating`)
 
-// ByPolicy reports whether a refusal comes from a quota, policy or webhook, or from the
-// lack of something that the object names. Either is the scenario's doing, not Kubernetes'.
-func ByPolicy(message string) bool {
-	return policyWords.MatchString(message) || lackWords.MatchString(message)
+// ByPolicy reports whether a refusal comes from a quota, policy or webhook. A test cluster has none unless a scenario made it.
+func ByPolicy(message string) bool { return policyWords.MatchString(message) }
+
+var lackWords = map[string]*regexp.Regexp{
+	"ServiceAccount": regexp.MustCompile(`serviceaccount "([^"]*)" not found`),
+	"PriorityClass":  regexp.MustCompile(`no PriorityClass with name (\S+)`),
+	"RuntimeClass":   regexp.MustCompile(`RuntimeClass "([^"]*)" not found`),
+	"Secret":         regexp.MustCompile(`No API token found for service account "([^"]*)"`),
+}
+
+// Lacks returns the kind and name of the object that a refusal says is missing, if it says so.
+func Lacks(message string) (kind, name string) {
+	for kind, pattern := range lackWords {
+		if m := pattern.FindStringSubmatch(message); m != nil {
+			return kind, m[1]
+		}
+	}
+	return "", ""
 }

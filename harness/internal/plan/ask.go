@@ -41,7 +41,7 @@ func (a *asker) ask(ctx context.Context, release string, component matrix.Compon
 	}))
 	answer, _ := stored.(func() (string, error))
 	said, err := answer()
-	if errors.Is(err, errors.ErrUnsupported) {
+	if errors.Is(err, clusters.ErrNoComponent) {
 		return "", nil
 	}
 	return said, err

@@ -71,7 +71,7 @@ func (s *Scope) listed(collection kube.Ref, objects []Object, resourceVersion st
 	for uid, old := range s.latest {
 		inside := old.Ref.Resource.GroupResource() == collection.Resource.GroupResource() &&
 			(collection.Namespace == "" || collection.Namespace == old.Ref.Namespace) && (collection.Name == "" || collection.Name == old.Ref.Name)
-		if inside && !there[uid] && !old.Gone && old.Revision() <= revision(resourceVersion) {
+		if inside && !there[uid] && !old.Gone && old.Revision() <= Revision(resourceVersion) {
 			old.Gone, old.Seen = true, time.Now()
 			s.add(old)
 		}
@@ -109,7 +109,10 @@ func (s *Scope) add(object Object) {
 		return
 	}
 	s.latest[uid] = object
-	if s.roots[uid] != nil || furniture(object.Ref.Resource.Resource, object.Ref.Name) {
+	if s.roots[uid] != nil {
+		s.limit.raise(object)
+		return
+	} else if furniture(object.Ref.Resource.Resource, object.Ref.Name) {
 		return
 	}
 	if seen && object.Gone {
@@ -117,8 +120,8 @@ func (s *Scope) add(object Object) {
 	} else if !seen && !object.Gone {
 		s.made++
 	}
-	if s.made > MaxObjects && s.phase.Overflow == 0 && s.phase.Check != "" {
-		s.phase.Overflow = s.made
+	if s.made > s.limit.value() && s.phase.Overflow == 0 && s.phase.Check != "" {
+		s.phase.Overflow, s.phase.Asked = s.made, s.limit.total
 		s.overflowed()
 	}
 }

@@ -61,9 +61,10 @@ func targets(w clusters.Write, ref kube.Ref) bool {
 }
 
 // Revision orders the copies of one object: a watch may deliver an old one after a list has shown a newer.
-func (o Object) Revision() uint64 { return revision(o.GetResourceVersion()) }
+func (o Object) Revision() uint64 { return Revision(o.GetResourceVersion()) }
 
-func revision(resourceVersion string) uint64 {
+// Revision returns a resource version as a number.
+func Revision(resourceVersion string) uint64 {
 	n, _ := strconv.ParseUint(resourceVersion, 10, 64) // etcd's are numbers
 	return n
 }

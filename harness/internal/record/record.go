@@ -14,9 +14,6 @@ import (
 	"github.com/gatematrix/gatematrix/scenarios"
 )
 
-// MaxObjects is the most objects that the components may make in one check's namespace.
-const MaxObjects = 200
-
 // Phase is the record of one scope in one phase. Each begins where the one before
 // ended, so that nothing falls between two. It is read-only once it has been handed out.
 type Phase struct {
@@ -24,6 +21,10 @@ type Phase struct {
 	Check, Namespace string
 	// Previous is nil in the scope's first phase.
 	Previous *Phase
+	// Last says that the phase is the last of its case.
+	Last bool
+	// Restarted lists the components that the flip restarted.
+	Restarted []clusters.Component
 
 	// Flipped is when the old processes were gone, and Resumed when the new ones had
 	// all started. StepsEnded follows. Now is how far the record reaches.
@@ -36,6 +37,8 @@ type Phase struct {
 	// Versions holds every copy that was seen, in the order of seeing.
 	Versions []Object
 	Actions  []Action
+	// Asserted holds the objects about which a step has asserted something.
+	Asserted []types.UID
 	// Writes are the components' requests, with their answers.
 	Writes []clusters.Write
 	Events []Event
@@ -49,8 +52,9 @@ type Phase struct {
 	Missed map[string]time.Time
 	// Restarts are tried in a case's last phase, after all else has been recorded.
 	Restarts []Restart
-	// Overflow is the number of objects at which the scope passed MaxObjects and was emptied, or 0.
-	Overflow int
+	// Overflow is the number of objects at which the scope passed its limit and was emptied, or 0.
+	// That limit was SpareObjects more than its roots had Asked for.
+	Overflow, Asked int
 
 	// Cluster is set only in the record of the cluster itself.
 	Cluster *Cluster
@@ -77,6 +81,8 @@ type Action struct {
 	ReadOnly bool
 	// Changes are what a patch made of the object.
 	Changes []fields.Difference
+	// FromRevision and ToRevision are the object's revisions before and after a patch.
+	FromRevision, ToRevision uint64
 	// Running holds the ids of the containers that still ran.
 	Running []string
 }

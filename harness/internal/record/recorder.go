@@ -56,12 +56,12 @@ func (r *Recorder) Close() {
 }
 
 // Resume begins a phase, given when the old processes were gone.
-func (r *Recorder) Resume(flipped time.Time) {
+func (r *Recorder) Resume(flipped time.Time, restarted []clusters.Component) {
 	r.mu.Lock()
 	clear(r.restarts)
 	r.mu.Unlock()
 	for _, s := range r.all() {
-		s.resume(flipped)
+		s.resume(flipped, restarted)
 	}
 }
 

@@ -23,7 +23,7 @@ import (
 type Scope struct {
 	Namespace string
 	recorder  *Recorder
-	// overflow is closed once the components have made more than MaxObjects.
+	// overflow is closed once the components have made more objects than the limit.
 	overflow   chan struct{}
 	overflowed func()
 
@@ -38,7 +38,8 @@ type Scope struct {
 	latest   map[types.UID]Object
 	lineages map[types.UID][]types.UID
 	// made counts those in latest that are neither roots nor gone.
-	made int
+	made  int
+	limit objectLimit
 	// events and tried hold resource versions: of the Events seen, and of the objects put to the Trials in this phase.
 	events, tried map[types.UID]string
 	phase         Phase
@@ -48,7 +49,7 @@ type Scope struct {
 func (r *Recorder) newScope(check, namespace string) *Scope {
 	now := time.Now()
 	s := &Scope{
-		Namespace: namespace, recorder: r, overflow: make(chan struct{}),
+		Namespace: namespace, recorder: r, overflow: make(chan struct{}), limit: objectLimit{asked: map[types.UID]int{}},
 		roots: map[types.UID]*Root{}, resources: map[schema.GroupResource]string{}, unserved: map[schema.GroupResource]bool{},
 		latest: map[types.UID]Object{}, lineages: map[types.UID][]types.UID{}, events: map[types.UID]string{}, tried: map[types.UID]string{},
 		phase: Phase{Check: check, Namespace: namespace, Nodes: r.nodes, Flipped: now, Resumed: now},
@@ -67,13 +68,13 @@ func (s *Scope) Close() {
 	s.recorder.scopes = slices.DeleteFunc(s.recorder.scopes, func(other *Scope) bool { return other == s })
 }
 
-// Overflow is closed once the components have made more than MaxObjects in the scope.
+// Overflow is closed once the components have made more objects in the scope than its roots account for.
 func (s *Scope) Overflow() <-chan struct{} { return s.overflow }
 
-func (s *Scope) resume(flipped time.Time) {
+func (s *Scope) resume(flipped time.Time, restarted []clusters.Component) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.phase.Flipped, s.phase.Resumed = flipped, time.Now()
+	s.phase.Flipped, s.phase.Resumed, s.phase.Restarted = flipped, time.Now(), restarted
 	clear(s.tried)
 }
 
@@ -88,6 +89,7 @@ func (s *Scope) Adopt(content *unstructured.Unstructured, root Root) {
 		s.made--
 	}
 	s.roots[content.GetUID()] = &root
+	s.limit.raise(object)
 	delete(s.lineages, content.GetUID())
 	resource := s.learn(root.Ref.Resource)
 	if resource == root.Ref.Resource {
@@ -156,11 +158,24 @@ func (s *Scope) Did(action Action) {
 	}
 }
 
-// StepsEnded notes that no more actions will come in this phase.
-func (s *Scope) StepsEnded() {
+// Assert notes that a step asserts something about an object, or about the items of a list.
+func (s *Scope) Assert(content map[string]any) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.phase.StepsEnded = time.Now()
+	items, _ := content["items"].([]any)
+	for _, item := range append(slices.Clip(items), content) {
+		object, _ := item.(map[string]any)
+		if uid := (&unstructured.Unstructured{Object: object}).GetUID(); uid != "" && !slices.Contains(s.phase.Asserted, uid) {
+			s.phase.Asserted = append(slices.Clip(s.phase.Asserted), uid)
+		}
+	}
+}
+
+// StepsEnded notes that no more actions will come in this phase, and whether it is the last of its case.
+func (s *Scope) StepsEnded(lastPhase bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.phase.StepsEnded, s.phase.Last = time.Now(), lastPhase
 }
 
 // Glance returns the record from what the watches have brought, and asks the cluster only for its writes.

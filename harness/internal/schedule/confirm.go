@@ -1,8 +1,10 @@
 package schedule
 
 import (
+	"fmt"
 	"slices"
 
+	"github.com/gatematrix/gatematrix/harness/internal/archive"
 	"github.com/gatematrix/gatematrix/harness/internal/judge"
 	"github.com/gatematrix/gatematrix/harness/report"
 	"github.com/gatematrix/gatematrix/matrix"
@@ -94,7 +96,12 @@ func (r *Run) publish(j *job, cluster int, c attempt) {
 		if r.Finished != nil && r.Finished(c.Case) {
 			j.stop()
 		}
-		c.Records = nil // they are large, and have served
+		if r.Records != "" {
+			if err := archive.Write(r.Records, c.Save(), &r.Site.Secrets); err != nil {
+				r.locked(func() { r.errs = append(r.errs, fmt.Errorf("saving the records: %w", err)) })
+			}
+		}
+		c.DropRecords()
 	})
 	if r.FailFast && len(judge.With(c.Result, report.Fail)) > 0 {
 		r.halted = true

@@ -10,26 +10,30 @@ import (
 	"github.com/gatematrix/gatematrix/scenarios"
 )
 
-// Report returns the results of a run that has ended. The caller adds its version and times.
-func (r *Run) Report() *report.Report {
-	out := &report.Report{FormatVersion: report.FormatVersion, Shard: r.plan.Shard, Stats: r.stats}
+// NewReport returns a report without scenarios.
+func NewReport() *report.Report {
+	out := &report.Report{FormatVersion: report.FormatVersion}
 	for _, invariant := range scenarios.Invariants() {
 		out.Invariants = append(out.Invariants, report.Invariant(invariant))
 	}
+	return out
+}
+
+// Report returns the results of a run that has ended. The caller adds its version and times.
+func (r *Run) Report() *report.Report {
+	out := NewReport()
+	out.Shard, out.Stats = r.plan.Shard, r.stats
 	for _, j := range r.jobs {
 		out.Scenarios = append(out.Scenarios, r.scenarioReport(j))
 	}
 	return out
 }
 
-func (r *Run) scenarioReport(j *job) report.Scenario {
-	s := j.Scenario
+// NewScenario returns the report of a scenario without cases.
+func NewScenario(s *scenarios.Scenario, release, provider string) report.Scenario {
 	out := report.Scenario{
 		Name: s.Name, Title: s.Title, KEP: s.KEP, Source: s.Source, Gates: s.Gates,
-		File: s.Pos.File, Bundled: s.Bundled, Digest: s.Digest,
-		Kubernetes: j.Release, Provider: r.plan.Options.Provider.Name(),
-		Reason: j.Reason, NotInRelease: j.LacksGate, Defaults: j.defaults, Notes: slices.Concat(j.Notes, j.notes),
-		Warnings: j.warnings,
+		File: s.Pos.File, Bundled: s.Bundled, Digest: s.Digest, Kubernetes: release, Provider: provider,
 	}
 	for _, axis := range s.Axes {
 		names := make([]string, len(axis.Sequences))
@@ -38,6 +42,12 @@ func (r *Run) scenarioReport(j *job) report.Scenario {
 		}
 		out.Axes = append(out.Axes, report.Axis{Component: string(axis.Component), Sequences: names})
 	}
+	return out
+}
+
+func (r *Run) scenarioReport(j *job) report.Scenario {
+	out := NewScenario(j.Scenario, j.Release, r.plan.Options.Provider.Name())
+	out.Reason, out.NotInRelease, out.Defaults, out.Notes, out.Warnings = j.Reason, j.LacksGate, j.defaults, slices.Concat(j.Notes, j.notes), j.warnings
 	for _, c := range j.Selected {
 		result := r.caseReport(j, c)
 		// Again, for the Secrets that later cases have shown.

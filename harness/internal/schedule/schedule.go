@@ -31,6 +31,8 @@ type Options struct {
 	Unconfirmed bool
 	// Keep holds back the last clusters, at most as many as run at once, until Close.
 	Keep bool
+	// Records is the folder for the cases' records. Default: they are not saved.
+	Records string
 	// Folders counts each scenario's log folders so far. Runs that share an output folder share it.
 	Folders map[string]int
 

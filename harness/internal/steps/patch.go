@@ -10,6 +10,7 @@ import (
 
 	"github.com/gatematrix/gatematrix/harness/internal/fields"
 	"github.com/gatematrix/gatematrix/harness/internal/kube"
+	"github.com/gatematrix/gatematrix/harness/internal/record"
 	"github.com/gatematrix/gatematrix/scenarios"
 )
 
@@ -48,6 +49,7 @@ func (r *Runner) patch(ctx context.Context, step *scenarios.Step, arg any) (acti
 			err = r.refresh(ctx)
 		}
 		did.Changes = fields.Diff(fields.Quiet(before.Object), fields.Quiet(t.seen.Object))
+		did.FromRevision, did.ToRevision = record.Revision(before.GetResourceVersion()), record.Revision(t.seen.GetResourceVersion())
 		r.scope.Did(did)
 		return cmp.Or(err, awaitServed(ctx, r.client, t.seen))
 	}, err

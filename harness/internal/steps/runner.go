@@ -193,6 +193,7 @@ func (r *Runner) runStep(ctx context.Context, step *scenarios.Step, shown *repor
 	started := time.Now()
 	r.again = nil
 	err := r.repeat(ctx, step, shown)
+	r.noteAssertion(step, shown)
 	shown.Seconds = time.Since(started).Round(time.Millisecond).Seconds()
 	if step.Expr != nil && time.Since(started) > rereadEvery { // it has waited
 		r.age(func(s *source) bool { return !slices.Contains(r.sourcesOf(step.Expr), s) })

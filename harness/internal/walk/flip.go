@@ -3,7 +3,6 @@ package walk
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"maps"
 	"math"
@@ -44,7 +43,7 @@ func (w *walker) enter(ctx context.Context) error {
 		return w.furnish(ctx)
 	}
 	// Stopping is the first thing that a restart does, and takes far less than half of it.
-	w.recorder.Resume(time.Now().Add(-transition.Barrier - transition.Restart/2))
+	w.recorder.Resume(time.Now().Add(-transition.Barrier-transition.Restart/2), transition.Restarted)
 	return nil
 }
 
@@ -147,7 +146,7 @@ func (w *walker) otherServers() (map[clusters.Component]*kube.Client, error) {
 		if !component.Info().Server || component == clusters.APIServer {
 			continue
 		} else if !several {
-			return nil, fmt.Errorf("the provider has no %s: %w", component, errors.ErrUnsupported)
+			return nil, fmt.Errorf("the provider has no %s: %w", component, clusters.ErrNoComponent)
 		}
 		client, err := kube.New(servers.RESTConfigOf(component))
 		if err != nil {

@@ -50,7 +50,7 @@ func (w *walker) phase(ctx context.Context) error {
 	}
 	found := invariants.Judge(own)
 	for _, c := range w.active {
-		w.conclude(ctx, c, found)
+		w.conclude(ctx, c, own, found)
 	}
 	return nil
 }
@@ -108,9 +108,11 @@ func (w *walker) observe(ctx context.Context) (*record.Phase, error) {
 	}
 	for _, c := range w.active {
 		for _, k := range c.checks {
-			if k.done = (judge.Check{Check: k.check}); !k.emptied {
+			if k.done = (judge.Check{Name: k.check.Name, Line: k.check.Pos.Line}); !k.emptied {
 				all.Go(func() error {
-					k.done.Err = recovered(func() error { return w.runCheck(ctx, c, k, stepsEnded) })
+					if err := recovered(func() error { return w.runCheck(ctx, c, k, stepsEnded) }); err != nil {
+						k.done.Error = err.Error()
+					}
 					return nil
 				})
 			}
@@ -119,7 +121,7 @@ func (w *walker) observe(ctx context.Context) (*record.Phase, error) {
 	if err := all.Wait(); err != nil {
 		return nil, err
 	}
-	w.own.StepsEnded()
+	w.own.StepsEnded(false)
 	own, err := settle(ctx, w.own)
 	if err != nil {
 		return nil, err
@@ -148,7 +150,7 @@ func (w *walker) runCheck(ctx context.Context, c *visit, k *checkRun, stepsEnded
 	}
 	vars := w.vars(c)
 	k.done.Steps = runSteps(ctx, k, func(ctx context.Context) []steps.Result { return k.runner.Phase(ctx, vars) })
-	k.scope.StepsEnded()
+	k.scope.StepsEnded(vars.Last)
 	stepsEnded()
 	p, err := settle(ctx, k.scope)
 	if err != nil {

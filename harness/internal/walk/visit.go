@@ -78,7 +78,7 @@ func (w *walker) open(ctx context.Context, c *visit) error {
 }
 
 // conclude gives a case what its checks did in a phase in which the cluster was whole.
-func (w *walker) conclude(ctx context.Context, c *visit, cluster []invariants.Finding) {
+func (w *walker) conclude(ctx context.Context, c *visit, cluster *record.Phase, found []invariants.Finding) {
 	phase := w.phaseOf(c)
 	c.suspects = append(c.suspects, nil)
 	var done []judge.Check
@@ -87,12 +87,12 @@ func (w *walker) conclude(ctx context.Context, c *visit, cluster []invariants.Fi
 			c.Add(phase, report.Result{Check: k.check.Name, Verdict: report.Skip, Line: k.check.Pos.Line, Message: emptied})
 			continue
 		}
-		if done = append(done, k.done); k.done.Err == nil {
+		if done = append(done, k.done); k.done.Error == "" {
 			k.emptied = k.done.Record.Overflow > 0
 			w.noteFindings(ctx, c, k, k.done.Record)
 		}
 	}
-	c.AddPhase(phase, done, cluster)
+	c.AddPhase(phase, done, cluster, found)
 	w.attachLog(ctx, c)
 }
 

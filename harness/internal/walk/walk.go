@@ -12,7 +12,6 @@ import (
 
 	"github.com/gatematrix/gatematrix/clusters"
 	"github.com/gatematrix/gatematrix/harness/internal/findings"
-	"github.com/gatematrix/gatematrix/harness/internal/invariants"
 	"github.com/gatematrix/gatematrix/harness/internal/judge"
 	"github.com/gatematrix/gatematrix/harness/internal/plan"
 	"github.com/gatematrix/gatematrix/harness/internal/record"
@@ -228,17 +227,16 @@ func (w *walker) abandon(ctx context.Context, cause error) {
 	for _, waiting := range w.waiting {
 		w.out.Rest = append(w.out.Rest, waiting.Case)
 	}
-	if w.position == 0 && errors.Is(cause, errors.ErrUnsupported) {
+	if w.position == 0 && errors.Is(cause, clusters.ErrNoComponent) {
 		w.skipAll(cause.Error())
 		return
 	}
 	refusal, refused := errors.AsType[*clusters.StartError](cause)
-	var found []invariants.Finding
+	var seen *record.Cluster
 	if refused = refused && ctx.Err() == nil; refused {
-		seen := &record.Cluster{Refusal: refusal, Exits: w.logs.exits}
+		seen = &record.Cluster{Refusal: refusal, Exits: w.logs.exits}
 		// The refusal stands even if the logs cannot be read.
 		_ = w.scanLogs(ctx, seen)
-		found = invariants.Judge(&record.Phase{Cluster: seen})
 	} else {
 		w.out.Fault = cause
 	}
@@ -248,7 +246,7 @@ func (w *walker) abandon(ctx context.Context, cause error) {
 		case c.Stopped:
 			c.CutShort(phase, Interrupted)
 		case refused:
-			c.Refuse(phase, found)
+			c.Refuse(phase, seen)
 		default:
 			c.CutShort(phase, cause.Error())
 		}

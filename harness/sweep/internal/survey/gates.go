@@ -125,7 +125,7 @@ func (r *Release) learnRules(ctx context.Context, provider clusters.Provider) er
 func (r *Release) learnLacking(ctx context.Context, provider clusters.Provider) error {
 	for _, component := range Components {
 		help, err := provider.Ask(ctx, r.Version, component, "--help")
-		if errors.Is(err, errors.ErrUnsupported) {
+		if errors.Is(err, clusters.ErrNoComponent) {
 			continue
 		} else if err != nil {
 			return err
