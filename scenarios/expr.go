@@ -25,6 +25,8 @@ type Expr struct {
 	uses []use
 	// program is built on first use, which keeps loading the catalogue quick.
 	program func() (cel.Program, error)
+	// names are found on first use too.
+	names func() *names
 }
 
 func newExpr(env *cel.Env, text string, checked *cel.Ast) *Expr {
@@ -35,6 +37,7 @@ func newExpr(env *cel.Env, text string, checked *cel.Ast) *Expr {
 		}
 	}
 	return &Expr{text: text, ast: checked, uses: uses,
+		names: sync.OnceValue(func() *names { return findNames(checked.NativeRep().Expr()) }),
 		program: sync.OnceValues(func() (cel.Program, error) {
 			return env.Program(checked, cel.CostLimit(maxCost), cel.CostTrackerOptions(searchCosts()...), cel.InterruptCheckFrequency(100))
 		})}

@@ -61,8 +61,8 @@ func TestPaths(t *testing.T) {
 	}
 	for text, want := range map[string]string{
 		`has(self.a.b) && self.?c["d"].orValue(1) == saved.x.e[0].f`:      "self.a.b self.c.d saved.x.e.[].f",
-		`self.items.all(p, p.?spec.list.orValue([]).exists(c, c.x == 1))`: "self.items self.items.[].spec.list self.items.[].spec.list.[].x",
-		`self.a[self.b].c == saved[ns].d`:                                 "self.a.[].c self.b",
+		`self.items.all(p, p.?spec.list.orValue([]).exists(c, c.x == 1))`: "self.items.[].spec.list.[].x",
+		`self.a[self.b].c == saved[ns].d`:                                 "self.b self.a.[].c",
 		`[{"a": 1}].all(self, self.a == 1) && fromJson(output).a == 1`:    "",
 		`condition(self, "Ready") == "" && saved.x == self`:               "",
 	} {

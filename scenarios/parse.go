@@ -14,18 +14,20 @@ import (
 var (
 	scenarioKeys = []string{
 		"apiVersion", "kind", "name", "title", "kep", "source", "gate", "kubernetes", "unreleased",
-		"matrix", "sequences", "cluster", "exclusive", "images", "objects", "fixtures", "checks", "known",
+		"matrix", "sequences", "cluster", "exclusive", "images", "objects", "fixtures", "checks", "known", "absentNames",
 	}
 	knownKeys = []string{"check", "invariant", "message", "cause", "reason", "if", "kubernetes", "url", "sometimes"}
 
 	safeName  = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,99}$`)
 	gateName  = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9]*$`)
+	bareName  = regexp.MustCompile(`^([^\s.]+|\S+/\S+)$`)
 	kepNumber = regexp.MustCompile(`^(?i:KEP-)?0*[1-9][0-9]{0,5}$`)
 	webURL    = regexp.MustCompile(`^https?://\S+$`)
 )
 
 const (
 	safeNameRule = "up to 100 letters, digits, dots, dashes and underscores, starting with a letter or digit"
+	bareNameRule = "one name without its path, such as observedGeneration"
 	gateNameRule = "one gate's name, such as PodLifecycleSleepAction"
 )
 
@@ -91,6 +93,7 @@ func (p *parser) scenario(n *node) *Scenario {
 	kinds := p.objects(s, n.get("objects"))
 	p.fixtures(s, n.get("fixtures"))
 	p.checks(s, n.get("checks"), kinds)
+	p.absentNames(s, n.get("absentNames"))
 	checks := map[string]bool{}
 	for _, check := range s.Checks {
 		checks[check.Name] = true
@@ -109,6 +112,15 @@ func (p *parser) gates(s *Scenario, n *node) {
 			p.errorf(item.pos, "gate %s is named twice", gate)
 		} else if gate != "" {
 			s.Gates = append(s.Gates, gate)
+		}
+	}
+}
+
+// absentNames takes only bare names, since a path would match no field and so declare nothing.
+func (p *parser) absentNames(s *Scenario, n *node) {
+	for _, item := range p.oneOrMore(n, "absentNames") {
+		if name := p.shaped(item, "an entry of absentNames", bareName, bareNameRule); name != "" {
+			s.AbsentNames = append(s.AbsentNames, name)
 		}
 	}
 }

@@ -55,6 +55,7 @@ func TestParseErrors(t *testing.T) {
 		{withStep("{use: pod, via: apiserver2}"), "15:25: there is no apiserver2: apiserver2 is not an axis"},
 		{withStep("{use: pod, via: kubelet}"), "15:25: kubelet is no API server"},
 		{base + "fixtures: [clash]\n", `15:12: "clash" is not under objects; did you mean "class"?`},
+		{base + "absentNames: [status.phase]\n", `15:15: an entry of absentNames "status.phase" must be one name without its path`},
 		{replaced("kind: RuntimeClass", `kind: RuntimeClass, handler: "${phase}"`) + "fixtures: class\n", `15:11: fixture "class" reads phase, but is made once for all cases`},
 		{base + "cluster: {nodeLabels: {a b: c}}\n", `15:24: label "a b": name part must consist of`},
 		{"apiVersion: v1\nkind: Pod\n", "1:1: not a scenario"},

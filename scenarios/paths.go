@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"github.com/google/cel-go/common/ast"
+	"github.com/google/cel-go/common/operators"
+	"github.com/google/cel-go/common/types"
 )
 
 // FieldPath is a chain of fields that an expression selects from an object.
@@ -13,95 +15,275 @@ type FieldPath struct {
 	Root string
 	// Fields has "[]" for an index, a computed key, or a loop's variable.
 	Fields []string
+	// Member says that the last of Fields is looked for, as with `in`. In a list it is a value, and no field.
+	Member bool
 }
 
 // Paths returns the longest chains of fields that the expression selects from self and from saved objects.
-func (e *Expr) Paths() []FieldPath { return pathsIn(e.ast.NativeRep().Expr(), nil) }
+func (e *Expr) Paths() []FieldPath { return e.names().paths() }
 
 // Paths returns those of all the template's expressions.
 func (t *Template) Paths() []FieldPath {
 	var all []FieldPath
+	for _, e := range t.expressions() {
+		all = append(all, e.Paths()...)
+	}
+	return all
+}
+
+// expressions returns each of a template's expressions once.
+func (t *Template) expressions() []*Expr {
+	var all []*Expr
 	seen := map[*Expr]bool{}
+	t.visit(func(part any) {
+		if e, ok := part.(*Expr); ok && !seen[e] {
+			all, seen[e] = append(all, e), true
+		}
+	})
+	return all
+}
+
+// visit calls see for each part of a template, which may be nil, and for each member of its mappings.
+func (t *Template) visit(see func(part any)) {
 	var visit func(parts ...any)
 	visit = func(parts ...any) {
 		for _, part := range parts {
+			see(part)
 			switch part := part.(type) {
-			case *Expr:
-				if !seen[part] {
-					all, seen[part] = append(all, part.Paths()...), true
-				}
 			case text:
 				visit(part...)
 			case []any:
 				visit(part...)
 			case object:
 				for _, m := range part {
+					see(m)
 					visit(m.key, m.value)
 				}
 			}
 		}
 	}
-	visit(t.root)
+	if t != nil {
+		visit(t.root)
+	}
+}
+
+// names are what an expression asks for by name, and would not miss if it were not there.
+type names struct {
+	chains     []*chain
+	conditions []conditionType
+	metrics    []MetricRead
+}
+
+// chain is a path that an expression selects. An extended one is the start of a longer one.
+type chain struct {
+	FieldPath
+	extended bool
+}
+
+// conditionType is a type that is looked for among the conditions somewhere in an object.
+type conditionType struct{ root, name string }
+
+// origin is one thing that a part of an expression can stand for: a part of an object, or else a literal string.
+type origin struct {
+	chain   *chain
+	literal string
+	// lists counts the lists that the expression has put around it.
+	lists int
+}
+
+// The limits keep the work linear in the length of an expression.
+const mostOrigins, mostNames = 64, 4096
+
+// loopVariables maps each variable of the enclosing loops to what it stands for.
+type loopVariables map[string][]origin
+
+func findNames(e ast.Expr) *names {
+	n := &names{}
+	n.follow(e, nil)
+	return n
+}
+
+func (n *names) paths() []FieldPath {
+	var all []FieldPath
+	for _, c := range n.chains {
+		if !c.extended {
+			all = append(all, c.FieldPath)
+		}
+	}
 	return all
 }
 
-// loopVariables maps each variable of the enclosing loops to the items that it stands for, or to nil if they are no object's.
-type loopVariables map[string]*FieldPath
-
-func pathsIn(e ast.Expr, bound loopVariables) []FieldPath {
-	var all []FieldPath
-	if path := pathOf(e, bound); path != nil && (e.Kind() == ast.SelectKind || isIndex(e)) {
-		if len(path.Fields) > 0 {
-			all = append(all, *path)
-		}
-		// An index, or a default for a part of the chain, has paths of its own.
-		for ; e.Kind() != ast.IdentKind; e = children(e)[0] {
-			for _, argument := range children(e)[1:] {
-				all = append(all, pathsIn(argument, bound)...)
-			}
-		}
-		return all
-	}
-	for _, child := range children(e) {
-		all = append(all, pathsIn(child, bound)...)
-	}
+// follow notes the names in an expression, and returns what its value can stand for.
+func (n *names) follow(e ast.Expr, bound loopVariables) []origin {
 	if e.Kind() == ast.ComprehensionKind {
 		loop, inner := e.AsComprehension(), loopVariables{}
 		maps.Copy(inner, bound)
-		inner[loop.AccuVar()], inner[loop.IterVar()] = nil, pathOf(loop.IterRange(), bound).with("[]")
-		all = slices.Concat(all, pathsIn(loop.AccuInit(), bound), pathsIn(loop.LoopStep(), inner), pathsIn(loop.Result(), inner))
+		inner[loop.IterVar()] = n.items(n.follow(loop.IterRange(), bound))
+		inner[loop.AccuVar()] = n.follow(loop.AccuInit(), bound)
+		inner[loop.AccuVar()] = either(inner[loop.AccuVar()], n.follow(loop.LoopStep(), inner))
+		return n.follow(loop.Result(), inner)
+	}
+	var parts [][]origin
+	for _, child := range children(e) {
+		parts = append(parts, n.follow(child, bound))
+	}
+	switch e.Kind() {
+	case ast.IdentKind:
+		name := identifier(e)
+		if origins, isBound := bound[name]; isBound {
+			return origins
+		} else if name == "self" || name == "saved" {
+			return []origin{{chain: &chain{FieldPath: FieldPath{Root: name}}}}
+		}
+	case ast.LiteralKind:
+		if literal, ok := e.AsLiteral().(types.String); ok {
+			return []origin{{literal: string(literal)}}
+		}
+	case ast.SelectKind:
+		if selected := n.selectField(parts[0], e.AsSelect().FieldName(), false); !e.AsSelect().IsTestOnly() {
+			return selected
+		}
+	case ast.ListKind:
+		list := either(parts...)
+		for i := range list {
+			list[i].lists++
+		}
+		return list
+	case ast.CallKind:
+		return n.call(e, parts)
+	}
+	return nil
+}
+
+// call is follow for a function or an operator. The target of a method is the first of args.
+func (n *names) call(e ast.Expr, args [][]origin) []origin {
+	switch e.AsCall().FunctionName() {
+	case operators.Index, operators.OptIndex, operators.OptSelect:
+		var selected []origin
+		for _, field := range literals(args[1]) {
+			selected = either(selected, n.selectField(args[0], field, false))
+		}
+		if len(literals(args[1])) == 0 {
+			return n.items(args[0])
+		}
+		return selected
+	case operators.In:
+		for _, field := range literals(args[0]) {
+			n.selectField(args[1], field, true)
+		}
+		n.compare(args[0], unwrapped(args[1]))
+	case operators.Equals, operators.NotEquals:
+		n.compare(args[0], args[1])
+	case "sets.contains", "sets.intersects", "sets.equivalent":
+		n.compare(unwrapped(args[0]), unwrapped(args[1]))
+	case operators.Conditional:
+		return either(args[1:]...)
+	case operators.Add: // Two lists keep their items, but two strings make another.
+		return slices.DeleteFunc(either(args...), func(o origin) bool { return o.chain == nil && o.lists == 0 })
+	case "orValue", "or":
+		return either(args...)
+	case "value", "dyn", "string", "optional.of", "optional.ofNonZeroValue", "distinct", "reverse", "slice", "sort", "@sortByAssociatedKeys":
+		return args[0]
+	case "first", "last":
+		return n.items(args[0])
+	case "flatten":
+		return slices.DeleteFunc(unwrapped(args[0]), func(o origin) bool { return len(args) > 1 || o.chain == nil && o.lists == 0 })
+	case "condition":
+		for _, object := range args[0] {
+			n.lookFor(object, literals(args[1]))
+		}
+	case metricFunction:
+		n.readMetric(literals(args[1]), children(e)[len(args)-1])
+	}
+	return nil
+}
+
+// selectField returns a field of each origin that is a part of an object.
+func (n *names) selectField(from []origin, field string, member bool) (selected []origin) {
+	for _, o := range from {
+		switch {
+		case o.chain == nil || o.lists > 0 || len(n.chains) >= mostNames:
+		case o.chain.Root != "saved":
+			longer := &chain{FieldPath: FieldPath{o.chain.Root, append(slices.Clip(o.chain.Fields), field), member}}
+			o.chain.extended, n.chains, selected = true, append(n.chains, longer), append(selected, origin{chain: longer})
+		case field != "[]":
+			selected = append(selected, origin{chain: &chain{FieldPath: FieldPath{Root: "saved." + field}}})
+		}
+	}
+	return selected
+}
+
+// items returns what the items of a list can stand for.
+func (n *names) items(list []origin) []origin {
+	return either(unwrapped(list), n.selectField(list, "[]", false))
+}
+
+// compare notes the names that one side of a comparison looks for in the other.
+func (n *names) compare(a, b []origin) {
+	for _, sides := range [][2][]origin{{a, b}, {b, a}} {
+		for _, o := range sides[0] {
+			if o.chain == nil || o.lists > 0 {
+				continue
+			}
+			fields := o.chain.Fields
+			if slices.Equal(fields[max(len(fields)-3, 0):], []string{"conditions", "[]", "type"}) {
+				n.lookFor(o, literals(sides[1]))
+			} else if last := len(fields) - 1; last >= 0 && fields[last] == "[]" { // A loop over an object gives the names of its fields.
+				parent := origin{chain: &chain{FieldPath: FieldPath{Root: o.chain.Root, Fields: fields[:last]}}}
+				for _, field := range literals(sides[1]) {
+					n.selectField([]origin{parent}, field, true)
+				}
+			}
+		}
+	}
+}
+
+func (n *names) lookFor(in origin, conditionTypes []string) {
+	for _, name := range conditionTypes {
+		if in.chain != nil && name != "" && len(n.conditions) < mostNames {
+			n.conditions = append(n.conditions, conditionType{in.chain.Root, name})
+		}
+	}
+}
+
+// readMetric takes the call's last argument, which may be the labels.
+func (n *names) readMetric(metrics []string, last ast.Expr) {
+	var labels []string
+	for _, entry := range last.AsMap().Entries() {
+		if label, ok := entry.AsMapEntry().Key().AsLiteral().(types.String); ok {
+			labels = append(labels, string(label))
+		}
+	}
+	for _, name := range metrics {
+		n.metrics = append(n.metrics, MetricRead{name, labels})
+	}
+}
+
+// either returns a new slice with all the origins.
+func either(choices ...[]origin) (all []origin) {
+	for _, o := range slices.Concat(choices...) {
+		if len(all) < mostOrigins && !slices.Contains(all, o) {
+			all = append(all, o)
+		}
 	}
 	return all
 }
 
-// pathOf returns nil unless the expression is itself a part of an object.
-func pathOf(e ast.Expr, bound loopVariables) *FieldPath {
-	name, function := identifier(e), e.AsCall().FunctionName()
-	if path, isBound := bound[name]; isBound {
-		return path
+// unwrapped returns the items of those lists that the expression has made itself.
+func unwrapped(list []origin) (items []origin) {
+	for _, o := range list {
+		if o.lists--; o.lists >= 0 {
+			items = append(items, o)
+		}
 	}
-	switch {
-	case name == "self" || name == "saved":
-		return &FieldPath{Root: name}
-	case e.AsCall().IsMemberFunction() && (function == "orValue" || function == "value"):
-		return pathOf(children(e)[0], bound)
-	case e.Kind() != ast.SelectKind && !isIndex(e):
-		return nil
-	}
-	path, field := pathOf(children(e)[0], bound), selectedField(e)
-	switch {
-	case field == "":
-		return path.with("[]")
-	case path != nil && path.Root == "saved":
-		return &FieldPath{Root: "saved." + field}
-	}
-	return path.with(field)
+	return items
 }
 
-// with returns nil for no path, and for a saved object whose name is not known.
-func (p *FieldPath) with(field string) *FieldPath {
-	if p == nil || p.Root == "saved" {
-		return nil
+func literals(origins []origin) (all []string) {
+	for _, o := range origins {
+		if o.chain == nil && o.lists == 0 {
+			all = append(all, o.literal)
+		}
 	}
-	return &FieldPath{p.Root, append(slices.Clip(p.Fields), field)}
+	return all
 }

@@ -5,12 +5,37 @@ import (
 	"strings"
 )
 
+// Reads are the names that a step's expressions ask for. Asking for one that does not exist is no
+// error in CEL: a field or a condition is absent, and a metric is 0.
+type Reads struct {
+	Step *Step
+	// OfIf says that these are the names in the step's `if`, which is judged even when the step does not run.
+	OfIf       bool
+	Fields     []FieldRead
+	Conditions []ConditionRead
+	Metrics    []MetricRead
+}
+
 // FieldRead is a field of an object that an expression reads.
 type FieldRead struct {
 	Pos Pos
 	FieldPath
-	// Kinds are those that the object can have there.
+	// Kinds are those that the object can have there. It is nil if only a run can tell.
 	Kinds []ObjectKind
+}
+
+// ConditionRead is a type of condition that an expression looks for.
+type ConditionRead struct {
+	Type string
+	// Root and Kinds are as for a field.
+	Root  string
+	Kinds []ObjectKind
+}
+
+// MetricRead is a metric that an expression reads, with the names of the labels that it selects by.
+type MetricRead struct {
+	Name   string
+	Labels []string
 }
 
 // ObjectKind is the kind of an object or, with List, of a list's items.
@@ -21,56 +46,100 @@ type ObjectKind struct {
 
 // FieldReads lists the fields of self and of saved objects that the steps read, wherever the file says what kind those are.
 func (s *Scenario) FieldReads() []FieldRead {
-	var reads []FieldRead
-	for _, check := range s.Checks {
-		roots := map[string][]ObjectKind{}
-		// The first pass through `each` only learns what it leaves for the next phase.
-		for i, list := range [][]Step{check.Setup, check.Each, check.Each, check.Finally} {
-			before := roots["self"]
-			for _, step := range list {
-				if found := s.readsOf(step, roots); i != 1 {
-					reads = append(reads, found...)
-				}
-			}
-			if i == 1 {
-				roots["self"] = union(roots["self"], before)
-			}
+	var all []FieldRead
+	for i := range s.Checks {
+		for _, reads := range s.ReadsOf(&s.Checks[i]) {
+			all = append(all, reads.Fields...)
 		}
 	}
-	return reads
+	return slices.DeleteFunc(all, func(read FieldRead) bool { return read.Kinds == nil })
 }
 
-// readsOf returns a step's reads, and takes roots past it.
-func (s *Scenario) readsOf(step Step, roots map[string][]ObjectKind) (reads []FieldRead) {
-	note := func(exprs []*Expr, templates ...*Template) {
-		var paths []FieldPath
-		for _, e := range exprs {
-			if e != nil {
-				paths = append(paths, e.Paths()...)
+// ReadsOf lists the names that the steps of one of the scenario's checks ask for.
+func (s *Scenario) ReadsOf(check *Check) []Reads {
+	var all []Reads
+	roots := map[string][]ObjectKind{}
+	// The first pass through `each` only learns what it leaves for the next phase.
+	for pass, list := range [][]Step{check.Setup, check.Each, check.Each, check.Finally} {
+		before := roots["self"]
+		for i := range list {
+			if found := s.readsOfStep(&list[i], roots); pass != 1 {
+				all = append(all, found...)
 			}
 		}
-		for _, t := range templates {
-			if t != nil {
-				paths = append(paths, t.Paths()...)
-			}
-		}
-		for _, path := range paths {
-			if kinds := roots[path.Root]; len(kinds) > 0 && !slices.ContainsFunc(kinds, ObjectKind.unknown) {
-				reads = append(reads, FieldRead{step.Pos, path, kinds})
-			}
+		if pass == 1 {
+			roots["self"] = union(roots["self"], before)
 		}
 	}
-	note([]*Expr{step.If, step.Rejected, step.Expr}, step.Arg, step.With)
+	return all
+}
+
+// readsOfStep returns a step's reads, and takes roots past it.
+func (s *Scenario) readsOfStep(step *Step, roots map[string][]ObjectKind) []Reads {
+	ofIf, own := Reads{Step: step, OfIf: true}, Reads{Step: step}
+	ofIf.add(roots, step.If)
+	own.add(roots, slices.Concat([]*Expr{step.Rejected, step.Expr}, step.Arg.expressions(), step.With.expressions())...)
+	if step.Verb == Create {
+		own.add(roots, s.Objects[step.Object].expressions()...)
+	}
 	if chosen := step.chooses; chosen != nil && step.If == nil && step.Rejected == nil && !step.Optional {
 		roots["self"] = []ObjectKind{*chosen}
 	} else if chosen != nil {
 		roots["self"] = union(roots["self"], []ObjectKind{*chosen})
 	}
-	note([]*Expr{step.Until}, step.Says)
+	// A run tells what kind self is before a step, which is no guide to the one that the step chooses.
+	if step.chooses == nil || known(roots["self"]) != nil {
+		own.add(roots, append(step.Says.expressions(), step.Until)...)
+	}
 	if step.Save != "" {
 		roots["saved."+step.Save] = union(roots["saved."+step.Save], roots["self"])
 	}
-	return reads
+	return []Reads{ofIf, own}
+}
+
+func (r *Reads) add(roots map[string][]ObjectKind, exprs ...*Expr) {
+	for _, e := range exprs {
+		if e == nil {
+			continue
+		}
+		for _, path := range e.Paths() {
+			r.Fields = append(r.Fields, FieldRead{r.Step.Pos, path, known(roots[path.Root])})
+		}
+		for _, c := range e.names().conditions {
+			r.Conditions = append(r.Conditions, ConditionRead{c.name, c.root, known(roots[c.root])})
+		}
+		r.Metrics = append(r.Metrics, e.names().metrics...)
+	}
+}
+
+// WrittenConditions returns the types of the conditions and readiness gates in the scenario's manifests and patches.
+func (s *Scenario) WrittenConditions() []string {
+	written := map[string]bool{}
+	see := func(part any) {
+		m, _ := part.(member)
+		name, isText := m.value.(string)
+		if key, _ := m.key.(string); isText && (key == "type" || key == "conditionType") {
+			written[name] = true
+		}
+	}
+	for _, manifest := range s.Objects {
+		manifest.visit(see)
+	}
+	for _, check := range s.Checks {
+		for _, step := range slices.Concat(check.Setup, check.Each, check.Finally) {
+			step.Arg.visit(see)
+			step.With.visit(see)
+		}
+	}
+	return sortedKeys(written)
+}
+
+// known returns nil unless the file spells out all of the kinds.
+func known(kinds []ObjectKind) []ObjectKind {
+	if len(kinds) == 0 || slices.ContainsFunc(kinds, ObjectKind.unknown) {
+		return nil
+	}
+	return kinds
 }
 
 func (k ObjectKind) unknown() bool {

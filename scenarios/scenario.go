@@ -44,6 +44,8 @@ type Scenario struct {
 	Fixtures []string
 	Checks   []Check
 	Known    []Known
+	// AbsentNames are fields, metrics, labels and types of conditions that the checks mean, although a release may lack them.
+	AbsentNames []string
 
 	// Pos is where the scenario starts, and GatePos where its gate is named.
 	Pos, GatePos Pos

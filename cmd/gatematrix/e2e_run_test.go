@@ -71,12 +71,12 @@ known: [{check: pods run, if: phase == 1, message: not true, reason: It is false
 	assert.Equal(t, verdicts(together), verdicts(apart))
 }
 
-func TestAMisspeltFieldIsAWarning(t *testing.T) {
+func TestAMisspeltFieldIsAnError(t *testing.T) {
 	needCluster(t)
-	p := start(t, "run", edited(t, hook, hookExpected, "lifecycel) == false"), "--case", "apiserver=on", "--strict").exits(1)
-	const warning = `hook.yaml:\d+:\d+: in Kubernetes 1.33.4, a PodTemplate has no field template.spec.containers\[\].lifecycel; did you mean lifecycle\?`
-	assert.Regexp(t, warning+`(?s).*running checks`, p.printed())
-	assert.Regexp(t, warning, p.report().Scenarios[0].Warnings[0])
+	r := start(t, "run", edited(t, hook, hookExpected, "lifecycel) == false"), "--case", "apiserver=on").exits(3).report()
+	errs := results(r, report.Error)
+	require.Len(t, errs, 1)
+	assert.Regexp(t, `a PodTemplate has no field template.spec.containers\[\].lifecycel in Kubernetes 1.33.4; did you mean lifecycle\?`, errs[0].Message)
 }
 
 func TestTwoServersWithAFileAndAnImageOfOnesOwn(t *testing.T) {

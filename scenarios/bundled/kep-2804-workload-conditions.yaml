@@ -8,6 +8,7 @@ gate: ExtendedWorkloadConditions
 kubernetes: ">=1.29"
 # No release has this gate, so only the off case has ever run. The others follow the KEP's text.
 unreleased: true
+absentNames: [Running, Waiting] # the conditions that the KEP would give a Job
 
 matrix:
   controllerManager: all

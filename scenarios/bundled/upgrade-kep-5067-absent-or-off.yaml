@@ -6,6 +6,7 @@ kep: 5067
 source: https://github.com/kubernetes/enhancements/blob/64765b4b02389318f2113119dd9e491479f978a0/keps/sig-node/5067-pod-generation/README.md
 gate: PodObservedGenerationTracking
 kubernetes: "1.33" # the states name their releases, so one run is enough
+absentNames: [observedGeneration] # not in the status of a pod before 1.33
 
 sequences:
   absent: [absent@1.32.3]

@@ -182,7 +182,13 @@ func BuiltIn(group string) bool {
 	return scheme.Scheme.IsGroupRegistered(group)
 }
 
-// OpenAPI returns the server's OpenAPI v3 document for a group's version.
+// OpenAPI returns the server's OpenAPI v3 document for a group's version. A release that has no v3 gives its one v2 document.
 func (c *Client) OpenAPI(ctx context.Context, gv schema.GroupVersion) ([]byte, error) {
-	return c.Core.RESTClient().Get().AbsPath("/openapi/v3", pathOf(gv)).SetHeader("Accept", "application/json").DoRaw(ctx)
+	get := func(path string) ([]byte, error) {
+		return c.Core.RESTClient().Get().AbsPath(path).SetHeader("Accept", "application/json").DoRaw(ctx)
+	}
+	if _, err := get("/openapi/v3"); apierrors.IsNotFound(err) {
+		return get("/openapi/v2")
+	}
+	return get("/openapi/v3" + pathOf(gv))
 }

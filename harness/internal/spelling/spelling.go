@@ -1,136 +1,185 @@
-// Package spelling finds the fields that a scenario's expressions read and a release
-// does not have. Such a field is always absent, so `!has(self.typo)` would pass for ever.
+// Package spelling finds the names that a check asks for and that do not exist. Such a field
+// or condition is always absent, and such a metric always 0, so `!has(self.typo)` would pass for ever.
+//
+// OpenAPI lists every field, so any other is a fault. Nothing lists every metric or type of
+// condition, so one of those is a fault only if it is a near miss of one that exists.
 package spelling
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"maps"
-	"path"
 	"slices"
 	"strings"
-	"sync"
-
-	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/gatematrix/gatematrix/scenarios"
 )
 
-// Fetch returns a release's OpenAPI v3 document for a group's version.
-type Fetch func(context.Context, schema.GroupVersion) ([]byte, error)
-
-// Dictionary keeps the documents of each release for a run. The zero value is ready, and safe for concurrent use.
-type Dictionary struct{ documents sync.Map }
-
-// document is the part of OpenAPI that says which fields there are.
-type document struct {
-	Components struct{ Schemas map[string]*definition }
+// Check follows the names of one check through the phases of one case. It learns nothing from other cases.
+type Check struct {
+	scenario *scenarios.Scenario
+	reads    []*reads
+	byStep   map[*scenarios.Step][]*reads
+	// releases are those of the API servers so far.
+	releases []string
+	// metrics has the names of the labels of each metric that has been seen.
+	metrics map[string]map[string]bool
+	// conditions has the types that have been seen.
+	conditions map[string]bool
 }
 
-type definition struct {
-	Ref        string `json:"$ref"`
-	AllOf      []*definition
-	Type       string
-	Properties map[string]*definition
-	Items      *definition
-	Open       bool                      `json:"x-kubernetes-preserve-unknown-fields"`
-	Kinds      []schema.GroupVersionKind `json:"x-kubernetes-group-version-kind"`
+// reads are those of a step, with what is known of them.
+type reads struct {
+	scenarios.Reads
+	// reached says that they have been evaluated. A step that the case never runs may be meant for another release.
+	reached bool
+	// lookups has an entry for each of Fields.
+	lookups []lookup
 }
 
-// Check returns a warning for each field that none of an object's possible kinds has.
-// A kind that the release does not describe at present is taken on trust.
-func (d *Dictionary) Check(ctx context.Context, s *scenarios.Scenario, release string, fetch Fetch) (warnings []string) {
-	undescribed := map[string]bool{}
-	for _, read := range s.FieldReads() {
-		var fault string
-		for i, kind := range read.Kinds {
-			var doc *document
-			if !undescribed[kind.APIVersion] {
-				doc = d.document(ctx, release, kind.APIVersion, fetch)
-			}
-			undescribed[kind.APIVersion] = doc == nil
-			own := doc.misspelt(kind, read.Fields)
-			if i == 0 || own == "" {
-				fault = own
-			}
-			if fault == "" {
-				break
-			}
+// lookup is what the API servers have said of a field.
+type lookup struct {
+	exists bool
+	// lacked is from the first server that has the kind and not the field.
+	lacked *unknownName
+	// inDoubt says that the field may belong to another of the object's kinds, which is not served. Only a near miss counts then.
+	inDoubt bool
+}
+
+// unknownName is a name that does not exist, with a sentence that says so, and the nearest that does, if any.
+type unknownName struct{ name, says, nearest string }
+
+// Fault is the error of a step that asks for names which do not exist.
+type Fault struct {
+	Step    *scenarios.Step
+	unknown []unknownName
+}
+
+func (f Fault) Error() string {
+	var sentences, names []string
+	for _, u := range f.unknown {
+		sentence := u.says + "."
+		if u.nearest != "" {
+			sentence = fmt.Sprintf("%s; did you mean %s?", u.says, u.nearest)
 		}
-		if warning := fmt.Sprintf("%s: in Kubernetes %s, %s", read.Pos, release, fault); fault != "" && !slices.Contains(warnings, warning) {
-			warnings = append(warnings, warning)
-		}
-	}
-	return warnings
-}
-
-func (d *Dictionary) document(ctx context.Context, release, apiVersion string, fetch Fetch) *document {
-	key := release + " " + apiVersion
-	if known, ok := d.documents.Load(key); ok {
-		return known.(*document)
-	}
-	gv, err := schema.ParseGroupVersion(apiVersion)
-	if err != nil {
-		return nil
-	}
-	doc := &document{}
-	if text, err := fetch(ctx, gv); err != nil || json.Unmarshal(text, doc) != nil {
-		return nil
-	}
-	// What a custom resource has is its scenario's own affair.
-	if !strings.Contains(gv.Group, ".") || strings.HasSuffix(gv.Group, ".k8s.io") {
-		d.documents.Store(key, doc)
-	}
-	return doc
-}
-
-// misspelt says which field of a path a kind lacks, or returns "".
-func (doc *document) misspelt(kind scenarios.ObjectKind, fields []string) string {
-	gvk := schema.FromAPIVersionAndKind(kind.APIVersion, kind.Kind)
-	if kind.List {
-		gvk.Kind += "List"
-	}
-	at := doc.find(gvk)
-	for i, field := range fields {
-		switch at = doc.resolve(at); {
-		case at == nil, at.Open:
-			return ""
-		case field == "[]":
-			at = at.Items
-		case at.Properties[field] != nil:
-			at = at.Properties[field]
-		case len(at.Properties) == 0 && at.Type != "array": // a map, or a value of any shape
-			return ""
-		default:
-			fault := fmt.Sprintf("a %s has no field %s", gvk.Kind, strings.ReplaceAll(strings.Join(fields[:i+1], "."), ".[]", "[]"))
-			if near := scenarios.Nearest(field, slices.Sorted(maps.Keys(at.Properties))); near != "" {
-				fault += fmt.Sprintf("; did you mean %s?", near)
-			}
-			return fault
+		if sentences = append(sentences, sentence); !slices.Contains(names, u.name) {
+			names = append(names, u.name)
 		}
 	}
-	return ""
+	return fmt.Sprintf("%s If you mean a name that the release lacks, add `absentNames: [%s]` to the scenario",
+		strings.Join(sentences, " "), strings.Join(names, ", "))
 }
 
-func (doc *document) find(gvk schema.GroupVersionKind) *definition {
-	if doc != nil {
-		for _, candidate := range doc.Components.Schemas {
-			if slices.Contains(candidate.Kinds, gvk) {
-				return candidate
+// NewCheck returns a Check for one that has not started.
+func NewCheck(s *scenarios.Scenario, check *scenarios.Check) *Check {
+	c := &Check{scenario: s, byStep: map[*scenarios.Step][]*reads{}, metrics: map[string]map[string]bool{}, conditions: map[string]bool{}}
+	for _, found := range s.ReadsOf(check) {
+		r := &reads{Reads: found, lookups: make([]lookup, len(found.Fields))}
+		c.reads, c.byStep[r.Step] = append(c.reads, r), append(c.byStep[r.Step], r)
+	}
+	return c
+}
+
+// Reach notes that a step's `if` has been judged, and whether the step is to run. vars gives the kinds that the file leaves open.
+func (c *Check) Reach(step *scenarios.Step, runs bool, vars scenarios.Vars) {
+	c.SeeConditions(vars.Self)
+	for _, r := range c.byStep[step] {
+		if !runs && !r.OfIf {
+			continue
+		}
+		r.reached = true
+		for i := range r.Fields {
+			fillKinds(&r.Fields[i].Kinds, r.Fields[i].Root, vars)
+		}
+		for i := range r.Conditions {
+			fillKinds(&r.Conditions[i].Kinds, r.Conditions[i].Root, vars)
+		}
+	}
+}
+
+func fillKinds(kinds *[]scenarios.ObjectKind, root string, vars scenarios.Vars) {
+	object := vars.Self
+	if name, saved := strings.CutPrefix(root, "saved."); saved {
+		object = vars.Saved[name]
+	}
+	apiVersion, _ := object["apiVersion"].(string)
+	if kind, _ := object["kind"].(string); *kinds == nil && kind != "" {
+		*kinds = []scenarios.ObjectKind{{APIVersion: apiVersion, Kind: kind}}
+	}
+}
+
+// LookUpFields asks a phase's API servers for the fields that no earlier phase has had.
+func (c *Check) LookUpFields(ctx context.Context, servers []*Server) error {
+	for _, server := range servers {
+		if !slices.Contains(c.releases, server.release) {
+			c.releases = append(c.releases, server.release)
+		}
+		for _, r := range c.reads {
+			for i, field := range r.Fields {
+				if err := r.lookups[i].ask(ctx, server, field); err != nil {
+					return fmt.Errorf("reading the API server's OpenAPI, to check the spelling of fields: %w", err)
+				}
 			}
 		}
 	}
 	return nil
 }
 
-// resolve follows a reference, which Kubernetes wraps in allOf where it has more to say.
-func (doc *document) resolve(at *definition) *definition {
-	if at != nil && len(at.AllOf) == 1 && len(at.Properties) == 0 {
-		at = at.AllOf[0]
+// ask takes a field that any of an object's possible kinds has. A server that does not serve a kind has no say.
+func (l *lookup) ask(ctx context.Context, server *Server, field scenarios.FieldRead) error {
+	for _, kind := range field.Kinds {
+		if l.exists {
+			break
+		}
+		doc, err := server.document(ctx, kind.APIVersion)
+		if err != nil {
+			return err
+		}
+		lacked, described := doc.lacks(kind, field.FieldPath)
+		if l.exists = described && lacked == nil; l.lacked == nil {
+			l.lacked = lacked
+		}
+		l.inDoubt = l.inDoubt || !described && len(field.Kinds) > 1
 	}
-	if at != nil && at.Ref != "" {
-		return doc.Components.Schemas[path.Base(at.Ref)]
-	}
-	return at
+	return nil
 }
+
+// Faults returns one for each step that has asked for a name which nothing so far has shown to exist.
+func (c *Check) Faults() (faults []Fault) {
+	for _, r := range c.reads {
+		if !r.reached {
+			continue
+		}
+		for _, u := range c.unknownNames(r) {
+			if slices.Contains(c.scenario.AbsentNames, u.name) {
+				continue
+			}
+			if len(faults) == 0 || faults[len(faults)-1].Step != r.Step {
+				faults = append(faults, Fault{Step: r.Step})
+			}
+			if fault := &faults[len(faults)-1]; !slices.Contains(fault.unknown, u) {
+				fault.unknown = append(fault.unknown, u)
+			}
+		}
+	}
+	return faults
+}
+
+func (c *Check) unknownNames(r *reads) (unknown []unknownName) {
+	for _, l := range r.lookups {
+		if !l.exists && l.lacked != nil && (!l.inDoubt || mistyped(l.lacked.name, l.lacked.nearest)) {
+			u := *l.lacked
+			u.says += " in Kubernetes " + strings.Join(c.releases, " or ")
+			unknown = append(unknown, u)
+		}
+	}
+	for _, read := range r.Metrics {
+		unknown = append(unknown, c.unknownOfMetric(read)...)
+	}
+	for _, read := range r.Conditions {
+		unknown = append(unknown, c.unknownOfCondition(read)...)
+	}
+	return unknown
+}
+
+func sortedKeys[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }

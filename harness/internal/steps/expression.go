@@ -27,6 +27,7 @@ func (r *Runner) test(ctx context.Context, expr *scenarios.Expr, otherwise bool)
 			return false, err
 		}
 	}
+	r.names().SeeConditions(r.vars.Self)
 	return expr.Eval(r.vars)
 }
 

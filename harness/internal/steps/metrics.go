@@ -18,6 +18,7 @@ func (r *Runner) metrics(_ context.Context, step *scenarios.Step, arg any) (acti
 		text, err := r.page(ctx, step, cmp.Or(path, "/metrics"))
 		if r.vars.Metrics = nil; err == nil {
 			r.vars.Metrics, err = samples(text)
+			r.names().SeeMetrics(r.vars.Metrics)
 		}
 		return err
 	}}), nil

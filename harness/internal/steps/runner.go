@@ -17,6 +17,7 @@ import (
 	"github.com/gatematrix/gatematrix/harness/internal/kube"
 	"github.com/gatematrix/gatematrix/harness/internal/record"
 	"github.com/gatematrix/gatematrix/harness/internal/redact"
+	"github.com/gatematrix/gatematrix/harness/internal/spelling"
 	"github.com/gatematrix/gatematrix/harness/report"
 	"github.com/gatematrix/gatematrix/scenarios"
 )
@@ -29,6 +30,8 @@ type Env struct {
 	// Others holds the clients of the further API servers.
 	Others  map[clusters.Component]*kube.Client
 	Secrets *redact.Secrets
+	// Servers say which fields there are in the current phase.
+	Servers []*spelling.Server
 	// Starts holds a token for each pod that is starting, over all clusters.
 	Starts chan struct{}
 	// Log returns what a component has logged since the harness last started it.
@@ -55,6 +58,8 @@ type Runner struct {
 	creating string
 	// again is the expect to judge again once the phase has settled.
 	again *scenarios.Step
+	// spelling is made by names.
+	spelling *spelling.Check
 }
 
 // Result is the outcome of some of a check's steps.
@@ -166,6 +171,7 @@ func (r *Runner) runList(ctx context.Context, list []scenarios.Step) (ran []repo
 		}
 		r.aim(step)
 		wanted, err := r.test(ctx, step.If, true)
+		r.names().Reach(step, wanted, r.vars)
 		if err != nil {
 			r.again = nil
 			return append(ran, shown), false, fmt.Errorf("if: %w", err)

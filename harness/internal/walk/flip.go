@@ -1,6 +1,7 @@
 package walk
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -15,6 +16,7 @@ import (
 	"github.com/gatematrix/gatematrix/clusters"
 	"github.com/gatematrix/gatematrix/harness/internal/kube"
 	"github.com/gatematrix/gatematrix/harness/internal/record"
+	"github.com/gatematrix/gatematrix/harness/internal/spelling"
 	"github.com/gatematrix/gatematrix/harness/internal/steps"
 	"github.com/gatematrix/gatematrix/harness/report"
 	"github.com/gatematrix/gatematrix/matrix"
@@ -42,6 +44,7 @@ func (w *walker) enter(ctx context.Context) error {
 	if w.position == 0 {
 		return w.furnish(ctx)
 	}
+	w.describeServers()
 	// Stopping is the first thing that a restart does, and takes far less than half of it.
 	w.recorder.Resume(time.Now().Add(-transition.Barrier-transition.Restart/2), transition.Restarted)
 	return nil
@@ -128,14 +131,19 @@ func (w *walker) furnish(ctx context.Context) error {
 	if w.canary, err = w.recorder.Open(ctx, "", canaryNamespace); err != nil {
 		return err
 	}
-	if err := w.env.MakeFixtures(ctx, w.own, w.vars(w.active[0])); err != nil {
-		return err
+	w.describeServers()
+	return w.env.MakeFixtures(ctx, w.own, w.vars(w.active[0]))
+}
+
+// describeServers has the API servers asked afresh which fields there are, since a flip can change their release and their kinds.
+func (w *walker) describeServers() {
+	w.env.Servers = nil
+	for _, component := range w.Job.Components() {
+		if component.Info().Server {
+			client := cmp.Or(w.env.Others[component], w.env.Client)
+			w.env.Servers = append(w.env.Servers, spelling.NewServer(w.states[w.position][component].Release, client.OpenAPI))
+		}
 	}
-	// A field may come with a later release of the walk.
-	if !w.Walk.Visits[0].Case.NamesRelease() {
-		w.Warn(w.site.words.Check(ctx, s, w.Job.Release, client.OpenAPI))
-	}
-	return nil
 }
 
 // otherServers returns a client for each API server but the first.

@@ -87,6 +87,7 @@ func (w *walker) conclude(ctx context.Context, c *visit, cluster *record.Phase, 
 			c.Add(phase, report.Result{Check: k.check.Name, Verdict: report.Skip, Line: k.check.Pos.Line, Message: emptied})
 			continue
 		}
+		k.done.Steps = k.runner.JudgeNames(ctx, k.done.Steps, c.NamesRelease())
 		if done = append(done, k.done); k.done.Error == "" {
 			k.emptied = k.done.Record.Overflow > 0
 			w.noteFindings(ctx, c, k, k.done.Record)

@@ -16,7 +16,6 @@ import (
 	"github.com/gatematrix/gatematrix/harness/internal/plan"
 	"github.com/gatematrix/gatematrix/harness/internal/record"
 	"github.com/gatematrix/gatematrix/harness/internal/redact"
-	"github.com/gatematrix/gatematrix/harness/internal/spelling"
 	"github.com/gatematrix/gatematrix/harness/internal/steps"
 	"github.com/gatematrix/gatematrix/harness/report"
 	"github.com/gatematrix/gatematrix/matrix"
@@ -28,7 +27,6 @@ const Interrupted = "the run was interrupted before this case finished"
 // Site is what all walks of a run share.
 type Site struct {
 	Secrets  redact.Secrets
-	words    spelling.Dictionary
 	provider clusters.Provider
 	out      string
 	// flips and starts limit what is in flight, so that load does not turn into time-outs.

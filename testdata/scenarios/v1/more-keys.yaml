@@ -13,6 +13,7 @@ objects:
   class: {apiVersion: networking.k8s.io/v1, kind: IngressClass, metadata: {name: "own-${ns}"}, spec: {controller: example.com/none}}
   config: {apiVersion: v1, kind: ConfigMap, data: {colour: red}}
 fixtures: [priority]
+absentNames: [shade]
 
 checks:
   - name: objects
@@ -34,6 +35,11 @@ checks:
         save: version
       - metrics: {component: apiserver}
       - expect: 'metric("apiserver_request_total", {"resource": "configmaps", "verb": "POST"}) >= 1 && outputs.version.contains("major")'
+
+  - name: a field that no release has
+    each:
+      - create: config
+      - expect: "!has(self.shade)"
 ---
 apiVersion: gatematrix/v1
 kind: Scenario
