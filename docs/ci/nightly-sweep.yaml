@@ -1,5 +1,6 @@
 # Copy to .github/workflows/. Each night it sweeps every gate of a release, and fails only on
-# what the night before did not find. The first night has nothing to compare with, and fails.
+# a cause that the night before did not have.
+# The first night has nothing to compare with, and fails.
 name: gatematrix-sweep
 
 on:
