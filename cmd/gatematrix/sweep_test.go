@@ -3,6 +3,8 @@
 package main
 
 import (
+	"os"
+	"path/filepath"
 	"syscall"
 	"testing"
 
@@ -15,6 +17,18 @@ import (
 func TestSweepOfAMisspeltGate(t *testing.T) {
 	needCluster(t)
 	assert.Contains(t, start(t, "sweep", "JobManagedBye", "--kubernetes", "1.34.3").exits(2).printed(), "did you mean JobManagedBy?")
+}
+
+func TestSweepKeepsAUsersScenario(t *testing.T) {
+	needCluster(t)
+	out := t.TempDir()
+	mine := filepath.Join(out, "scenarios", "JobManagedBy.yaml")
+	require.NoError(t, os.Mkdir(filepath.Dir(mine), 0o755))
+	require.NoError(t, os.WriteFile(mine, []byte("# mine\n"), 0o644))
+	printed := start(t, "sweep", "jobmanagedby", "--kubernetes", "1.34.3", "--out", out).exits(2).printed()
+	assert.Contains(t, printed, mine+" is not on the list")
+	assert.NotContains(t, printed, "stage 1")
+	assert.FileExists(t, mine)
 }
 
 func TestAnInterruptedSweepHasARowForEachGate(t *testing.T) {

@@ -41,7 +41,7 @@ func (e *InTheWayError) Error() string {
 	if more := len(e.Files) - most; more > 0 {
 		lines = append(lines, fmt.Sprintf("and %d more", more))
 	}
-	text := "gatematrix replaces only what it wrote and nobody has changed, and these are in its way:\n  " +
+	text := "these files are in the way, and gatematrix replaces only what it wrote and nobody has changed:\n  " +
 		strings.Join(lines, "\n  ") + "\nMove or remove them, or choose another --out."
 	if e.unlisted {
 		text += " If an older gatematrix wrote them, remove its reports, logs and scenarios once: it kept no list of its files."
