@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -140,7 +141,7 @@ func (a *app) fixtures() []string {
 
 // fill adds the objects and the checks to a scenario. They do not pass through
 // YAML, since manifests may be larger than a scenario's file.
-func (a *app) fill(s *scenarios.Scenario, readPods []scenarios.Step, inputDigest string) (*scenarios.Scenario, error) {
+func (a *app) fill(s *scenarios.Scenario, q question, inputDigest string) (*scenarios.Scenario, error) {
 	s.Exclusive, s.Fixtures, s.NodeLabels = a.exclusive, a.fixtures(), a.nodeLabels
 	s.Digest = fmt.Sprintf("sha256:%x", sha256.Sum256([]byte(s.Digest+inputDigest)))
 	s.Objects = make(map[string]*scenarios.Template, len(a.manifests))
@@ -155,21 +156,44 @@ func (a *app) fill(s *scenarios.Scenario, readPods []scenarios.Step, inputDigest
 		for _, m := range g.manifests {
 			check.Setup = append(check.Setup, scenarios.Step{Verb: scenarios.Create, Text: "create: " + m.key, Object: m.key, Optional: true})
 		}
-		if g.runs() {
-			check.Each = readPods
+		var err error
+		if check.Each, err = q.compile(g.readWorkloads()); err != nil {
+			return nil, err
 		}
 		s.Checks = append(s.Checks, check)
 	}
 	return s, nil
 }
 
-var listPods = step{List: map[string]string{"apiVersion": "v1", "kind": "Pod"}}
+// workloadKinds holds the version in which every release lists each kind that starts pods.
+var workloadKinds = map[string]string{
+	"Pod": "v1", "ReplicationController": "v1", "Job": "batch/v1",
+	"Deployment": "apps/v1", "ReplicaSet": "apps/v1", "StatefulSet": "apps/v1", "DaemonSet": "apps/v1",
+}
 
-// readPods returns steps that read the state of a check's pods. Without such a step, the engine takes a
-// pod that never starts for a mistake in the scenario. Here it is a blocker, which the answer judges.
-func (q question) readPods() ([]scenarios.Step, error) {
+func listOf(kind string) step {
+	return step{List: map[string]string{"apiVersion": workloadKinds[kind], "kind": kind}}
+}
+
+// readWorkloads returns steps that read a group's workloads. The engine takes a pod that never starts for a
+// mistake in the scenario, unless a step has read it or its owner. In a probe, such a pod is a blocker.
+func (g *group) readWorkloads() []step {
+	var steps []step
+	for _, kind := range slices.Sorted(maps.Keys(workloadKinds)) {
+		if slices.ContainsFunc(g.manifests, func(m *manifest) bool { return m.is(kind) }) {
+			steps = append(steps, listOf(kind), step{Expect: "self.items.all(workload, has(workload.spec))"})
+		}
+	}
+	return steps
+}
+
+// compile loads steps as a scenario's file would hold them.
+func (q question) compile(steps []step) ([]scenarios.Step, error) {
+	if len(steps) == 0 {
+		return nil, nil
+	}
 	doc := q.document()
-	doc.Checks = []check{{Name: "pods", Setup: []step{listPods, {Expect: "self.items.all(pod, has(pod.status.phase))"}}}}
+	doc.Checks = []check{{Name: "steps", Setup: steps}}
 	_, s, err := doc.encode("")
 	if err != nil {
 		return nil, err

@@ -153,6 +153,9 @@ func (r *Recorder) pinGroup(g *group, sightings []*sighting) []check {
 			stored.Each = append(stored.Each, s)
 		}
 	}
+	if len(checks[0].Setup) > 0 {
+		checks[0].Setup = append(checks[0].Setup, g.readWorkloads()...)
+	}
 	return slices.DeleteFunc(checks, func(c check) bool { return len(c.Setup) == 0 })
 }
 

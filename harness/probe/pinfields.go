@@ -10,8 +10,7 @@ import (
 	"github.com/gatematrix/gatematrix/harness/internal/fields"
 )
 
-// pinPods expects as many pods of a group to start as did in each state. It comes before any step
-// that can fail, so that a pod which does not start is a failure, and not an error of the scenario.
+// pinPods expects as many pods of a group to start as did in each state.
 func (r *Recorder) pinPods(g *group, sightings []*sighting) []step {
 	started := map[string]int64{}
 	for _, s := range sightings {
@@ -23,7 +22,7 @@ func (r *Recorder) pinPods(g *group, sightings []*sighting) []step {
 			started[s.state] = n
 		}
 	}
-	steps := []step{listPods}
+	steps := []step{listOf("Pod")}
 	for _, n := range slices.Compact(slices.Sorted(maps.Values(started))) {
 		var states split
 		for _, s := range sightings {

@@ -84,11 +84,7 @@ func Load(o Options) (*Probe, error) {
 		return nil, err
 	}
 	p.question.Files = nil
-	readPods, err := p.question.readPods()
-	if err != nil {
-		return nil, err
-	}
-	p.scenario, err = p.app.fill(skeleton, readPods, digest(o))
+	p.scenario, err = p.app.fill(skeleton, p.question, digest(o))
 	return p, err
 }
 

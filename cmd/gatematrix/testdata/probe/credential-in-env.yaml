@@ -1,4 +1,4 @@
-# Pod/web cannot start, and the kubelet then logs its container with the variable.
+# Pod/web and the Deployment cannot start, and the kubelet then logs their containers with the variable.
 apiVersion: v1
 kind: Pod
 metadata: {name: web}
@@ -13,3 +13,18 @@ apiVersion: v1
 kind: Pod
 metadata: {name: other}
 spec: {hostUsers: true, containers: [{name: main, image: nginx}]}
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: worker}
+spec:
+  selector: {matchLabels: {app: worker}}
+  template:
+    metadata: {labels: {app: worker}}
+    spec:
+      containers:
+        - name: main
+          image: nginx
+          args: [--token=CANARY-arg]
+          securityContext: {runAsNonRoot: true, runAsUser: 0}
+          env: [{name: SETTINGS, value: "{\"password\": \"CANARY-<quoted>\"}\nCANARY-second-line"}]
