@@ -60,7 +60,7 @@ func readApp(o Options, cases int) (*app, error) {
 		return nil, a.nothingToProbe()
 	}
 	kept := a.hideCredentials(defined, o.RunCommands)
-	a.fit(o.RunCommands, cases)
+	a.fit(defined, o.RunCommands, cases)
 	kept.addSecrets(a)
 	slices.SortStableFunc(a.manifests, func(x, y *manifest) int { return x.rank() - y.rank() })
 	return a, nil
@@ -79,7 +79,7 @@ func (a *app) nothingToProbe() error {
 }
 
 // fit changes what would keep the objects from running, or would let cases disturb each other, and adds what they lack.
-func (a *app) fit(runCommands bool, cases int) {
+func (a *app) fit(defined map[identity]definition, runCommands bool, cases int) {
 	own := slices.Clone(a.manifests)
 	workloads := slices.DeleteFunc(slices.Clone(own), func(m *manifest) bool { return m.podSpec() == nil })
 	written := make([]tree, len(workloads))
@@ -108,7 +108,7 @@ func (a *app) fit(runCommands bool, cases int) {
 		case m.is("Secret") && m.object["type"] == "kubernetes.io/service-account-token":
 			a.needAccount(m, m.object.at("metadata", "annotations").text("kubernetes.io/service-account.name"))
 		case m.namespace == "":
-			a.share(m, runCommands)
+			a.share(m, defined[m.typeID()], runCommands)
 		}
 	}
 }

@@ -2,6 +2,7 @@ package probe
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 )
 
@@ -9,7 +10,7 @@ import (
 const nodeRuntime = "runc"
 
 // renamable are the cluster-scoped kinds of which each case can have a copy under a name of its own, since
-// such a copy affects nothing. Any other cluster-scoped object, but for a definition, needs a cluster for each case.
+// such a copy affects nothing.
 var renamable = []string{
 	"ClusterRole", "ClusterRoleBinding",
 	"CSIDriver", "DeviceClass", "IngressClass", "PersistentVolume", "PriorityClass", "RuntimeClass", "StorageClass", "VolumeAttributesClass",
@@ -18,11 +19,16 @@ var renamable = []string{
 }
 
 // share lets every case create a cluster-scoped object, so that each state of the API server judges it.
-func (a *app) share(m *manifest, runCommands bool) {
-	if m.is("CustomResourceDefinition") {
+func (a *app) share(m *manifest, d definition, runCommands bool) {
+	switch {
+	case m.is("CustomResourceDefinition"):
 		a.shareDefinition(m)
 		return
-	} else if !m.is(renamable...) {
+	case m.is("APIService"):
+		m.moveToOwnGroup()
+		m.changed("each case has a copy in another group")
+		return
+	case !m.is(renamable...) && !d.allowsAnyName():
 		a.exclusive = true
 		m.changed("it cannot be shared, so each case has a cluster of its own")
 		return
@@ -55,15 +61,28 @@ func (a *app) share(m *manifest, runCommands bool) {
 // shareDefinition leaves it to a fixture to serve the custom resources. Each case has a copy in another group, which serves nothing.
 func (a *app) shareDefinition(m *manifest) {
 	a.addFixture(m)
-	spec := m.object.made("spec")
-	group := spec.text("group")
-	spec["group"] = perCase("${ns}." + escape(group))
-	m.object.made("metadata")["name"] = perCase(escape(strings.TrimSuffix(m.name, group)) + "${ns}." + escape(group))
-	for _, version := range spec.each("versions") {
+	m.moveToOwnGroup()
+	for _, version := range m.object.at("spec").each("versions") {
 		version["served"] = false
 		dropDescriptions(version["schema"])
 	}
 	m.changed("it is made once for each cluster, and each case has a copy in another group")
+}
+
+// moveToOwnGroup is for the kinds whose name must end in the API group that they register.
+func (m *manifest) moveToOwnGroup() {
+	spec := m.object.made("spec")
+	group := spec.text("group")
+	spec["group"] = perCase("${ns}." + escape(group))
+	m.object.made("metadata")["name"] = perCase(escape(strings.TrimSuffix(m.name, group)) + "${ns}." + escape(group))
+}
+
+// allowsAnyName reports whether a definition is there, and has no rule that can read a custom resource's name.
+func (d definition) allowsAnyName() bool {
+	return d.present && !slices.ContainsFunc(d.versions, func(version tree) bool {
+		schema := version.at("schema", "openAPIV3Schema")
+		return schema["x-kubernetes-validations"] != nil || schema.at("properties", "metadata", "properties") != nil
+	})
 }
 
 // addFixture adds an object under the name by which others refer to it.

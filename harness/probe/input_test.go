@@ -180,6 +180,12 @@ func TestClusterScopedObjectsNeedNoClusterOfTheirOwn(t *testing.T) {
 	assert.JSONEq(t, `{"name":"check-0001-fast","annotations":{}}`, fields.JSON(p.sent(t, "storageclass-fast")["metadata"]))
 	assert.Equal(t, "runc", p.sent(t, "runtimeclass-gvisor-2")["handler"])
 
+	clusterWide := strings.Replace(crd, "names:", "scope: Cluster, versions: [{name: v1, schema: {openAPIV3Schema: {}}}], names:", 1)
+	service := object("apiregistration.k8s.io/v1", "APIService", "name: v1.b.test", "spec: {group: b.test}")
+	assert.False(t, load(t, service, clusterWide, object("a.test/v1", "DB", "name: d", "")).scenario.Exclusive)
+	ruled := strings.Replace(clusterWide, "{}", `{x-kubernetes-validations: [{rule: "self.metadata.name == 'd'"}]}`, 1)
+	assert.True(t, load(t, ruled, object("a.test/v1", "DB", "name: d", "")).scenario.Exclusive, "a copy under another name would be refused")
+
 	other := load(t, plainPod, object("flowcontrol.apiserver.k8s.io/v1", "FlowSchema", "name: f", ""), object("storage.k8s.io/v1", "StorageClass", "name: Not_Valid", ""))
 	assert.True(t, other.scenario.Exclusive, "every case must create the FlowSchema")
 	assert.Equal(t, []string{"flowschema-f storageclass-not-valid", "pod-p"}, other.creates())
