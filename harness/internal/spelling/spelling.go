@@ -40,7 +40,7 @@ type reads struct {
 // lookup is what the API servers have said of a field.
 type lookup struct {
 	exists bool
-	// lacked is from the first server that has the kind and not the field.
+	// lacked is from the first server that has the kind and not the field, unless a later one shows it to be a slip.
 	lacked *unknownName
 	// inDoubt says that the field may belong to another of the object's kinds, which is not served. Only a near miss counts then.
 	inDoubt bool
@@ -48,6 +48,11 @@ type lookup struct {
 
 // unknownName is a name that does not exist, with a sentence that says so, and the nearest that does, if any.
 type unknownName struct{ name, says, nearest string }
+
+// isSlip reports whether the name is its nearest one, mistyped.
+func (u *unknownName) isSlip() bool {
+	return u != nil && u.nearest != "" && mistyped(u.name, u.nearest)
+}
 
 // Fault is the error of a step that asks for names which do not exist.
 type Fault struct {
@@ -136,7 +141,7 @@ func (l *lookup) ask(ctx context.Context, server *Server, field scenarios.FieldR
 			return err
 		}
 		lacked, described := doc.lacks(kind, field.FieldPath)
-		if l.exists = described && lacked == nil; l.lacked == nil {
+		if l.exists = described && lacked == nil; l.lacked == nil || lacked.isSlip() && !l.lacked.isSlip() {
 			l.lacked = lacked
 		}
 		l.inDoubt = l.inDoubt || !described && len(field.Kinds) > 1
@@ -167,7 +172,7 @@ func (c *Check) Faults() (faults []Fault) {
 
 func (c *Check) unknownNames(r *reads) (unknown []unknownName) {
 	for _, l := range r.lookups {
-		if !l.exists && l.lacked != nil && (!l.inDoubt || mistyped(l.lacked.name, l.lacked.nearest)) {
+		if !l.exists && l.lacked != nil && (!l.inDoubt || l.lacked.isSlip()) {
 			u := *l.lacked
 			u.says += " in Kubernetes " + strings.Join(c.releases, " or ")
 			unknown = append(unknown, u)

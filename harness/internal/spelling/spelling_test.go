@@ -124,6 +124,12 @@ func TestAFieldOfAnyReleaseOfTheCaseExists(t *testing.T) {
 	}
 }
 
+func TestTheNearestFieldMayBeOfALaterRelease(t *testing.T) {
+	c := reached(t, "{create: pod}, {expect: has(self.spec.nodeNmae)}", "")
+	require.NoError(t, c.LookUpFields(t.Context(), []*Server{serving("1.32.3", strings.ReplaceAll(core, "nodeName", "host")), serving("1.33.4", core)}))
+	assertFault(t, c, "did you mean nodeName?", "")
+}
+
 func TestAnOpenAPIThatCannotBeReadIsAnError(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		servers := []*Server{NewServer("1.33.4", func(context.Context, schema.GroupVersion) ([]byte, error) { return nil, errors.New("unavailable") })}
