@@ -96,7 +96,7 @@ func (a *app) diffCommand() *cobra.Command {
 		Long: `List the cases that changed their verdict, fail for a new cause, came or went.
 Exit 1 on a new failure. Otherwise exit 3 if a case that had a verdict is now
 an error, or if all such cases are now skipped or gone.`,
-		Args:  arguments(2, 2),
+		Args: arguments(2, 2),
 		RunE: action(func(_ context.Context, files []string) error {
 			older, err := report.Read(files[0])
 			if err != nil {

@@ -63,6 +63,7 @@ func passing(name string, axes ...string) Scenario {
 		}
 		s.Cases = append(s.Cases, c)
 	}
+	s.Selection = &Selection{ScenarioCases: len(s.Cases)}
 	return s
 }
 

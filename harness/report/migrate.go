@@ -16,6 +16,11 @@ func (r *Report) migrate() {
 	messagesOnly := len(r.Invariants) == 0
 	for i := range r.Scenarios {
 		s := &r.Scenarios[i]
+		for _, note := range s.Notes {
+			if found := emulationNote.FindStringSubmatch(note); found != nil && s.EmulatedVersion == "" {
+				s.EmulatedVersion = found[1]
+			}
+		}
 		objects := s.objectsByCheck()
 		s.eachPhase(func(c *Case, _ int, p *Phase) {
 			for k := range p.Results {
@@ -36,6 +41,8 @@ func (r *Report) migrate() {
 }
 
 const staleEntry = "a known entry expects a failure like"
+
+var emulationNote = regexp.MustCompile(`^The control plane runs \S+ with --emulated-version=(\d+\.\d+)\.$`)
 
 func (r *Result) fillFromMessage() {
 	for i := range r.Steps {

@@ -59,6 +59,16 @@ func (m moment) moves() move {
 	return moves
 }
 
+// latestMoves are the moves into the phase or, if there were none, into the last phase before it that had some.
+func (m moment) latestMoves() move {
+	for ; m.at > 0; m.at-- {
+		if moves := m.moves(); moves != 0 {
+			return moves
+		}
+	}
+	return 0
+}
+
 func (p *Phase) allAre(on bool) bool {
 	for _, state := range p.Gates {
 		if state != on {

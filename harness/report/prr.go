@@ -16,7 +16,7 @@ type Answer struct {
 // Answers returns the answers to the review's nine questions on enablement,
 // rollback, rollout and upgrade, in the template's order. The report's scenarios
 // are taken to be about one feature: an answer has a part for each scenario that
-// tested the question, the worst news first.
+// tested the question or was to, the worst news first.
 func (r *Report) Answers() []Answer {
 	r = r.stored()
 	parts := make([][]answer, len(questions))

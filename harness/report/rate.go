@@ -6,14 +6,18 @@ import "strings"
 // the phases were at rest, or nil if none was watched at rest. Writes that start
 // or stop a pod are left out, so that cases with different steps compare.
 func idleRate(phases ...Phase) *float64 {
-	writes, objectSeconds := 0, 0.0
-	for i := range phases {
-		writes, objectSeconds = writes+phases[i].IdleWrites, objectSeconds+phases[i].IdleObjectSeconds
-	}
+	writes, objectSeconds := idleTotals(phases)
 	if objectSeconds < 0.001 {
 		return nil
 	}
 	return new(60 * float64(writes) / objectSeconds)
+}
+
+func idleTotals(phases []Phase) (writes int, objectSeconds float64) {
+	for i := range phases {
+		writes, objectSeconds = writes+phases[i].IdleWrites, objectSeconds+phases[i].IdleObjectSeconds
+	}
+	return writes, objectSeconds
 }
 
 // baselines returns both write rates of the case in which every axis is off, where it has them.

@@ -49,16 +49,28 @@ type grade int
 const (
 	gradeBad grade = iota
 	gradeMixed
+	// gradeUntold is for a scenario that was to test the question, and got no result.
+	gradeUntold
 	gradeGood
 	gradeUntested
 )
 
 func untested(why string) answer { return answer{Lead: "Not tested: " + why, grade: gradeUntested} }
 
+// untold is the answer when none of the phases that bear on a question got a result.
+func (r *review) untold(why string, moments []moment) answer {
+	a := untested(why)
+	if a.Lines = r.doubts(moments); len(a.Lines) > 0 {
+		a.grade, a.Method = gradeUntold, fmt.Sprintf("The scenario %s was to test this, on Kubernetes %s.", r.Name, r.Kubernetes)
+	}
+	return a
+}
+
 // showing makes the command that of a case which shows the first finding, if there is one.
 func (a answer) showing(findings []*finding) answer {
-	if len(findings) > 0 && a.Command != "" {
-		a.Command = cmp.Or(findings[0].inCase.Again, a.Command)
+	if len(findings) > 0 && a.Command != "" && findings[0].inCase.Again != "" {
+		a.Method = strings.TrimSuffix(a.Method, runsOne) + " The command below runs a case that shows the first failure."
+		a.Command = findings[0].inCase.Again
 	}
 	return a
 }
@@ -78,19 +90,22 @@ func (s *Scenario) answers() []answer {
 
 func (r *review) switching() answer {
 	ways, restarted := map[string][]string{}, map[string]bool{}
-	r.eachPhase(func(_ *Case, _ int, p *Phase) {
+	r.eachPhase(func(c *Case, i int, p *Phase) {
 		for component, way := range p.Confirmed {
 			ways[component] = appendNew(ways[component], confirmation(way))
 		}
-		for _, component := range p.Restarted {
-			restarted[component] = true
+		// A change of release, or a sequence's restart, restarts components too.
+		if moves := (moment{c, i}).moves(); moves != 0 && moves&released == 0 {
+			for _, component := range p.Restarted {
+				restarted[component] = true
+			}
 		}
 	})
 	if len(ways) == 0 {
 		return untested("no component confirmed a state of the gate.")
 	}
 	where := listed(components(r.Scenario, ways))
-	a := answer{Lead: fmt.Sprintf("With the feature gate %s, on %s.", listed(r.Gates), where), grade: gradeGood}
+	a := answer{Lead: fmt.Sprintf("With the feature gate %s, which the run set on %s.", listed(r.Gates), where), grade: gradeGood}
 	if len(r.Gates) == 0 {
 		a.Lead = "With the scenario's settings, on " + where + ": it has no feature gate."
 	}
@@ -102,6 +117,10 @@ func (r *review) switching() answer {
 	}
 	for _, component := range components(r.Scenario, ways) {
 		a.Lines = append(a.Lines, fmt.Sprintf("The state of %s was confirmed by %s.", component, strings.Join(ways[component], " or ")))
+	}
+	a.Lines = append(a.Lines, r.offTheAxes()...)
+	if len(r.Gates) > 0 && r.OtherSettings {
+		a.Lines = append(a.Lines, "The scenario also has other settings for the cluster, which the feature may need.")
 	}
 	return r.tested(a, flips, "changing the gate in a running cluster")
 }
@@ -117,7 +136,7 @@ func (r *review) defaults() answer {
 	moments := r.concluded(r.after(enabled))
 	a := untested("the run cannot tell which of its objects opt in to the feature.")
 	if gained := r.gainedOnEnabling(); len(gained) > 0 {
-		a = answer{Lead: "Yes. Objects that were made with the gate off gained fields when it went on, though no step changed them: " + some(gained, 6) + ".", grade: gradeMixed}
+		a = answer{Lead: "Yes. Stored objects gained fields when the gate first went on in a component, though no step changed them: " + some(gained, 6) + ".", grade: gradeMixed}
 	}
 	for _, on := range []bool{false, true} {
 		a.Lines = append(a.Lines, r.told("With", r.where(func(m moment) bool { return len(m.Phases) == 1 && m.phase().allAre(on) }))...)
@@ -129,11 +148,12 @@ func (r *review) defaults() answer {
 }
 
 func (r *review) disabling() answer {
-	a := r.judge(disabled, "turning the gate off in a running cluster", [...]string{
-		gradeBad:      "No, not safely: something broke after the gate went off.",
-		gradeMixed:    "Yes, with the reservations below.",
-		gradeGood:     "Yes. Nothing broke when the gate went off.",
-		gradeUntested: "no case got a result after turning the gate off.",
+	a := r.judge(disabled, r.partlyFlipped(disabled), "turning the gate off in a running cluster", leads{
+		broke:    "No, not safely: something broke after the gate went off.",
+		alsoElse: "Not shown to be safe: something fails after the gate goes off, and also without that change.",
+		mixed:    "Yes, as far as it was tested, with the reservations below.",
+		good:     "Yes. Nothing broke when the gate went off.",
+		untested: "no case got a result after turning the gate off.",
 	})
 	for _, l := range r.leftovers() {
 		how := "No patch clears it."
@@ -146,11 +166,12 @@ func (r *review) disabling() answer {
 }
 
 func (r *review) reenabling() answer {
-	return r.judge(reenabled, "turning the gate off and back on in a running cluster", [...]string{
-		gradeBad:      "Something breaks after the gate is turned back on.",
-		gradeMixed:    "Turning the gate back on broke nothing, with the reservations below.",
-		gradeGood:     "Nothing broke when the gate was turned back on.",
-		gradeUntested: "no case got a result after turning the gate back on.",
+	return r.judge(reenabled, r.partlyFlipped(reenabled), "turning the gate off and back on in a running cluster", leads{
+		broke:    "Something breaks after the gate is turned back on.",
+		alsoElse: "Something fails after the gate is turned back on, and also without that change.",
+		mixed:    "Turning the gate back on was not seen to break anything, with the reservations below.",
+		good:     "Nothing broke when the gate was turned back on.",
+		untested: "no case got a result after turning the gate back on.",
 	})
 }
 
@@ -160,9 +181,12 @@ func (r *review) tests() answer {
 		return untested("no case got a result after turning the gate on or off in a running cluster.")
 	}
 	cases := func(kind move) int { return len(casesOf(r.concluded(r.after(kind)))) }
-	a := answer{grade: gradeGood, Lead: fmt.Sprintf(
-		"Yes. The gatematrix scenario %s turns the gate on in %s, off in %d and back on in %d, on real clusters. It has %s.",
-		r.Name, count(cases(enabled), "case"), cases(disabled), cases(reenabled), r.tally())}
+	a := answer{Lead: "Yes.", grade: gradeGood}
+	if cases(enabled|reenabled) == 0 || cases(disabled) == 0 {
+		a = answer{Lead: "Only in part.", grade: gradeMixed}
+	}
+	a.Lead += fmt.Sprintf(" The gatematrix scenario %s got results after turning the gate on in %s, off in %d and back on in %d, on real clusters. The report has %s.",
+		r.Name, count(cases(enabled), "case"), cases(disabled), cases(reenabled), r.tally())
 	var checks []string
 	r.eachPhase(func(_ *Case, _ int, p *Phase) {
 		for _, result := range p.Results {
@@ -171,7 +195,7 @@ func (r *review) tests() answer {
 			}
 		}
 	})
-	a.Lines = atMost(distinct(checks), 20)
+	a.Lines = slices.Concat(atMost(distinct(checks), 20), r.leftOut())
 	for _, warning := range r.Warnings {
 		a.Lines = append(a.Lines, "Warning: "+sentence(warning))
 	}
@@ -187,16 +211,21 @@ func (*review) removals() answer {
 	return untested("gatematrix does not look for deprecations or removals.")
 }
 
-// judge answers what happens after one kind of move. It takes a lead for each grade.
-func (r *review) judge(kind move, method string, leads [gradeUntested + 1]string) answer {
+// leads are the ways in which an answer about one kind of move can begin.
+type leads struct {
+	// broke is for a failure that the move brought on, and alsoElse for one that shows without it too.
+	broke, alsoElse       string
+	mixed, good, untested string
+}
+
+// judge answers what happens after one kind of move. gaps say in what ways that move was not tested.
+func (r *review) judge(kind move, gaps []string, method string, say leads) answer {
 	moments := r.after(kind)
 	concluded := r.concluded(moments)
 	if len(concluded) == 0 {
-		a := untested(leads[gradeUntested])
-		a.Lines = r.doubts(moments)
-		return a
+		return r.untold(say.untested, moments)
 	}
-	a := answer{grade: gradeGood, Lines: r.told("Then, with", plainest(concluded))}
+	a := answer{Lead: say.good, grade: gradeGood, Lines: r.told("Then, with", plainest(concluded))}
 	var own []*finding
 	var aside []string
 	for _, f := range r.seenIn(moments) {
@@ -207,16 +236,18 @@ func (r *review) judge(kind move, method string, leads [gradeUntested + 1]string
 			aside = append(aside, f.title())
 		}
 	}
-	reservations := slices.Concat(r.doubts(moments), r.unflipped(kind))
+	reservations := distinct(slices.Concat(r.reservations(moments), gaps))
 	if len(aside) > 0 {
-		reservations = append(reservations, "Broken in some of these cases, but not by this change: "+some(distinct(aside), 3)+". See the question on rollouts.")
+		reservations = append(reservations, "Broken in some of these cases, but also without this change: "+some(distinct(aside), 3)+". See the question on rollouts.")
 	}
 	switch {
+	case slices.ContainsFunc(own, func(f *finding) bool { return f.moves != 0 }):
+		a.Lead, a.grade = say.broke, gradeBad
 	case len(own) > 0:
-		a.grade = gradeBad
+		a.Lead, a.grade = say.alsoElse, gradeBad
 	case len(reservations) > 0:
-		a.grade = gradeMixed
+		a.Lead, a.grade = say.mixed, gradeMixed
 	}
-	a.Lead, a.Lines = leads[a.grade], slices.Concat(findingLines(own), a.Lines, reservations)
+	a.Lines = slices.Concat(findingLines(own), a.Lines, reservations)
 	return r.tested(a, concluded, method).showing(own)
 }

@@ -1,12 +1,9 @@
 package report
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
-
-	"github.com/Masterminds/semver/v3"
 )
 
 // The invariants that a question asks about by name. Any other bears on the question of how a rollout fails.
@@ -22,25 +19,32 @@ func (r *review) rollout() answer {
 	moments := slices.Concat(flips, r.where(func(m moment) bool { return m.at == 0 && m.phase().skewed() }))
 	concluded := r.concluded(moments)
 	if len(concluded) == 0 && len(r.findings) == 0 {
-		a := untested("no case got a result after a flip, or with components that disagree.")
-		a.Lines = r.doubts(moments)
-		return a
+		return r.untold("no case got a result after a flip, or with components that disagree.", moments)
 	}
 	a := answer{Lead: "No failure was seen. ", grade: gradeGood}
-	doubts := r.doubts(moments)
-	if len(r.findings) > 0 {
+	doubts := slices.Concat(r.reservations(moments), r.offTheAxes())
+	if len(r.concluded(r.after(enabled|reenabled))) == 0 {
+		doubts = append(doubts, "Not tested: turning the gate on in a running cluster.")
+	}
+	if len(r.concluded(r.after(disabled))) == 0 {
+		doubts = append(doubts, "Not tested: turning the gate off in a running cluster.")
+	}
+	switch {
+	case slices.ContainsFunc(r.seenIn(moments), func(f *finding) bool { return !f.withGateOff }):
 		a = answer{Lead: "Yes, it can fail, as below. ", grade: gradeBad}
-	} else if len(doubts) > 0 {
+	case len(r.findings) > 0:
+		a = answer{Lead: "Something failed, as below, but the run does not show that a rollout or a rollback causes it. ", grade: gradeBad}
+	case len(doubts) > 0:
 		a = answer{Lead: "No failure was seen, with the reservations below. ", grade: gradeMixed}
 	}
 	held := r.held(flips)
-	a.Lead += r.workloads(held)
+	a.Lead += r.workloads(held, flips)
 
 	var own []*finding
 	var elsewhere []string
 	for _, f := range r.findings {
 		if f.moves&(disabled|reenabled|released) != 0 {
-			elsewhere = append(elsewhere, fmt.Sprintf("Broken by %s, as told under that question: %s", f.moves, sentence(f.title())))
+			elsewhere = append(elsewhere, fmt.Sprintf("Broken after %s, as told under that question: %s", f.moves, sentence(f.title())))
 		} else {
 			own = append(own, f)
 		}
@@ -48,9 +52,19 @@ func (r *review) rollout() answer {
 	midway := r.where(func(m moment) bool { return len(m.Phases) == 1 && m.phase().skewed() })
 	a.Lines = slices.Concat(findingLines(own), atMost(distinct(elsewhere), 10), r.told("Mid-rollout, with", midway), doubts)
 	if len(held) > 0 {
-		a.Lines = append(a.Lines, "Held wherever judged after a flip: "+strings.Join(held, ", ")+".")
+		a.Lines = append(a.Lines, "Held wherever judged after a change: "+strings.Join(held, ", ")+".")
 	}
-	return r.tested(a, concluded, "flipping the gate or setting it differently in each component").showing(own)
+	var methods []string
+	if len(r.concluded(r.after(enabled|disabled|reenabled))) > 0 {
+		methods = append(methods, "flipping the gate")
+	}
+	if slices.ContainsFunc(concluded, func(m moment) bool { return m.phase().skewed() }) {
+		methods = append(methods, "setting the gate differently in the components")
+	}
+	if len(r.concluded(r.after(released))) > 0 {
+		methods = append(methods, "changing the release of components")
+	}
+	return r.tested(a, concluded, listed(methods)).showing(own)
 }
 
 // held names the invariants that held in some of the phases, and broke nowhere.
@@ -74,12 +88,14 @@ func (r *review) broke(invariants ...string) *finding {
 	return nil
 }
 
-func (r *review) workloads(held []string) string {
+func (r *review) workloads(held []string, flips []moment) string {
 	switch {
 	case r.broke(workloadsUndisturbed, workloadsRestart) != nil:
 		return "Running workloads were affected."
+	case len(r.endedPods(flips)) > 0:
+		return "Running workloads may be affected: pods ended or restarted after a change, as below."
 	case slices.Contains(held, workloadsUndisturbed):
-		return "No flip restarted or replaced a running container."
+		return "Of the running containers that were judged, no change restarted or replaced one."
 	}
 	return "Its effect on running workloads was not tested."
 }
@@ -91,10 +107,12 @@ func (r *review) metrics() answer {
 		{writesSettle, "writes that never stop (apiserver_request_total, by resource and subresource)"},
 		{writesAccepted, "writes that the API server refuses (apiserver_request_total, by code)"},
 	} {
-		if f := r.broke(signal[0]); f != nil {
-			signals = append(signals, signal[1])
-			lines = append(lines, fmt.Sprintf("The invariant %s broke in %s.", signal[0], f.extent()))
-			moments = append(moments, moment{f.inCase, max(0, f.phase)})
+		broken := r.where(func(m moment) bool {
+			return slices.ContainsFunc(r.byPhase[m], func(f *finding) bool { return f.Invariant == signal[0] })
+		})
+		if len(broken) > 0 {
+			signals, moments = append(signals, signal[1]), append(moments, broken...)
+			lines = append(lines, fmt.Sprintf("The invariant %s broke in %s.", signal[0], count(len(casesOf(broken)), "case")))
 		}
 	}
 	var exits, reading []string
@@ -112,89 +130,45 @@ func (r *review) metrics() answer {
 		signals = append(signals, "restarts of components (process_start_time_seconds)")
 		lines = append(lines, "Exited by themselves: "+some(distinct(exits), 6)+".")
 	}
-	a := untested("the scenario reads no metric of the feature, and the run broke nothing that a general metric shows.")
+	a := untested("no check that reads a metric held in this run, no component exited, and no loop or refusal of writes was found.")
 	if len(signals) > 0 {
 		a = answer{Lead: "Watch for " + listed(signals) + ".", grade: gradeBad}
 	} else if len(reading) > 0 {
-		a = answer{Lead: "Those that the checks below read.", grade: gradeGood}
+		a = answer{Lead: "The checks below read metrics, and held. The run cannot tell whether those metrics should inform a rollback.", grade: gradeGood}
 	}
-	a.Lines = slices.Concat(lines, r.idleWrites(), atMost(distinct(reading), 10))
+	a.Lines = slices.Concat(lines, r.idleWrites(), atMost(distinct(reading), 10), r.leftOut())
 	return r.tested(a, moments, "watching the components' requests, exits and metrics")
 }
 
-// idleWrites compares the busiest phase with the baseline, both at rest.
+// idleWrites compares the busiest phase with the baseline, both at rest. It gives the
+// counts as they were seen: a few seconds of watching show no rate for a minute.
 func (r *review) idleWrites() []string {
 	var busiest moment
-	most := -1.0
-	for _, m := range r.where(func(m moment) bool { return !m.allOff() }) {
-		if rate := idleRate(*m.phase()); rate != nil && *rate > most {
-			busiest, most = m, *rate
+	var others, baseline []Phase
+	most := 0.0
+	for _, m := range r.where(func(m moment) bool { return idleRate(*m.phase()) != nil }) {
+		if m.allOff() {
+			baseline = append(baseline, *m.phase())
+		} else if others = append(others, *m.phase()); *idleRate(*m.phase()) > most {
+			busiest, most = m, *idleRate(*m.phase())
 		}
 	}
-	if most < 0 {
+	if len(others) == 0 {
 		return nil
 	}
-	line := "Status writes to objects at rest: none"
+	line := "Status writes to objects at rest: " + idleCount(others...)
 	if most > 0 {
-		line = fmt.Sprintf("Status writes to objects at rest: up to %.1f per object and minute (%s)", most, busiest.ID)
+		line = fmt.Sprintf("Status writes to objects at rest, in the busiest phase (phase %d of %s): %s", busiest.at+1, busiest.ID, idleCount(*busiest.phase()))
 	}
-	if _, baseline := r.baselines(); baseline != nil {
-		return []string{fmt.Sprintf("%s. The baseline, with every gate off, is %.1f.", line, *baseline)}
+	line += " of watching, summed over the objects. "
+	if len(baseline) == 0 {
+		return []string{line + "There is no baseline from a case in which every axis is off."}
 	}
-	return []string{line + ". There is no baseline from a case with every gate off."}
+	return []string{line + "The baseline, in which every axis is off, had " + idleCount(baseline...) + "."}
 }
 
-func (r *review) upgrades() answer {
-	const roundTrip = "up down up"
-	var changes []string
-	whole := false
-	for _, c := range casesOf(r.concluded(r.after(released))) {
-		for _, component := range components(r.Scenario, c.Phases[0].Releases) {
-			releases, directions := c.releasePath(component)
-			if len(directions) > 0 {
-				changes = append(changes, component+" "+strings.Join(releases, " -> "))
-				whole = whole || strings.Contains(strings.Join(directions, " "), roundTrip)
-			}
-		}
-	}
-	path := " The upgrade->downgrade->upgrade path was not tested."
-	if whole {
-		path = " The upgrade->downgrade->upgrade path was tested."
-	}
-	tested := "Yes, for these changes of release: " + some(distinct(changes), 8) + "."
-	return r.judge(released, "changing the release of components in a running cluster", [...]string{
-		gradeBad:      tested + path + " Something broke.",
-		gradeMixed:    tested + path + " They broke nothing, with the reservations below.",
-		gradeGood:     tested + path + " Nothing broke.",
-		gradeUntested: "no case got a result after changing a component's release.",
-	})
-}
-
-// releasePath returns the releases that a component ran in turn, and "up" or "down"
-// for each change. It ends before the first phase that was not judged whole.
-func (c *Case) releasePath(component string) (releases, directions []string) {
-	for i := range c.Phases {
-		release := c.Phases[i].Releases[component]
-		if release == "" || c.erred(i) && !c.concluded(i) {
-			break
-		}
-		if i > 0 && release != releases[len(releases)-1] {
-			direction := "up"
-			if compareReleases(release, releases[len(releases)-1]) < 0 {
-				direction = "down"
-			}
-			directions = append(directions, direction)
-		}
-		releases = append(releases, release)
-	}
-	return slices.Compact(releases), directions
-}
-
-func compareReleases(a, b string) int {
-	first, err := semver.NewVersion(a)
-	second, otherErr := semver.NewVersion(b)
-	if err != nil || otherErr != nil {
-		return cmp.Compare(a, b)
-	}
-	return first.Compare(second)
+// idleCount reads "1 in 6 s".
+func idleCount(phases ...Phase) string {
+	writes, objectSeconds := idleTotals(phases)
+	return fmt.Sprintf("%d in %.0f s", writes, objectSeconds)
 }

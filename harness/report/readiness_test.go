@@ -17,6 +17,7 @@ func only(ids ...string) *Scenario {
 	for _, id := range ids {
 		s.Cases = append(s.Cases, *find(&all, id))
 	}
+	s.Selection = &Selection{ScenarioCases: len(ids)}
 	return &s
 }
 
@@ -45,7 +46,7 @@ func TestWithoutAFlipNothingIsClaimedAboutFlips(t *testing.T) {
 func TestAnswersFollowTheFlipsThatRan(t *testing.T) {
 	s := only("apiserver=on,kubelet=re-enable")
 	speak(s)
-	assert.Regexp(t, `^Yes, with the reservations below.
+	assert.Regexp(t, `^Yes, as far as it was tested, with the reservations below.
 Then, with apiserver on, kubelet off: A stored hook is ignored.
 Not tested on: apiserver.
 Tested by turning the gate off .* in 1 case .*
@@ -89,9 +90,9 @@ func TestAFailureIsToldUnderTheChangeThatBringsItOn(t *testing.T) {
 	}
 	assert.Equal(t, []string{"Can the feature be: refuses updates", "How can a rollout : written for ever"}, told)
 	assert.Regexp(t, "^No, ", answerTo(t, &s, "be disabled"))
-	assert.Regexp(t, "^Turning the gate back on broke nothing, with the reservations", answerTo(t, &s, "reenable"))
-	assert.Regexp(t, "(?s)^Yes, it can fail.*Broken by disabling", answerTo(t, &s, "running workloads"))
-	assert.Regexp(t, "(?s)^Watch for writes that never stop.*up to 6.0 per object and minute.*is 0.0", answerTo(t, &s, "metrics"))
+	assert.Regexp(t, "^Turning the gate back on was not seen to break anything, with the reservations", answerTo(t, &s, "reenable"))
+	assert.Regexp(t, "(?s)^Yes, it can fail.*Broken after disabling", answerTo(t, &s, "running workloads"))
+	assert.Regexp(t, "(?s)^Watch for writes that never stop.*busiest phase .*: 1 in 10 s of watching.*had 0 in 10 s", answerTo(t, &s, "metrics"))
 }
 
 func TestAnAnswersCommandShowsItsFailureAfterItsChange(t *testing.T) {
@@ -130,9 +131,12 @@ func TestUpgradesAreNamed(t *testing.T) {
 	for i, release := range []string{"1.9.3", "1.33.4", "1.33.4", "1.33.4"} {
 		c.Phases[i].Releases = map[string]string{"kubelet": release}
 	}
-	assert.Regexp(t, `^Yes, .*: kubelet 1.9.3 -> 1.33.4\. The .* path was not tested`, answerTo(t, s, "upgrade"))
+	assert.Regexp(t, `^Only in part. An upgrade was tested on kubelet. A rollback was not tested. .*: kubelet 1.9.3 -> 1.33.4\. The .* path was not tested`, answerTo(t, s, "upgrade"))
 	c.Phases[2].Releases["kubelet"] = "1.9.3"
-	assert.Contains(t, answerTo(t, s, "upgrade"), "path was tested")
+	assert.Regexp(t, "^Yes, .* path was tested on kubelet", answerTo(t, s, "upgrade"))
+	c.Phases[0].Releases["apiserver"], c.Phases[1].Releases["apiserver"] = "1.32.3", "1.33.4"
+	assert.Regexp(t, "^Only in part. An upgrade was tested on apiserver and kubelet. A rollback was tested on kubelet.", answerTo(t, s, "upgrade"))
+	c.Phases[0].Releases["apiserver"] = "1.33.4"
 	assert.Equal(t, "apiserver on, kubelet on@1.9.3", s.states(&c.Phases[0]))
 }
 

@@ -120,6 +120,12 @@ type Scenario struct {
 	NotInRelease bool   `json:"notInRelease,omitempty"`
 	// Defaults holds, for each component off the axes, the gates' states that it reported.
 	Defaults map[string]map[string]bool `json:"defaults,omitempty"`
+	// Selection says what --check and --case left out. A report from before it was stored has none.
+	Selection *Selection `json:"selection,omitempty"`
+	// EmulatedVersion is the minor that the control plane emulated, if any.
+	EmulatedVersion string `json:"emulatedVersion,omitempty"`
+	// OtherSettings says that the scenario gives the components settings besides its gates.
+	OtherSettings bool `json:"otherSettings,omitempty"`
 	// Notes tell the reader of what else was set, such as gates turned off along with the scenario's.
 	Notes []string `json:"notes,omitempty"`
 	// Warnings are doubts about the scenario itself. They change no verdict, but fail a strict run.
@@ -131,6 +137,16 @@ type Scenario struct {
 	// Probe is set when the scenario was made from an application's manifests.
 	Probe *Probe `json:"probe,omitempty"`
 	Cases []Case `json:"cases"`
+}
+
+// Selection says how much of a scenario, and of its feature, a run was asked for.
+type Selection struct {
+	// ScenarioCases is the number of cases in the whole scenario. A report has fewer after --case, or as one shard.
+	ScenarioCases int `json:"scenarioCases"`
+	// ChecksLeftOut names the checks that --check did not match.
+	ChecksLeftOut []string `json:"checksLeftOut,omitempty"`
+	// ScenariosLeftOut names the run's other scenarios with the same KEP or a same gate, of which nothing was selected.
+	ScenariosLeftOut []string `json:"scenariosLeftOut,omitempty"`
 }
 
 // Axis is a component with the names of its sequences, in the scenario's order.

@@ -21,6 +21,8 @@ type finding struct {
 	*group
 	// moves brought it on. It is empty for one that also shows in a cluster that was never changed.
 	moves move
+	// withGateOff says that it also shows in a new cluster in which every axis is off.
+	withGateOff bool
 }
 
 func newReview(s *Scenario) *review {
@@ -38,6 +40,7 @@ func newReview(s *Scenario) *review {
 		if shows[f] == nil {
 			shows[f] = map[moment]bool{}
 		}
+		f.withGateOff = f.withGateOff || m.at == 0 && len(m.Phases) > 0 && m.phase().allAre(false)
 		if !shows[f][m] {
 			shows[f][m], r.byPhase[m] = true, append(r.byPhase[m], f)
 		}
@@ -56,7 +59,7 @@ func blame(shows map[moment]bool) move {
 		if m.at == 0 {
 			return 0
 		}
-		if moves := m.moves(); !shows[moment{m.Case, m.at - 1}] {
+		if moves := m.latestMoves(); !shows[moment{m.Case, m.at - 1}] {
 			if together |= moves; moves.single() {
 				alone |= moves
 			}
@@ -77,7 +80,7 @@ func (r *review) where(wanted func(moment) bool) []moment {
 
 // after returns the phases that follow any of the moves.
 func (r *review) after(kinds move) []moment {
-	return r.where(func(m moment) bool { return m.moves()&kinds != 0 })
+	return r.where(func(m moment) bool { return m.latestMoves()&kinds != 0 })
 }
 
 func (*review) concluded(moments []moment) []moment {
@@ -131,7 +134,7 @@ func (r *review) seenIn(moments []moment) []*finding {
 		part.places = slices.DeleteFunc(slices.Clone(f.places), func(p problem) bool { return !seen[sighted{f, p.inCase}] })
 		if len(part.places) > 0 {
 			part.problem = part.places[0]
-			findings = append(findings, &finding{&part, f.moves})
+			findings = append(findings, &finding{&part, f.moves, f.withGateOff})
 		}
 	}
 	return findings
@@ -141,7 +144,12 @@ func findingLines(findings []*finding) []string {
 	var lines []string
 	for _, f := range findings {
 		opening := map[Verdict]string{Fail: "FAILED", Known: "Known failure"}[f.Verdict]
-		line := fmt.Sprintf("%s in %s, such as %s: %s %s", opening, f.extent(), f.inCase.ID, sentence(shorten(f.brief(), 400)), f.URL)
+		what := sentence(shorten(f.brief(), 400))
+		if f.Verdict == Known && f.Reason != "" && f.Follows == "" {
+			// One entry may explain several failures.
+			what += " What failed: " + sentence(shorten(f.typedCause().String(), 400))
+		}
+		line := fmt.Sprintf("%s in %s, such as %s: %s %s", opening, f.extent(), f.inCase.ID, what, f.URL)
 		lines = append(lines, strings.TrimSpace(line))
 	}
 	return atMost(lines, 10)
@@ -164,44 +172,6 @@ func (r *review) told(opening string, moments []moment) []string {
 		}
 	}
 	return atMost(lines, 8)
-}
-
-// doubts says what could not be told or judged in the phases.
-func (r *review) doubts(moments []moment) []string {
-	var errs, unjudged []problem
-	for _, m := range moments {
-		for k := range m.phase().Results {
-			switch p := (problem{&m.phase().Results[k], r.Scenario, m.Case, m.at}); {
-			case p.Verdict == Error:
-				errs = append(errs, p)
-			case p.notJudged():
-				unjudged = append(unjudged, p)
-			}
-		}
-	}
-	var lines []string
-	for _, g := range groupBy(errs, byCause) {
-		lines = append(lines, fmt.Sprintf("The harness could not tell in %s: %s", g.extent(), sentence(shorten(g.brief(), 400))))
-	}
-	for _, line := range unjudgedLines(unjudged) {
-		lines = append(lines, "Not judged: "+line+".")
-	}
-	return atMost(lines, 6)
-}
-
-// unflipped names the axes that never made a flip which others made.
-func (r *review) unflipped(kind move) []string {
-	made := map[string]bool{}
-	for _, m := range r.concluded(r.after(kind &^ released)) {
-		for component := range m.phase().Gates {
-			made[component] = made[component] || m.flip(component) == kind
-		}
-	}
-	missing := slices.DeleteFunc(components(r.Scenario, made), func(component string) bool { return made[component] })
-	if len(missing) == 0 {
-		return nil
-	}
-	return []string{"Not tested on: " + listed(missing) + "."}
 }
 
 // gainedOnEnabling names the fields that appeared in stored objects when the gate
@@ -242,6 +212,8 @@ func (p *Phase) busyChecks() map[string]bool {
 	return busy
 }
 
+const runsOne = " The command below runs one of them."
+
 // tested adds how an answer was come by, with the command of the plainest case.
 func (r *review) tested(a answer, moments []moment, method string) answer {
 	if len(moments) == 0 {
@@ -249,7 +221,7 @@ func (r *review) tested(a answer, moments []moment, method string) answer {
 	}
 	a.Method = fmt.Sprintf("Tested by %s, in %s of the scenario %s, on Kubernetes %s.", method, count(len(casesOf(moments)), "case"), r.Name, r.Kubernetes)
 	if a.Command = plainest(moments)[0].Again; a.Command != "" {
-		a.Method += " The command below runs one of them."
+		a.Method += runsOne
 	}
 	return a
 }

@@ -49,6 +49,7 @@ func Prepare(ctx context.Context, all []*scenarios.Scenario, o Options) (*Plan, 
 			return nil, plan.Usagef("cannot save the records: %v; choose another --records", err)
 		}
 	}
+	given := all
 	all, err := withChecks(all, o.Checks)
 	if err != nil {
 		return nil, err
@@ -60,6 +61,7 @@ func Prepare(ctx context.Context, all []*scenarios.Scenario, o Options) (*Plan, 
 	if err != nil {
 		return nil, err
 	}
+	planned.NoteSelection(given)
 	p := &Plan{options: o, planned: planned, folders: map[string]int{}}
 	if !o.DryRun {
 		if err := outdir.Dir(o.Out).Check(p.writes().Names...); err != nil {

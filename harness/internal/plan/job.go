@@ -7,6 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/version"
 
 	"github.com/gatematrix/gatematrix/clusters"
+	"github.com/gatematrix/gatematrix/harness/report"
 	"github.com/gatematrix/gatematrix/matrix"
 	"github.com/gatematrix/gatematrix/scenarios"
 )
@@ -26,6 +27,8 @@ type Job struct {
 	// LacksGate says that the scenario is unreleased, and the release has no such gate.
 	LacksGate bool
 	Notes     []string
+	// Selection is nil until Plan.NoteSelection.
+	Selection *report.Selection
 
 	// Emulated is the minor that the control plane emulates, or empty.
 	Emulated string
