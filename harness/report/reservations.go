@@ -107,14 +107,16 @@ func (*review) restless(moments []moment) []string {
 	return []string{"Not judged: whether the restless objects of these checks keep running and come to rest: " + sentence(some(slices.Sorted(maps.Keys(checks)), 6))}
 }
 
-// endedPods names the pods that went away, failed or restarted after a change, without breaking an
-// invariant. It leaves out a check whose steps may have done that, unless the check has a restless object.
+// endedPods names the pods that went away, failed or restarted after a change, and that
+// workloads-undisturbed says nothing of. It leaves out a check whose steps may have done that, unless the check has a restless object.
 func (*review) endedPods(moments []moment) []string {
 	var pods []string
 	for _, m := range moments {
 		restless, busy, told := m.restlessChecks(), m.phase().busyChecks(), map[[2]string]bool{}
 		for _, result := range m.phase().Results {
-			told[[2]string{result.Check, result.Object}] = true
+			if result.Invariant == workloadsUndisturbed {
+				told[[2]string{result.Check, result.Object}] = true
+			}
 		}
 		for _, change := range m.phase().Changes {
 			if m.at == 0 || kindOf(change.Object) != "Pod" || told[[2]string{change.Check, change.Object}] || busy[change.Check] && !restless[change.Check] {
@@ -134,7 +136,7 @@ func (*review) endedPods(moments []moment) []string {
 	if len(pods) == 0 {
 		return nil
 	}
-	return []string{"Seen after a change, and not counted as a failure: " + some(distinct(pods), 6) + "."}
+	return []string{"Seen after a change, and not judged by " + workloadsUndisturbed + ": " + some(distinct(pods), 6) + "."}
 }
 
 // partlyFlipped says in which components a kind of flip was not tested.

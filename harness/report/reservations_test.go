@@ -58,6 +58,7 @@ func TestAPodThatWasNotJudgedIsNotCalledUndisturbed(t *testing.T) {
 	assert.Contains(t, answerTo(t, &s, "running workloads"), "Of the running containers that were judged, no change", "a step deleted it")
 
 	c.Phases[0].Results[0].Steps[0].Text = "create: pod (restless)"
+	breach(&s, c.ID, 1, "status-holds", "Pod/a", "loses status.podIP")
 	for want, change := range map[string]Change{
 		"was deleted": {Before: "exists"},
 		"failed":      {Path: "status.phase", Before: `"Running"`, After: `"Failed"`},
