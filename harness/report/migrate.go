@@ -128,7 +128,7 @@ func (r *Result) earlierCause(objects []string) Cause {
 		}
 		return Cause{Check: r.Check, Step: step.Text, Kind: r.kindOfSelf(objects), Fault: fault, Words: general(step.Refusal)}
 	case r.Invariant != "" && r.Object != "" && r.Cause != "":
-		return Cause{Invariant: r.Invariant, Kind: r.kindOfObject(), Fault: r.Cause, Component: r.Component, Words: general(r.quotedWords())}
+		return Cause{Invariant: r.Invariant, Kind: r.kindOfObject(), Fault: r.fault(), Component: r.Component, Words: general(r.quotedWords())}
 	}
 	return r.typedCause()
 }
@@ -146,15 +146,22 @@ func (r *Result) quotedWords() string {
 	return strings.TrimSuffix(found[1], ", "+r.Cause)
 }
 
-// kindOfObject is empty for a component, and for a write whose object was not found.
-func (r *Result) kindOfObject() string {
-	if r.Cause == "cannot be listed" {
-		return r.Object
-	}
-	if found := objectName.FindStringSubmatch(r.Object); found != nil {
+// howStopped finds what happened to a container, which its result's Cause did not say.
+var howStopped = regexp.MustCompile(`^container \S+ of \S+ (was restarted|was stopped(: its pod (failed|was deleted or replaced))?)`)
+
+func (r *Result) fault() string {
+	if found := howStopped.FindStringSubmatch(r.Message); found != nil && r.Cause == "though no step touched it" {
 		return found[1]
 	}
-	return ""
+	return r.Cause
+}
+
+// kindOfObject is empty for a component. For a list, and a write whose object was not found, it is the resource.
+func (r *Result) kindOfObject() string {
+	if r.Object == r.Component {
+		return ""
+	}
+	return kindOf(r.Object)
 }
 
 // kindOfSelf returns the kind of the object that a failed step was about, or nothing if that is in doubt.

@@ -39,16 +39,31 @@ func TestCausesAreReadFromEarlierMessages(t *testing.T) {
 		{"no-panics", "scheduler", "in queue.Pop", "scheduler panics: runtime error: nil map, in queue.Pop", "", "runtime error: nil map"},
 		{"no-panics", "kubelet", "kubelet exits unasked", "kubelet exits unasked, with code 1", "", ""},
 		{"status-holds", "Pod/a", "changes status.phase, which was final", "Pod/a changes status.phase, which was final, from Failed to Running: admitted", "Pod", "admitted"},
-		{"workloads-undisturbed", "Pod/db-1", "though no step touched it",
-			"container c of Pod/db-1 was stopped: its pod failed (Evicted), though no step touched it: Stopping db-1", "Pod", "Stopping *"},
 		{"workloads-undisturbed", "Pod/a", "was Ready before the flip, and is not", "Pod/a was Ready before the flip, and is not 9 s after it: probe failed", "Pod", ""},
 		{"writes-accepted", "Pod/a", "kubelet's patch", "kubelet's patch for Pod/a stays refused (3 attempts in 20 s): status.x: Forbidden", "Pod", "status.x: Forbidden"},
-		{"writes-accepted", "leases/a", "kubelet's patch", "kubelet's patch for leases/a stays refused (3 attempts in 20 s): 422 Invalid", "", ""},
+		{"writes-accepted", "leases/a", "kubelet's patch", "kubelet's patch for leases/a stays refused (3 attempts in 20 s): 422 Invalid", "leases", ""},
 		{"writes-settle", "Pod/a", "kubelet keeps writing pods", "kubelet keeps writing pods of a: 3 requests in 20 s, one every 10.0 s", "Pod", ""},
 		{"writes-settle", "Pod/a", "kubelet keeps writing pods", "kubelet keeps writing pods of a: 3 requests in 20 s, one every 10.0 s, refused with 422", "Pod", "refused with *"},
 	} {
-		r := Result{Invariant: test.invariant, Verdict: Fail, Object: test.object, Cause: test.fault, Message: test.message, Component: "c"}
-		assert.Equal(t, Cause{Invariant: test.invariant, Kind: test.kind, Fault: test.fault, Component: "c", Words: test.words}, r.earlierCause(nil), test.message)
+		component := "kubelet"
+		if test.object == "scheduler" {
+			component = test.object
+		}
+		r := Result{Invariant: test.invariant, Verdict: Fail, Object: test.object, Cause: test.fault, Message: test.message, Component: component}
+		assert.Equal(t, Cause{Invariant: test.invariant, Kind: test.kind, Fault: test.fault, Component: component, Words: test.words}, r.earlierCause(nil), test.message)
+	}
+}
+
+func TestAnEarlierMessageSaysWhatHappenedToAContainer(t *testing.T) {
+	for fault, detail := range map[string]string{
+		"was restarted": " (0123456789ab became ba9876543210)", "was stopped": " (exit code 137)",
+		"was stopped: its pod failed": " (Evicted low: memory)", "was stopped: its pod was deleted or replaced": "",
+	} {
+		r := Result{
+			Invariant: workloadsUndisturbed, Object: "Pod/db-1", Cause: "though no step touched it",
+			Message: "container c of Pod/db-1 " + fault + detail + ", though no step touched it: Stopping db-1",
+		}
+		assert.Equal(t, Cause{Invariant: workloadsUndisturbed, Kind: "Pod", Fault: fault, Words: "Stopping *"}, r.earlierCause(nil))
 	}
 }
 

@@ -107,7 +107,7 @@ func (*review) restless(moments []moment) []string {
 	return []string{"Not judged: whether the restless objects of these checks keep running and come to rest: " + sentence(some(slices.Sorted(maps.Keys(checks)), 6))}
 }
 
-// endedPods names the pods that went away, failed or restarted after a change, and that
+// endedPods names the pods that went away, ended or restarted after a change, and that
 // workloads-undisturbed says nothing of. It leaves out a check whose steps may have done that, unless the check has a restless object.
 func (*review) endedPods(moments []moment) []string {
 	var pods []string
@@ -127,6 +127,9 @@ func (*review) endedPods(moments []moment) []string {
 				pods = append(pods, fmt.Sprintf(`a pod of "%s" was deleted`, change.Check))
 			case change.Path == "status.phase" && change.After == `"Failed"`:
 				pods = append(pods, fmt.Sprintf(`a pod of "%s" failed`, change.Check))
+			// An evicted pod whose containers exit with 0 ends as Succeeded.
+			case restless[change.Check] && strings.HasSuffix(change.Path, ".state.running") && change.After == "":
+				pods = append(pods, fmt.Sprintf(`a container of "%s" stopped`, change.Check))
 			// workloads-restart itself restarts pods that are not restless.
 			case restless[change.Check] && strings.HasSuffix(change.Path, ".restartCount") && change.Before != "":
 				pods = append(pods, fmt.Sprintf(`a container of "%s" restarted`, change.Check))

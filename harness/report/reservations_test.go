@@ -62,6 +62,7 @@ func TestAPodThatWasNotJudgedIsNotCalledUndisturbed(t *testing.T) {
 	for want, change := range map[string]Change{
 		"was deleted": {Before: "exists"},
 		"failed":      {Path: "status.phase", Before: `"Running"`, After: `"Failed"`},
+		"stopped":     {Path: "status.containerStatuses[name=c].state.running", Before: "{}"},
 		"restarted":   {Path: "status.containerStatuses[name=c].restartCount", Before: "0", After: "1"},
 	} {
 		change.Check, change.Object = hookCheck, "Pod/a"
