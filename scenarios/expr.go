@@ -51,6 +51,9 @@ func (e *Expr) Reads(variable string) bool {
 	return slices.ContainsFunc(e.uses, func(u use) bool { return u.name == variable })
 }
 
+// ReadsSaved reports whether the expression reads the object that was saved under a name.
+func (e *Expr) ReadsSaved(name string) bool { return slices.Contains(e.uses, use{"saved", name}) }
+
 // Eval judges the expression.
 func (e *Expr) Eval(vars Vars) (bool, error) {
 	value, err := e.value(vars.activation())

@@ -306,6 +306,15 @@ func TestSlowLoops(t *testing.T) {
 			s.add("HorizontalPodAutoscaler/h", "")
 			s.every(15, 900, func() { s.write("controllerManager update horizontalpodautoscalers/status h") })
 		}, "fail HorizontalPodAutoscaler/h: "},
+		{"that of one with a long period", func(s *story) {
+			s.add("HorizontalPodAutoscaler/h", "")
+			for second := 50.0; second < 900; second += 50 {
+				s.at(second, func() {
+					s.write("controllerManager update horizontalpodautoscalers/status h")
+					s.set("h", "status: {conditions: [{type: AbleToScale}]}")
+				})
+			}
+		}, "fail HorizontalPodAutoscaler/h: "},
 		{"endless creating beside a restless object", func(s *story) {
 			given("ConfigMap/c", "", "Deployment/d", "")(s)
 			s.objects["c"].Root.Restless = true

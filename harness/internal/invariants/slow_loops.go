@@ -47,6 +47,27 @@ func (v *view) slowLoop(s stream) (loop stream, suspect bool) {
 	return loop, suspect && v.Now.Sub(s.last().Time) <= longestPeriod
 }
 
+// autoscalerCycle returns how long the check's autoscalers may take to act again, or 0 if it has none.
+// An autoscaler gets its first conditions one period after its creation, which shows how long that period is.
+func (v *view) autoscalerCycle() (cycle time.Duration) {
+	const usual, lag = 15 * time.Second, 3 * time.Second
+	for _, o := range v.Objects {
+		if !is(o, "HorizontalPodAutoscaler") {
+			continue
+		}
+		period := longestPeriod
+		for p := v.Phase; p != nil; p = p.Previous {
+			for _, c := range p.Versions {
+				if c.Lineage[0] == o.Lineage[0] && len(c.Conditions()) > 0 {
+					period = min(period, max(c.Seen.Sub(o.Born), usual)+lag)
+				}
+			}
+		}
+		cycle = max(cycle, period)
+	}
+	return cycle
+}
+
 // wasSetBack reports whether components have changed an object's spec and then changed it back, with no step in between.
 func (v *view) wasSetBack(o record.Object) bool {
 	if is(o, "Node") { // it is tainted for a moment while its kubelet restarts

@@ -14,8 +14,6 @@ import (
 const (
 	// quiet is longer than the kubelet's 10 s cycle, with room for a busy machine.
 	quiet = 12 * time.Second
-	// autoscalerQuiet is longer than the autoscaler's 15 s cycle.
-	autoscalerQuiet = 18 * time.Second
 	// shortQuiet is enough when no component has shown an interest in the objects.
 	shortQuiet = 3 * time.Second
 	// grace lets the work that the steps began finish: starting a pod takes three writes too.
@@ -64,7 +62,7 @@ func writesSettle(v *view, f *Finding) {
 	case suspect != nil:
 		f.await("%s to write %s again", suspect.last().Component, suspect.resource())
 	case silent, looping && (!undecided || v.stalled() >= grace+window):
-	case v.stalled() >= patience:
+	case v.stalled() >= patience+max(needed-quiet, 0):
 		f.add(Breach{Verdict: report.Error, Cause: "neither stopped nor repeated"},
 			"the components' writes got nowhere for %s, but neither stopped nor repeated on any one object", seconds(v.stalled()))
 	default:
@@ -148,8 +146,8 @@ func (s stream) unbroken(from, to time.Time) (found stream) {
 
 // quiet is how long a silence must last to mean that nothing more will come.
 func (v *view) quiet(writes []clusters.Write) time.Duration {
-	if slices.ContainsFunc(v.Objects, func(o record.Object) bool { return is(o, "HorizontalPodAutoscaler") }) {
-		return autoscalerQuiet
+	if cycle := v.autoscalerCycle(); cycle > 0 {
+		return cycle
 	}
 	for _, o := range v.Objects {
 		// A kubelet looks at its node and its pods in every cycle.

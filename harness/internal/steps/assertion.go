@@ -16,7 +16,7 @@ func (r *Runner) noteAssertion(step *scenarios.Step, shown *report.Step) {
 		r.scope.Assert(r.vars.Self)
 	}
 	for name, saved := range r.vars.Saved {
-		if reads(name) {
+		if step.Expr != nil && step.Expr.ReadsSaved(name) || step.Until != nil && step.Until.ReadsSaved(name) {
 			r.scope.Assert(saved)
 		}
 	}
