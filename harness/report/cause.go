@@ -38,6 +38,8 @@ const maxWords = 400
 var (
 	// quotedName matches a name or a value in quotes. A quoted sentence has spaces, and stays.
 	quotedName = regexp.MustCompile(`\\?"[\w.:/@+=<>-]*\\?"`)
+	// quotedConstant matches the name of a gate, or a value of an enum.
+	quotedConstant = regexp.MustCompile(`^\\?"[A-Z][A-Za-z0-9]*\\?"$`)
 	// varying matches a uid, a generated name, an address in memory, a container's id, and a number with its unit.
 	varying = regexp.MustCompile(`[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|[a-z0-9][a-z0-9.-]*-[bcdfghjklmnpqrstvwxz2456789]{5}(\b|_)|` +
 		`\b0x[0-9a-f]+|\b[0-9a-f]{12,}\b|\b\d[\d.:TZhmsµn-]*\b`)
@@ -48,7 +50,12 @@ var (
 // names are those of the objects that it may mention. Redact the message first.
 func GeneralWords(message string, names ...string) string {
 	message, _, _ = strings.Cut(strings.TrimSpace(message), "\n")
-	message = quotedName.ReplaceAllString(message, `"*"`)
+	message = quotedName.ReplaceAllStringFunc(message, func(quoted string) string {
+		if quotedConstant.MatchString(quoted) {
+			return quoted
+		}
+		return `"*"`
+	})
 	message = word.ReplaceAllStringFunc(message, func(w string) string {
 		// A name such as "pod" or "main" is also an ordinary word, and is the same in every run.
 		if strings.ContainsAny(w, "-0123456789") && slices.Contains(names, w) {

@@ -24,7 +24,7 @@ func (r *Report) Summarize() {
 //   - 130 for an interrupted run;
 //   - 1 if something failed, also in a case that erred, or when strict, if there is a known failure or a warning;
 //   - 3 if a case erred;
-//   - 2 if every case was skipped, unless this is one shard of several, or a sweep;
+//   - 2 if every case was skipped, unless this is one shard of several;
 //   - 0.
 func (r *Report) ExitCode(strict bool) int {
 	t := r.tally()
@@ -35,7 +35,7 @@ func (r *Report) ExitCode(strict bool) int {
 		return 1
 	case t[Error] > 0:
 		return 3
-	case r.countCases(func(c *Case) bool { return c.Verdict != Skip }) == 0 && !r.isPart() && !r.isSweep():
+	case r.countCases(func(c *Case) bool { return c.Verdict != Skip }) == 0 && !r.isPart():
 		return 2
 	}
 	return 0

@@ -61,7 +61,7 @@ func TestOnlyAWholeRunOfSkipsIsBadUsage(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, 2, merged.ExitCode(false))
 
-	assert.Equal(t, 0, reportOf(swept(3).Scenarios[2]).ExitCode(true), "a gate without evidence")
+	assert.Equal(t, 2, reportOf(swept(3).Scenarios[2]).ExitCode(true), "a sweep whose only gate has no evidence")
 	assert.Equal(t, 0, reportOf(mixed().Scenarios[2]).ExitCode(true), "a case ran, without the gate")
 }
 

@@ -131,6 +131,7 @@ func TestStatusHolds(t *testing.T) {
 			s.set("p", "status: {phase: Failed, qosClass: null}")
 		}, "fail Pod/p: Pod/p loses status.qosClass"},
 		{"a running pod loses its address", turns("Pod", running, "status: {podIP: null}"), "fail Pod/x: Pod/x loses status.podIP"},
+		{"one that is restless may", func(s *story) { turns("Pod", running, "status: {podIP: null}")(s); s.objects["x"].Root.Restless = true }, "pass"},
 		{"a Node loses its capacity", turns("Node", "status: {capacity: {cpu: a}}", "status: {capacity: null}"), "fail Node/x: "},
 	})
 }

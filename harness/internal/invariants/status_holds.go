@@ -73,7 +73,7 @@ func regressions(before, after record.Object) (all []regression) {
 		all = all[i : i+1]
 	}
 	kept := constant[before.GetKind()]
-	if running := func(o record.Object) bool { return o.Pod != nil && o.Pod.Status.Phase == v1.PodRunning && !o.Leaving() }; running(before) && running(after) {
+	if running := func(o record.Object) bool { return o.Pod != nil && o.Pod.Status.Phase == v1.PodRunning && !o.Leaving() }; running(before) && running(after) && !after.Root.Restless {
 		kept = slices.Concat(kept, whileRunning)
 	}
 	for _, field := range kept {
