@@ -32,7 +32,7 @@ func (c Cause) String() string {
 	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), ": ")
 }
 
-// maxWords is as much of Kubernetes' words as a cause keeps. Longer messages print whole objects.
+// maxWords is as much of Kubernetes' words as a cause keeps.
 const maxWords = 400
 
 var (
@@ -50,7 +50,7 @@ var (
 // names are those of the objects that it may mention. Redact the message first.
 func GeneralWords(message string, names ...string) string {
 	message, _, _ = strings.Cut(strings.TrimSpace(message), "\n")
-	message = quotedName.ReplaceAllStringFunc(message, func(quoted string) string {
+	message = quotedName.ReplaceAllStringFunc(withoutStructs(message), func(quoted string) string {
 		if quotedConstant.MatchString(quoted) {
 			return quoted
 		}
@@ -85,4 +85,22 @@ func (r *Result) typedCause() Cause {
 		c.Words = GeneralWords(r.Message)
 	}
 	return c
+}
+
+// withoutStructs empties the outermost braces. A refusal may print a whole object before it gives its reason.
+func withoutStructs(message string) string {
+	depth := 0
+	return strings.Map(func(r rune) rune {
+		if r == '}' && depth > 0 {
+			depth--
+		}
+		inside := depth > 0
+		if r == '{' {
+			depth++
+		}
+		if inside {
+			return -1
+		}
+		return r
+	}, message)
 }
