@@ -200,7 +200,8 @@ func TestProbeFindsABugAndPinsIt(t *testing.T) {
 	p := start(t, "probe", "--gate", "RelaxedServiceNameValidation", "-f", "testdata/real/ingress.yaml", "--components", "apiserver",
 		"--kubernetes", "1.34.3", "--case", "apiserver=off", "--case", "apiserver=disable", "--save", saved).exits(1)
 	assert.Contains(t, p.printed(), "refused: created with apiserver off")
-	assert.Equal(t, "objects-stay-valid", results(p.report(), report.Fail)[0].Invariant)
+	assert.Equal(t, map[string]report.Verdict{"apiserver=off": report.Fail, "apiserver=disable": report.Fail}, verdicts(p.report()))
+	assert.Equal(t, "objects-stay-valid", results(p.report(), report.Fail)[1].Invariant)
 	r := start(t, "run", saved, "--kubernetes", "1.34.3").exits(0).report()
 	assert.Equal(t, map[string]report.Verdict{"apiserver=off": report.Pass, "apiserver=disable": report.Known}, verdicts(r))
 }
