@@ -45,26 +45,11 @@ func run(t *testing.T, o Options, scenario string) *report.Report {
 	return r
 }
 
-func TestObserveSeesEachPhaseAndLetsCreatesBeRefused(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		var seen []string
-		r := run(t, gated(t, Options{Observe: func(o Observation) {
-			seen = append(seen, fmt.Sprint(o.History, " ", o.Results[0].Steps[0].Verdict, " ", len(o.Objects), " ", o.Objects[0].Root))
-		}}), "matrix: {apiserver: [enable]}\nchecks: [{name: c, each: [{create: secret}, {create: config}]}]")
-		assert.Equal(t, report.Pass, r.Scenarios[0].Verdict)
-		assert.Equal(t, []string{"[apiserver off] skip 1 config", "[apiserver off apiserver on] pass 3 config"}, seen)
-	})
-}
-
 func TestKeptClustersSayWhatIsInThem(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var kept []KeptCluster
-		var files []string
-		run(t, gated(t, Options{
-			Kept: func(_ context.Context, all []KeptCluster) { kept = all }, Keep: func(_ context.Context, all []string) { files = all },
-		}), "matrix: {apiserver: [disable]}\nchecks: [{name: c, each: [{create: config}]}]")
-		assert.Equal(t, []KeptCluster{{"kubeconfig-1", "apiserver off", []KeptNamespace{{"check-0001", "apiserver=disable", "c"}}}}, kept)
-		assert.Equal(t, []string{"kubeconfig-1"}, files)
+		run(t, gated(t, Options{Keep: func(_ context.Context, all []KeptCluster) { kept = all }}), "matrix: {apiserver: [disable]}\nchecks: [{name: c, each: [{create: config}]}]")
+		assert.Equal(t, "[{kubeconfig-1 apiserver off [{check-0001 apiserver=disable c}]}]", fmt.Sprint(kept))
 	})
 }
 
@@ -92,7 +77,7 @@ func TestOnlyAChecksOwnStepsNoticeAMutation(t *testing.T) {
 			found, err := Mutate(t.Context(), []*scenarios.Scenario{fake.Scenario(t, "matrix: {apiserver: [off, on]}\nchecks: "+checks)}, gated(t, Options{Progress: func(Event) {}}))
 			require.NoError(t, err)
 			assert.Contains(t, found[0].String(), "s on 1.33.4: "+want)
-			assert.Equal(t, []bool{want == "noticed nothing", want == "could not tell"}, []bool{found[0].Blind, found[0].Erred})
+			assert.Equal(t, []bool{want == "noticed nothing", want == "could not tell"}, []bool{found[0].NoticedNothing, found[0].Erred})
 		})
 	}
 }

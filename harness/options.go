@@ -5,7 +5,8 @@ import (
 	"regexp"
 
 	"github.com/gatematrix/gatematrix/clusters"
-	"github.com/gatematrix/gatematrix/harness/report"
+	"github.com/gatematrix/gatematrix/harness/internal/schedule"
+	"github.com/gatematrix/gatematrix/harness/internal/walk"
 	"github.com/gatematrix/gatematrix/matrix"
 	"github.com/gatematrix/gatematrix/scenarios"
 )
@@ -43,14 +44,9 @@ type Options struct {
 	// Again returns the command that runs one case alone.
 	Again func(s *scenarios.Scenario, release, caseID string) string
 	// Keep is called once the reports are written. The last clusters, at most Parallel, live until it returns.
-	Keep func(ctx context.Context, kubeconfigs []string)
-	// Kept is Keep, with what is in each cluster.
-	Kept func(ctx context.Context, clusters []KeptCluster)
+	Keep func(ctx context.Context, clusters []KeptCluster)
 	// Progress is called for one event at a time. However slow it is, it holds up no cluster.
 	Progress func(Event)
-	// Observe is called for each phase of a finished case, one at a time. With it,
-	// a refused create is something to observe: it neither fails nor ends its list.
-	Observe func(Observation)
 }
 
 // KeptCluster is a cluster that outlives its run.
@@ -59,43 +55,8 @@ type KeptCluster struct {
 	// State reads "apiserver on, kubelet off".
 	State string
 	// Namespaces are those of the cases that ended in that state.
-	Namespaces []KeptNamespace
+	Namespaces []walk.Namespace
 }
-
-// KeptNamespace says whose objects are in a namespace of a KeptCluster.
-type KeptNamespace struct{ Name, Case, Check string }
 
 // Event is a step forward in a run.
-type Event struct {
-	Scenario, Release string
-	// File is the scenario's.
-	File string
-	// Cluster numbers the run's clusters from 1.
-	Cluster int
-	// Activity says what the cluster does now. It is empty when the cluster is done, or one of the fields below is set.
-	Activity string
-	// Case is a case that has got its verdict.
-	Case *report.Case
-	// Unconfirmed is a case as it stood when its first failure was seen. Its verdict is yet to come.
-	Unconfirmed *report.Case
-	// Warning is a doubt about the scenario, such as a field that the release lacks. The report has it too.
-	Warning     string
-	Done, Total int
-}
-
-// Observation is what a case's objects were like when a phase had settled.
-type Observation struct {
-	Release string
-	// History holds the phases so far, the observed one last.
-	History []matrix.Phase
-	Results []report.Result
-	Objects []Observed
-}
-
-// Observed is an object that a step created, or one that such an object owns.
-type Observed struct {
-	// Root is the key, in the scenario's objects, of the one that the step created.
-	Root    string
-	Owned   bool
-	Content map[string]any
-}
+type Event = schedule.Event

@@ -50,7 +50,7 @@ func (a *app) mutate(ctx context.Context, flags *caseFlags, args []string) error
 	code := 0
 	for _, m := range mutations {
 		fmt.Fprintf(a.stdout, "\n%s\n", printableLines(strings.TrimRight(m.String(), "\n")))
-		if m.Blind {
+		if m.NoticedNothing {
 			code = exitFail
 		} else if m.Erred && code == 0 {
 			code = exitError

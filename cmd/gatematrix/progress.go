@@ -104,8 +104,6 @@ func (p *progress) update(e harness.Event) {
 		if len(lines) == 0 {
 			lines = []string{printable("FAIL (unconfirmed)  " + e.Scenario + "  " + e.Unconfirmed.ID + "  as above")}
 		}
-	case e.Warning != "":
-		lines = append(lines, printable("warning: "+e.Warning))
 	case e.Activity == "":
 		delete(p.activities, key)
 	case e.Activity != p.activities[key]:

@@ -90,12 +90,11 @@ func TestAFailureIsPrintedInFullWhenFirstSeen(t *testing.T) {
 			Results: []report.Result{{Check: "naps", Verdict: report.Fail, Line: 12, Message: "too short"}},
 		}}}
 	}
-	for _, e := range []harness.Event{{Warning: "no such field"}, {Unconfirmed: failing("kubelet=on")}, {Unconfirmed: failing("kubelet=disable")}, {Case: failing("kubelet=on"), Done: 1}} {
+	for _, e := range []harness.Event{{Unconfirmed: failing("kubelet=on")}, {Unconfirmed: failing("kubelet=disable")}, {Case: failing("kubelet=on"), Done: 1}} {
 		e.Scenario, e.Release, e.File, e.Total = "demo", "1.33.4", "demo.yaml", 5
 		p.update(e)
 	}
 	assert.Equal(t, []string{
-		"warning: no such field",
 		"FAIL (unconfirmed)  demo  kubelet=on  phase 1 of 1 (kubelet on)",
 		"          naps",
 		"          demo.yaml:12: too short",

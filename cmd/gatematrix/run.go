@@ -116,7 +116,7 @@ func (a *app) runPlan(ctx context.Context, flags *runFlags, options harness.Opti
 	var kept, presented bool
 	var fault error
 	if flags.keep {
-		options.Kept = func(ctx context.Context, clusters []harness.KeptCluster) {
+		options.Keep = func(ctx context.Context, clusters []harness.KeptCluster) {
 			kept = true
 			progress.stop()
 			// The user looks into a cluster because of the results, so those come first.

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gatematrix/gatematrix/harness"
 	"github.com/gatematrix/gatematrix/harness/internal/fields"
 	"github.com/gatematrix/gatematrix/harness/internal/redact"
 	"github.com/gatematrix/gatematrix/harness/report"
@@ -67,15 +66,6 @@ func (p *Probe) newRecorder() *Recorder {
 		r.secrets.Learn(m.object)
 	}
 	return r
-}
-
-// Observe is for harness.Options.
-func (r *Recorder) Observe(o harness.Observation) {
-	if s := r.begin(o.Release, o.History, o.Results); s != nil {
-		for _, object := range o.Objects {
-			r.see(s, object.Root, object.Owned, object.Content)
-		}
-	}
 }
 
 // begin adds a sighting. It returns nil for a phase with an error, whose objects may be missing for no reason of the gate's.

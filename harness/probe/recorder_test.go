@@ -9,26 +9,25 @@ import (
 	"github.com/stretchr/testify/require"
 	"k8s.io/apimachinery/pkg/util/yaml"
 
-	"github.com/gatematrix/gatematrix/harness"
 	"github.com/gatematrix/gatematrix/harness/report"
 	"github.com/gatematrix/gatematrix/matrix"
 	"github.com/gatematrix/gatematrix/scenarios"
 )
 
 // record shows a recorder an object in every phase of the matrix. An empty status means a refusal.
-func record(t *testing.T, status func(history) string) (*Recorder, *report.Report, []harness.Observation) {
+func record(t *testing.T, status func(history) string) (*Recorder, *report.Report, []observation) {
 	t.Helper()
 	o := options(object("v1", "Service", "name: p", ""))
 	s, err := Scenario(o)
 	require.NoError(t, err)
 	recorder, ran := NewRecorder(o), report.Scenario{Kubernetes: "1.33.4"}
-	var all []harness.Observation
+	var all []observation
 	for _, c := range s.Cases {
 		ran.Cases = append(ran.Cases, report.Case{ID: c.ID, Verdict: report.Pass})
 		for i := range c.Phases {
-			seen := harness.Observation{Release: ran.Kubernetes, History: c.Phases[:i+1]}
+			seen := observation{Release: ran.Kubernetes, History: c.Phases[:i+1]}
 			if text := status(seen.History); text != "" {
-				seen.Objects = []harness.Observed{{Root: "service-p"}}
+				seen.Objects = []observed{{Root: "service-p"}}
 				require.NoError(t, yaml.Unmarshal([]byte("status: "+text), &seen.Objects[0].Content))
 			} else if i == 0 {
 				seen.Results = []report.Result{{Steps: []report.Step{{Object: "service-p", Refusal: "no"}}}}
@@ -94,4 +93,25 @@ func TestDifferencesAreDescribedAndPinned(t *testing.T) {
 		}
 	}
 	assert.Positive(t, judged)
+}
+
+// observation is what a case's objects were like when a phase had settled.
+type observation struct {
+	Release string
+	History history
+	Results []report.Result
+	Objects []observed
+}
+
+type observed struct {
+	Root    string
+	Content map[string]any
+}
+
+func (r *Recorder) Observe(o observation) {
+	if s := r.begin(o.Release, o.History, o.Results); s != nil {
+		for _, object := range o.Objects {
+			r.see(s, object.Root, false, object.Content)
+		}
+	}
 }

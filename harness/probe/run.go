@@ -8,7 +8,6 @@ import (
 
 	"github.com/gatematrix/gatematrix/clusters"
 	"github.com/gatematrix/gatematrix/harness"
-	"github.com/gatematrix/gatematrix/harness/internal/engine"
 	"github.com/gatematrix/gatematrix/harness/internal/judge"
 	"github.com/gatematrix/gatematrix/harness/internal/plan"
 	"github.com/gatematrix/gatematrix/harness/report"
@@ -83,7 +82,7 @@ func (p *Plan) Describe(w io.Writer) {
 
 // Run is harness.Plan.Run, with the answer in each scenario's Probe.
 func (p *Plan) Run(ctx context.Context) (*report.Report, error) {
-	return engine.Run(ctx, (*engine.Plan)(p.plan), engine.Mode{
+	return p.plan.RunMode(ctx, harness.Mode{
 		Finished: func(c *judge.Case) { p.progress.release(p.recorder.blockers(p.recorder.read(c))) },
 		Amend: func(r *report.Report) {
 			for i := range r.Scenarios {

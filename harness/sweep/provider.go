@@ -73,18 +73,14 @@ func (c sharedCluster) Close() error {
 // finish lends the kept clusters to the options' callbacks, and then removes them.
 func (p *sharedProvider) finish(ctx context.Context, o harness.Options) error {
 	var kept []harness.KeptCluster
-	var files []string
 	var errs []error
 	for _, cluster := range p.kept {
 		if file, err := cluster.Kubeconfig(); err == nil { // One that has broken is of no use.
-			files, kept = append(files, file), append(kept, harness.KeptCluster{Kubeconfig: file, State: "as its last phase left it"})
+			kept = append(kept, harness.KeptCluster{Kubeconfig: file, State: "as its last phase left it"})
 		}
 	}
-	if o.Keep != nil && len(files) > 0 && ctx.Err() == nil {
-		o.Keep(ctx, files)
-	}
-	if o.Kept != nil && len(files) > 0 && ctx.Err() == nil {
-		o.Kept(ctx, kept)
+	if o.Keep != nil && len(kept) > 0 && ctx.Err() == nil {
+		o.Keep(ctx, kept)
 	}
 	for _, cluster := range p.kept {
 		errs = append(errs, cluster.Close())

@@ -22,7 +22,7 @@ import (
 	"github.com/gatematrix/gatematrix/scenarios"
 )
 
-// Options says which gates to sweep, and how to run them. Observe and ReleaseFor are not used.
+// Options says which gates to sweep, and how to run them. ReleaseFor is not used.
 type Options struct {
 	harness.Options
 	// Gates are the names of the gates. Default: all of the Stages.
@@ -213,7 +213,7 @@ func (p *Plan) Run(ctx context.Context) (*report.Report, error) {
 	started := time.Now()
 	r := &report.Report{FormatVersion: report.FormatVersion, Version: p.options.Version, Started: started.UTC().Truncate(time.Second), Shard: p.shard}
 	provider := newSharedProvider(p.options.Provider)
-	if p.options.Keep != nil || p.options.Kept != nil {
+	if p.options.Keep != nil {
 		provider.most = p.options.Parallel
 	}
 	var errs []error

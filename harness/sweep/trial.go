@@ -11,7 +11,6 @@ import (
 	"slices"
 
 	"github.com/gatematrix/gatematrix/harness"
-	"github.com/gatematrix/gatematrix/harness/internal/engine"
 	"github.com/gatematrix/gatematrix/harness/internal/judge"
 	"github.com/gatematrix/gatematrix/harness/report"
 	"github.com/gatematrix/gatematrix/harness/sweep/internal/script"
@@ -75,7 +74,7 @@ func (r *run) execute(ctx context.Context, file string, text []byte, caseID stri
 		return outcome{}, err
 	}
 	var c outcome
-	result, err := engine.Run(ctx, (*engine.Plan)(plan), engine.Mode{Finished: func(judged *judge.Case) { c.crowded = judged.Crowded }})
+	result, err := plan.RunMode(ctx, harness.Mode{Finished: func(judged *judge.Case) { c.crowded = judged.Crowded }})
 	if result == nil {
 		return outcome{}, err
 	}

@@ -83,7 +83,7 @@ func (v *view) unreadySince(pod record.Object) (since time.Time) {
 // unreadyWasAsked reports whether a container has finished its work, or a step came while the pod could still be Ready.
 func (v *view) unreadyWasAsked(pod record.Object) bool {
 	finished := slices.ContainsFunc(pod.Pod.Status.ContainerStatuses, func(c v1.ContainerStatus) bool {
-		return c.State.Running == nil && (mayFinish(pod.Pod, c.Name) || outlived(pod.Pod, c.Name))
+		return c.State.Running == nil && (mayFinish(pod.Pod, c.Name) || helperIsDone(pod.Pod, c.Name))
 	})
 	// A restart of the kubelet makes a pod unready for a moment, so a step in that time counts too.
 	tooLate := latest(v.unreadySince(pod), v.Resumed.Add(quiet))

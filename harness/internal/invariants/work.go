@@ -96,7 +96,7 @@ func (v *view) waitsForPods(owner record.Object) bool {
 	minReady := time.Duration(owner.Number("spec", "minReadySeconds")) * time.Second
 	unavailable := minReady > 0 && owner.Number("status", "availableReplicas") < owner.Number("status", "replicas")
 	return slices.ContainsFunc(v.below(owner), func(o record.Object) bool {
-		return o.Leaving() || o.Pod != nil && (!o.Ready() || unavailable && v.Now.Sub(o.Seen) < minReady+workPatience)
+		return o.Leaving() || o.Pod != nil && (!o.Ready() || unavailable && v.Now.Sub(o.Seen) < minReady+workTimeout)
 	})
 }
 

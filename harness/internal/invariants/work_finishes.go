@@ -11,11 +11,11 @@ import (
 )
 
 const (
-	// workPatience is how long work may stand still. It is twice the longest
+	// workTimeout is how long work may stand still. It is twice the longest
 	// period of a controller's own: the garbage collector's look for new kinds.
-	workPatience = time.Minute
-	// softPatience is how long a phase waits for work that something unseen may block.
-	softPatience = 30 * time.Second
+	workTimeout = time.Minute
+	// softTimeout is how long a phase waits for work that something unseen may block.
+	softTimeout = 30 * time.Second
 )
 
 // task is work that a component owes an object.
@@ -29,8 +29,8 @@ type task struct {
 	soft bool
 }
 
-// owed lists the kinds of work. Each function returns nil if there is none, or something blocks it.
-var owed = []func(*view, record.Object) *task{
+// workKinds lists the kinds of work. Each function returns nil if there is none, or something blocks it.
+var workKinds = []func(*view, record.Object) *task{
 	deletion, collection, generation, replicas, rollout, readyCount, jobEnd, jobExpiry, endpoints, binding,
 	scheduling, podStart, containerRestart, podReady, podEnd,
 }
@@ -44,7 +44,7 @@ func workFinishes(v *view, f *Finding) {
 		if o.Root.Restless {
 			continue
 		}
-		for _, work := range owed {
+		for _, work := range workKinds {
 			t := work(v, o)
 			if t == nil {
 				continue
@@ -52,8 +52,8 @@ func workFinishes(v *view, f *Finding) {
 			idle := min(v.stalled(), v.Now.Sub(cmp.Or(t.due, v.Resumed)))
 			switch {
 			case slices.ContainsFunc(refused(), func(r refusal) bool { return r.blocks(o, t) }): // that is for writes-accepted
-			case idle >= workPatience && slices.ContainsFunc(since(v.Writes, v.Now.Add(-quiet)), o.Is): // a loop, which is for writes-settle
-			case idle < softPatience, !t.soft && idle < workPatience:
+			case idle >= workTimeout && slices.ContainsFunc(since(v.Writes, v.Now.Add(-quiet)), o.Is): // a loop, which is for writes-settle
+			case idle < softTimeout, !t.soft && idle < workTimeout:
 				f.await("%s, which %s", o, t.cause)
 			case t.soft:
 				f.add(about(o, t.component, t.cause).unjudged(), "%s %s after %s, but may be waiting for something that cannot be seen", o, t.cause, seconds(idle))

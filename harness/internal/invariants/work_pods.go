@@ -90,7 +90,7 @@ func (v *view) saidWhyNoRestart(pod record.Object, container string, ended time.
 			if e.UID != pod.Lineage[0] || !e.Warning || e.Container != "" && e.Container != container {
 				return false
 			} else if e.Reason == "BackOff" { // the kubelet does not repeat the Event for each attempt
-				return v.Now.Sub(latest(ended, v.Resumed)) < longestBackOff+workPatience
+				return v.Now.Sub(latest(ended, v.Resumed)) < longestBackOff+workTimeout
 			}
 			return e.Reason != "Unhealthy" && !e.Seen.Before(ended.Add(-auditLag))
 		}) {

@@ -12,8 +12,8 @@ import (
 )
 
 // given tells of objects that stay as they are: pairs of an id and its content.
-func given(pairs ...string) func(*story) {
-	return func(s *story) {
+func given(pairs ...string) func(*recording) {
+	return func(s *recording) {
 		for i := 0; i < len(pairs); i += 2 {
 			s.add(pairs[i], pairs[i+1])
 		}
@@ -31,35 +31,35 @@ func TestWorkFinishes(t *testing.T) {
 			"EndpointSlice/e/s", "endpoints: [{targetRef: {uid: p}, conditions: {ready: " + ready + "}}]",
 		}
 	}
-	besideSidecar := func(started, status string) func(*story) {
-		return func(s *story) {
+	besideSidecar := func(started, status string) func(*recording) {
+		return func(s *recording) {
 			s.add("Pod/p", "spec: {nodeName: node, restartPolicy: Always, containers: [{name: main}], initContainers: [{name: side, restartPolicy: Always}]}")
 			s.set("p", "status: {initContainerStatuses: [{name: side, started: "+started+"}], "+status+"}")
 			s.start("p", "side", "s-1")
 		}
 	}
-	judgeTales(t, scenarios.WorkFinishes, []tale{
-		{"an owner that catches up in time", func(s *story) {
+	judgeCases(t, scenarios.WorkFinishes, []testCase{
+		{"an owner that catches up in time", func(s *recording) {
 			s.add("ReplicaSet/r", behind)
 			s.at(50, func() { s.set("r", "status: {observedGeneration: 2}") })
 		}, "pass"},
 		{"one that does not", given("DaemonSet/d", behind), `fail DaemonSet/d: DaemonSet/d has not caught up with its generation \(1 of 2\), and controllerManager has done nothing about it for 60 s`},
-		{"one that a refusal blocks", func(s *story) {
+		{"one that a refusal blocks", func(s *recording) {
 			s.add("ReplicaSet/r", behind)
 			s.write("controllerManager create pods", 403, `pods "r-" is forbidden: exceeded quota`)
 		}, "pass"},
-		{"one that a loop keeps behind", func(s *story) {
+		{"one that a loop keeps behind", func(s *recording) {
 			s.add("Deployment/d", behind)
 			s.every(1, 900, func() { s.write("controllerManager update deployments/status d") })
 		}, "pass"},
 		{"a kind that no controller owns", given("Widget/w", behind), ""},
 		{"missing pods", given("ReplicaSet/r", "spec: {replicas: 2}"), `fail ReplicaSet/r: .*pods that it asks for \(0 of 2\)`},
-		{"a StatefulSet that waits for its first pod", func(s *story) {
+		{"a StatefulSet that waits for its first pod", func(s *recording) {
 			s.add("StatefulSet/s", "spec: {replicas: 2}")
 			s.pod("p/s", "readinessGates: [{conditionType: a}]")
 			s.set("p", unready)
 		}, "pass"},
-		{"and one that need not", func(s *story) { s.add("StatefulSet/s", "spec: {replicas: 2}"); s.pod("p/s", "") }, "fail StatefulSet/s: "},
+		{"and one that need not", func(s *recording) { s.add("StatefulSet/s", "spec: {replicas: 2}"); s.pod("p/s", "") }, "fail StatefulSet/s: "},
 		{"a rollout that has stopped", given("Deployment/d", "spec: {replicas: 2}, status: {updatedReplicas: 1}"), `fail Deployment/d: .*\(1 of 2 pods are up to date\)`},
 		{"or is paused", given("Deployment/d", "spec: {replicas: 2, paused: true}"), "pass"},
 		{"or partitioned", given("StatefulSet/s", "spec: {replicas: 1, updateStrategy: {type: RollingUpdate, rollingUpdate: {partition: 1}}}, status: {replicas: 1}"), "pass"},
@@ -68,7 +68,7 @@ func TestWorkFinishes(t *testing.T) {
 		{"whose pods have failed too often", given("Job/j", job, "Pod/p/j", failed, "Pod/q/j", failed), "fail Job/j: Job/j has not ended"},
 		{"that never begins", given("Job/j", job), "fail Job/j: Job/j starts no pod"},
 		{"that backs off", given("Job/j", job, "Pod/p/j", failed), "pass"},
-		{"that is at work", func(s *story) { s.add("Job/j", job); s.pod("p/j", batch) }, "pass"},
+		{"that is at work", func(s *recording) { s.add("Job/j", job); s.pod("p/j", batch) }, "pass"},
 		{"that another controller manages", given("Job/j", "spec: {parallelism: 1, managedBy: other}"), "pass"},
 		{"past its time to live", given("Job/j", `spec: {ttlSecondsAfterFinished: 5}, status: {completionTime: "2029-12-31T23:59:00Z", conditions: [{type: Complete, status: "True"}]}`), "fail Job/j: .*time to live"},
 
@@ -77,7 +77,7 @@ func TestWorkFinishes(t *testing.T) {
 		{"for someone's finalizer", given("ConfigMap/c", gone+", finalizers: [example.com/keep]}"), "pass"},
 		{"for Kubernetes' own", given("Job/j", "spec: {suspend: true}", "Pod/p/j", gone+", finalizers: [batch.kubernetes.io/job-tracking]}"), `fail Pod/p: .*finalizers \[batch`},
 		{"for a dependent that someone keeps", given("ConfigMap/c", gone+", finalizers: [foregroundDeletion]}", "Secret/s/c", gone+", finalizers: [keep]}"), "pass"},
-		{"a dependent outlives its owner", func(s *story) { given("ConfigMap/c", "", "Secret/s/c", "")(s); s.remove("c") }, "fail Secret/s: .*deleted owner ConfigMap/c"},
+		{"a dependent outlives its owner", func(s *recording) { given("ConfigMap/c", "", "Secret/s/c", "")(s); s.remove("c") }, "fail Secret/s: .*deleted owner ConfigMap/c"},
 
 		{"a namespace", given("Namespace/n", gone+"}"), "fail Namespace/n: "},
 		{"in which someone keeps an object", given("Namespace/n", gone+`}, status: {conditions: [{type: NamespaceFinalizersRemaining, status: "True"}]}`), "pass"},
@@ -90,14 +90,14 @@ func TestWorkFinishes(t *testing.T) {
 		{"a pod that the scheduler ignores", given("Pod/p", unplaced), "fail Pod/p: .*and scheduler has done nothing"},
 		{"or calls unschedulable", given("Pod/p", unplaced+`, status: {conditions: [{type: PodScheduled, status: "False"}]}`), "pass"},
 		{"a pod that the kubelet ignores", given("Pod/p", placed), "fail Pod/p: .*neither starts nor says why"},
-		{"or complains about", func(s *story) { s.add("Pod/p", placed); s.event("p", "FailedMount", "") }, "pass"},
+		{"or complains about", func(s *recording) { s.add("Pod/p", placed); s.event("p", "FailedMount", "") }, "pass"},
 		{"a pod whose containers have ended", given("Pod/p", "spec: {restartPolicy: Never}, status: {phase: Running, "+ended+"}"), "fail Pod/p: .*though its containers have"},
 		{"a container that is not restarted", besideSidecar("true", "phase: Running, "+ended), `fail Pod/p: .*does not restart a container that has ended \(main\)`},
-		{"while the kubelet backs off", func(s *story) { besideSidecar("true", "phase: Running, "+ended)(s); s.event("p", "BackOff", "") }, "pass"},
+		{"while the kubelet backs off", func(s *recording) { besideSidecar("true", "phase: Running, "+ended)(s); s.event("p", "BackOff", "") }, "pass"},
 		{"one that never follows its sidecar", besideSidecar("true", "phase: Pending"), "fail Pod/p: .*neither starts nor says why"},
 		{"which is still starting", besideSidecar("false", "phase: Pending"), "pass"},
-		{"a pod that is not Ready for no reason", func(s *story) { s.pod("p", ""); s.set("p", unready) }, "fail Pod/p: .*has no probe"},
-		{"work that was refused before the flip", func(s *story) {
+		{"a pod that is not Ready for no reason", func(s *recording) { s.pod("p", ""); s.set("p", unready) }, "fail Pod/p: .*has no probe"},
+		{"work that was refused before the flip", func(s *recording) {
 			s.add("ReplicaSet/r", "spec: {replicas: 1}")
 			s.write("controllerManager create pods", 403, `pods "r-" is forbidden: exceeded quota`)
 			s.flip()
@@ -105,41 +105,43 @@ func TestWorkFinishes(t *testing.T) {
 	})
 }
 
-func seen(cluster record.Cluster) func(*story) { return func(s *story) { s.Cluster = &cluster } }
+func seen(cluster record.Cluster) func(*recording) {
+	return func(s *recording) { s.Cluster = &cluster }
+}
 
 func TestClusterWorks(t *testing.T) {
-	stuck := func(canary record.Canary, tell func(*story)) func(*story) {
-		return func(s *story) {
-			own := newStory(s.T)
+	stuck := func(canary record.Canary, build func(*recording)) func(*recording) {
+		return func(s *recording) {
+			own := newRecording(s.T)
 			own.add("Deployment/canary", "")
-			tell(own)
+			build(own)
 			own.Objects, canary.Record = own.snapshot(), &own.Phase
 			s.Cluster = &record.Cluster{Canary: &canary, Complaints: map[clusters.Component]string{clusters.Scheduler: "failed to list"}}
 		}
 	}
 	const pod = "Pod/p/canary"
-	tales := []tale{
+	testCases := []testCase{
 		{"it comes and goes", stuck(record.Canary{Ready: true, Removed: true}, nothing), "pass"},
 		{"refused", stuck(record.Canary{Refusal: "no"}, nothing), `fail is refused \(apiserver\): no`},
-		{"no pod", stuck(record.Canary{}, func(s *story) { s.write("controllerManager create pods", 500, "broken") }), `fail gets no pod \(controllerManager\): broken`},
+		{"no pod", stuck(record.Canary{}, func(s *recording) { s.write("controllerManager create pods", 500, "broken") }), `fail gets no pod \(controllerManager\): broken`},
 		{"not scheduled", stuck(record.Canary{}, given(pod, "")), `fail not scheduled \(scheduler\): failed to list`},
 		{"not Ready", stuck(record.Canary{}, given(pod, "spec: {nodeName: node}")), `fail does not become Ready \(kubelet\)`},
 		{"not removed", stuck(record.Canary{Ready: true}, given(pod, `metadata: {deletionTimestamp: "2030-01-01T00:00:00Z"}`)), `fail cannot be deleted \(kubelet\)`},
 		{"the scenario's own policy", stuck(record.Canary{Refusal: `admission webhook "w" denied`}, nothing), "skip admission webhook"},
 		{"a node that the scenario has filled", stuck(record.Canary{}, given(pod, `status: {conditions: [{type: PodScheduled, status: "False", message: Too many pods}]}`)), "skip Too many pods"},
 	}
-	for i := range tales {
-		tales[i].want = strings.Replace(tales[i].want, " ", " Deployment/canary: .*", 1)
+	for i := range testCases {
+		testCases[i].want = strings.Replace(testCases[i].want, " ", " Deployment/canary: .*", 1)
 	}
-	judgeTales(t, scenarios.ClusterWorks, tales)
+	judgeCases(t, scenarios.ClusterWorks, testCases)
 }
 
 func TestComponentsStart(t *testing.T) {
-	refuses := func(refusal clusters.StartError) func(*story) {
+	refuses := func(refusal clusters.StartError) func(*recording) {
 		refusal.Component, refusal.Reason = clusters.Kubelet, "why"
 		return seen(record.Cluster{Refusal: &refusal})
 	}
-	judgeTales(t, scenarios.ComponentsStart, []tale{
+	judgeCases(t, scenarios.ComponentsStart, []testCase{
 		{"all start", seen(record.Cluster{}), "pass"},
 		{"one exits", refuses(clusters.StartError{}), "fail kubelet: kubelet exits: why"},
 		{"one is never ready", refuses(clusters.StartError{Unready: true}), "fail kubelet: kubelet never becomes ready: why"},
@@ -152,14 +154,14 @@ func TestNoPanics(t *testing.T) {
 	exit := func(code int) []clusters.Exit {
 		return []clusters.Exit{{Component: clusters.Kubelet, Code: code, Reason: "why"}}
 	}
-	configured := func(code int) func(*story) {
-		return func(s *story) {
+	configured := func(code int) func(*recording) {
+		return func(s *recording) {
 			s.add("Node/node", "spec: {}")
 			s.step(scenarios.Patch, "node", "spec: {configSource: {}}")
 			s.Cluster = &record.Cluster{Exits: exit(code)}
 		}
 	}
-	judgeTales(t, scenarios.NoPanics, []tale{
+	judgeCases(t, scenarios.NoPanics, []testCase{
 		{"none", seen(record.Cluster{}), "pass"},
 		{"one that is recovered", seen(record.Cluster{Panics: panics}), "fail kubelet: kubelet panics: nil map, in k8s.io/x.F"},
 		{"one without a stack", seen(record.Cluster{Panics: []record.Panic{{Component: clusters.APIServer, Text: "x"}}}), "fail apiserver: apiserver panics: x"},
@@ -177,10 +179,10 @@ func TestAPhaseWaitsOutAnObstacleThatPasses(t *testing.T) {
 		"failed to sync secret cache":                               true,
 		`secret "s" not found`:                                      false,
 	} {
-		s := newStory(t)
+		s := newRecording(t)
 		s.add("Pod/p", "spec: {nodeName: node}")
 		s.event("p", "FailedMount", message)
 		began := s.Now
-		assert.Equal(t, waits, s.settle().Now.Sub(began) >= softPatience, message)
+		assert.Equal(t, waits, s.settle().Now.Sub(began) >= softTimeout, message)
 	}
 }

@@ -24,10 +24,10 @@ func workloadsRestart(v *view, f *Finding) {
 		}
 		words, _ := (&record.Phase{Objects: record.Snapshot{r.After}, Events: r.Events}).Obstacle(r.After.Lineage[0])
 		b := about(r.Pod, v.kubeletOf(r.Pod.Pod), "does not start again").quoting(words)
-		stripped := v.everActed(func(a record.Action) bool {
+		lacksDeletedObject := v.everActed(func(a record.Action) bool {
 			return a.Verb == scenarios.Delete && a.Ref.Resource != kube.Pods && strings.Contains(words, `"`+a.Ref.Name+`" not found`)
 		})
-		if stripped || stillStarting(r.After.Pod) {
+		if lacksDeletedObject || stillStarting(r.After.Pod) {
 			f.add(b.unjudged(), "%s had not started again %s after its sandbox was killed%s: %s", r.Pod, seconds(r.Waited), tried, cmp.Or(words, "an init container is at work"))
 			continue
 		}

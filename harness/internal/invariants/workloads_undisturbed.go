@@ -58,13 +58,13 @@ func (v *view) judgeContainer(f *Finding, before record.Object, c clusters.Conta
 	var cause, detail string
 	switch {
 	case slices.Contains(v.Containers, c) && !pod.Leaving() && pod.Pod.Status.Phase != v1.PodFailed:
-		if f.Judged = true; killed && v.Now.Sub(killing.Seen) < gracePeriod(pod.Pod)+statusLag && !v.stopWasAsked(pod, c) && !outlived(pod.Pod, c.Name) {
+		if f.Judged = true; killed && v.Now.Sub(killing.Seen) < gracePeriod(pod.Pod)+statusLag && !v.stopWasAsked(pod, c) && !helperIsDone(pod.Pod, c.Name) {
 			f.await("container %s of %s, which the kubelet is stopping", c.Name, before)
 		}
 		return
 	case v.stopWasAsked(pod, c), pod.Leaving() && v.endWasAsked(before, c.ID), v.pastDeadline(pod):
 		return
-	case !killed && end != nil && mayFinish(pod.Pod, c.Name) && end.ExitCode == 0, outlived(pod.Pod, c.Name):
+	case !killed && end != nil && mayFinish(pod.Pod, c.Name) && end.ExitCode == 0, helperIsDone(pod.Pod, c.Name):
 		return
 	case !killed && end != nil && mayFinish(pod.Pod, c.Name) && end.ExitCode < 128 && pod.Pod.Status.Reason == "", byItself && v.restartsItself(before, c.Name),
 		byProbe && v.wasUnhealthy(before, c.Name):
@@ -128,8 +128,8 @@ func sidecar(pod *v1.Pod, name string) bool {
 	})
 }
 
-// outlived reports whether a container is a sidecar or a debugger whose pod has done its work. The kubelet then stops it.
-func outlived(pod *v1.Pod, name string) bool {
+// helperIsDone reports whether a container is a sidecar or a debugger whose pod has done its work. The kubelet then stops it.
+func helperIsDone(pod *v1.Pod, name string) bool {
 	helper := sidecar(pod, name) || slices.ContainsFunc(pod.Spec.EphemeralContainers, func(c v1.EphemeralContainer) bool { return c.Name == name })
 	return helper && pod.Spec.RestartPolicy != v1.RestartPolicyAlways && allEnded(pod)
 }

@@ -17,10 +17,10 @@ import (
 )
 
 const (
-	// insisting is how long a component must have kept trying for a refusal to be no passing state of a cache.
-	insisting = 10 * time.Second
-	// standing is how long such a refusal must then have stood.
-	standing = 30 * time.Second
+	// retriedFor is how long a component must have kept trying for a refusal to be no passing state of a cache.
+	retriedFor = 10 * time.Second
+	// refusedFor is how long such a refusal must then have stood.
+	refusedFor = 30 * time.Second
 	// slowestRetry is longer than the minute after which a kubelet syncs every pod again.
 	slowestRetry = 70 * time.Second
 )
@@ -41,15 +41,15 @@ func writesAccepted(v *view, f *Finding) {
 		b := v.breachOf(refused, cause).quoting(words)
 		o, known := v.concerns(w)
 		age := v.Now.Sub(refused[0].Time)
-		insists := refused.span() >= insisting
+		keepsTrying := refused.span() >= retriedFor
 		over := known && o.Gone || v.actedOnSince(o, w.Time)
 		switch {
 		case v.refusedByScenario(words):
 			f.add(b.unjudged(), "%s for %s is refused by what the scenario has made, or lacks: %s", cause, b.Object, words)
-		case over && !insists:
-		case !over && (age < standing || !insists && age < slowestRetry):
+		case over && !keepsTrying:
+		case !over && (age < refusedFor || !keepsTrying && age < slowestRetry):
 			f.await("%s to try its %s for %s again", w.Component, what, b.Object)
-		case !insists && known && v.overtaken(w, o):
+		case !keepsTrying && known && v.overtaken(w, o):
 		default:
 			f.add(b, "%s for %s stays refused (%s in %s)%s", cause, b.Object, attempts(len(refused)), seconds(age),
 				colon(cmp.Or(words, fmt.Sprint(w.Code, " ", w.Reason))))
@@ -99,7 +99,7 @@ func (v *view) standingRefusals() (all []stream) {
 func (v *view) counts(w clusters.Write) bool {
 	switch w.Code {
 	case http.StatusBadRequest, http.StatusForbidden, http.StatusRequestEntityTooLarge, http.StatusUnprocessableEntity, http.StatusInternalServerError:
-		return !lostRace.MatchString(w.Message) && !kube.FromPlumbing(w.Message)
+		return !lostRace.MatchString(w.Message) && !kube.AboutClusterHealth(w.Message)
 	}
 	return false
 }

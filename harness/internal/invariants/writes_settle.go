@@ -20,8 +20,8 @@ const (
 	grace = 10 * time.Second
 	// window is the span in which three writes make a loop.
 	window = 35 * time.Second
-	// patience ends the wait when writes neither stop, nor get anywhere, nor repeat on any one object.
-	patience = 2 * (grace + window)
+	// longestWithoutProgress ends the wait when writes neither stop, nor get anywhere, nor repeat on any one object.
+	longestWithoutProgress = 2 * (grace + window)
 )
 
 func writesSettle(v *view, f *Finding) {
@@ -41,7 +41,7 @@ func writesSettle(v *view, f *Finding) {
 	undecided := v.Now.Sub(lastStep) < needed
 	var suspect stream
 	for _, s := range streams(writes, nil) {
-		loop, active := v.futile(s), v.Now.Sub(s.last().Time) < quiet && !silent
+		loop, active := v.withoutEffect(s), v.Now.Sub(s.last().Time) < quiet && !silent
 		if recent := since(s, v.Now.Add(-min(window, v.stalled()))); loop == nil && active && v.stalled() >= grace+window && v.lasts(recent) {
 			loop = recent
 		}
@@ -62,7 +62,7 @@ func writesSettle(v *view, f *Finding) {
 	case suspect != nil:
 		f.await("%s to write %s again", suspect.last().Component, suspect.resource())
 	case silent, looping && (!undecided || v.stalled() >= grace+window):
-	case v.stalled() >= patience+max(needed-quiet, 0):
+	case v.stalled() >= longestWithoutProgress+max(needed-quiet, 0):
 		f.add(Breach{Verdict: report.Error, Cause: "neither stopped nor repeated"},
 			"the components' writes got nowhere for %s, but neither stopped nor repeated on any one object", seconds(v.stalled()))
 	default:
@@ -98,9 +98,9 @@ func (v *view) lasts(s stream) bool {
 	return known && !o.Gone || s.last().Verb != "delete"
 }
 
-// futile returns three or more writes, over a whole cycle and with no quiet spell, that left
+// withoutEffect returns three or more writes, over a whole cycle and with no quiet spell, that left
 // their object as it was. That is a loop for certain, with no need to sit out the window.
-func (v *view) futile(s stream) stream {
+func (v *view) withoutEffect(s stream) stream {
 	o, known := v.target(s[0])
 	if !known || creates(s[0]) || !s.repeats() {
 		return nil

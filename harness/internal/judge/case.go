@@ -170,8 +170,8 @@ func (c *Case) EndAfter(index int) {
 	}
 }
 
-// Troubles returns the failures and errors of a phase so far, before any known entry is applied.
-func (c *Case) Troubles(index int) (results []report.Result) {
+// FailuresAndErrors returns the failures and errors of a phase so far, before any known entry is applied.
+func (c *Case) FailuresAndErrors(index int) (results []report.Result) {
 	for _, o := range c.phases[index].outcomes {
 		if o.Verdict == report.Fail || o.Verdict == report.Error {
 			results = append(results, o.Result)

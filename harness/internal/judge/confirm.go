@@ -23,7 +23,7 @@ func Agrees(shared, alone *Case) bool {
 func Confirm(shared, alone *Case, found []report.Result) *Case {
 	alone.Result.Rerun = true
 	failures := With(shared.Result, report.Fail)
-	i := slices.IndexFunc(failures, func(failure report.Result) bool { return !shared.neighbours(failure, found) })
+	i := slices.IndexFunc(failures, func(failure report.Result) bool { return !shared.causedByOtherCase(failure, found) })
 	if Agrees(shared, alone) || i < 0 {
 		return alone
 	}
@@ -34,9 +34,9 @@ func Confirm(shared, alone *Case, found []report.Result) *Case {
 	return shared
 }
 
-// neighbours reports whether a failure of the cluster itself was not this case's: another
+// causedByOtherCase reports whether a failure of the cluster itself was not this case's: another
 // case has it too, or it came of states from before this one's. A panic is never written off so.
-func (c *Case) neighbours(failure report.Result, found []report.Result) bool {
+func (c *Case) causedByOtherCase(failure report.Result, found []report.Result) bool {
 	return ofCluster(failure) && (c.Late && failure.Invariant != scenarios.NoPanics || slices.ContainsFunc(found, func(other report.Result) bool {
 		return other.TypedCause == failure.TypedCause
 	}))

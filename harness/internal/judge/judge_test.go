@@ -137,7 +137,7 @@ func TestAPhaseHasOneResultForEachObjectAndOneForWhatHolds(t *testing.T) {
 		"fail  ", "error  ", "pass no-panics ", "pass status-holds ", "pass work-finishes ", "fail objects-stay-valid Job/a", "fail objects-stay-valid Job/b",
 	}, got)
 	assert.Equal(t, []types.UID{"a"}, c.phases[0].outcomes[0].lineage)
-	assert.Len(t, c.Troubles(0), 4)
+	assert.Len(t, c.FailuresAndErrors(0), 4)
 }
 
 func TestCuttingACaseShort(t *testing.T) {

@@ -15,8 +15,8 @@ type Refusal string
 
 func (r Refusal) Error() string { return string(r) }
 
-// plumbing matches internal errors that speak of the cluster's health, not of the request.
-var plumbing = regexp.MustCompile(`etcdserver|rpc error: code = (Unavailable|DeadlineExceeded)|context (deadline exceeded|canceled)|error dialing backend|no space left`)
+// clusterHealthWords matches internal errors that speak of the cluster's health, not of the request.
+var clusterHealthWords = regexp.MustCompile(`etcdserver|rpc error: code = (Unavailable|DeadlineExceeded)|context (deadline exceeded|canceled)|error dialing backend|no space left`)
 
 // Refused reports whether err is Kubernetes' answer to a request, rather than
 // a failure to get one. Only the former may decide a verdict.
@@ -34,14 +34,14 @@ func Refused(err error) bool {
 	case http.StatusUnauthorized, http.StatusRequestTimeout, http.StatusTooManyRequests:
 		return false
 	case http.StatusInternalServerError:
-		return !plumbing.MatchString(err.Error())
+		return !clusterHealthWords.MatchString(err.Error())
 	default:
 		return code >= 400 && code < 500
 	}
 }
 
-// FromPlumbing reports whether an internal error's words are about the cluster's health, not about the request.
-func FromPlumbing(message string) bool { return plumbing.MatchString(message) }
+// AboutClusterHealth reports whether an internal error's words are about the cluster's health, not about the request.
+func AboutClusterHealth(message string) bool { return clusterHealthWords.MatchString(message) }
 
 // policyWords matches the refusals of a quota, limit range, policy or webhook, and those for a namespace or definition that is being deleted.
 var policyWords = regexp.MustCompile(`(exceeded|failed|insufficient) quota|violates PodSecurity|PodSecurityPolicy:|` +

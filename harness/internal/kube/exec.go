@@ -65,7 +65,7 @@ func (c *Client) Exec(ctx context.Context, pod Ref, container string, argv []str
 		return "", overflow
 	case errors.As(err, &exit):
 		return text, Refusal(fmt.Sprintf("exit code %d: %s", exit.ExitStatus(), strings.TrimSpace(text)))
-	case err != nil && !plumbing.MatchString(err.Error()) &&
+	case err != nil && !clusterHealthWords.MatchString(err.Error()) &&
 		(strings.Contains(err.Error(), "unable to upgrade connection") || strings.Contains(err.Error(), "error executing command")):
 		// The kubelet's and the runtime's refusals arrive as plain text.
 		return text, Refusal(err.Error())

@@ -24,7 +24,7 @@ const canaryLimit = 75 * time.Second
 // With tolerant, the pod ignores the taints that steps may have set.
 func (s *Scope) Canary(ctx context.Context, name string, tolerant bool) (*Canary, error) {
 	began, canary := time.Now(), &Canary{}
-	err := s.fly(ctx, canary, name, tolerant)
+	err := s.createAndDeleteCanary(ctx, canary, name, tolerant)
 	if kube.Refused(err) {
 		canary.Refusal, err = err.Error(), nil
 	}
@@ -32,7 +32,7 @@ func (s *Scope) Canary(ctx context.Context, name string, tolerant bool) (*Canary
 		return nil, fmt.Errorf("trying a plain Deployment: %w", err)
 	}
 	canary.Waited = time.Since(began)
-	if canary.Record, err = s.Glance(ctx, time.Second); err != nil {
+	if canary.Record, err = s.Current(ctx, time.Second); err != nil {
 		return nil, err
 	}
 	s.End(&Phase{Now: time.Now()})
@@ -42,7 +42,7 @@ func (s *Scope) Canary(ctx context.Context, name string, tolerant bool) (*Canary
 	return canary, s.Clear(ctx)
 }
 
-func (s *Scope) fly(ctx context.Context, canary *Canary, name string, tolerant bool) error {
+func (s *Scope) createAndDeleteCanary(ctx context.Context, canary *Canary, name string, tolerant bool) error {
 	client := s.recorder.client
 	ref := kube.Ref{Resource: appsv1.SchemeGroupVersion.WithResource("deployments"), Namespace: s.Namespace, Name: name}
 	content, err := runtime.DefaultUnstructuredConverter.ToUnstructured(canaryDeployment(name, tolerant))
@@ -58,30 +58,30 @@ func (s *Scope) fly(ctx context.Context, canary *Canary, name string, tolerant b
 	// Knowing the owner in between spares waiting for the audit log to show it.
 	s.recorder.watch(appsv1.SchemeGroupVersion.WithResource("replicasets"))
 
-	var flock Snapshot
+	var canaryObjects Snapshot
 	look := func() *Phase {
 		p := s.record(time.Now())
-		flock = after(p.Objects, func(o Object) bool { return o.Lineage[len(o.Lineage)-1] == root })
+		canaryObjects = after(p.Objects, func(o Object) bool { return o.Lineage[len(o.Lineage)-1] == root })
 		return p
 	}
 	if err := kube.Poll(ctx, canaryLimit, func() bool {
 		p := look()
-		canary.Ready = slices.ContainsFunc(flock, Object.Ready)
+		canary.Ready = slices.ContainsFunc(canaryObjects, Object.Ready)
 		return canary.Ready || slices.ContainsFunc(p.Writes, func(w clusters.Write) bool { return kube.ByPolicy(w.Message) })
 	}); err != nil || !canary.Ready {
 		return err
 	}
 	// Each goes by itself, owners first, so that this needs no garbage collector.
-	slices.SortStableFunc(flock, func(a, b Object) int { return len(a.Lineage) - len(b.Lineage) })
-	ready := flock[slices.IndexFunc(flock, Object.Ready)]
-	for _, object := range flock {
+	slices.SortStableFunc(canaryObjects, func(a, b Object) int { return len(a.Lineage) - len(b.Lineage) })
+	ready := canaryObjects[slices.IndexFunc(canaryObjects, Object.Ready)]
+	for _, object := range canaryObjects {
 		if err := client.At(object.Ref).Delete(ctx, object.Ref.Name, metav1.DeleteOptions{}); err != nil && !apierrors.IsNotFound(err) {
 			return err
 		}
 	}
 	return kube.Poll(ctx, canaryLimit, func() bool {
 		look()
-		_, there := flock.Find(ready.GetUID())
+		_, there := canaryObjects.Find(ready.GetUID())
 		canary.Removed = !there
 		return canary.Removed
 	})

@@ -24,8 +24,8 @@ func appendBounded[T any](all []T, item T) []T {
 	return append(all, item)
 }
 
-// furniture is what every namespace gets, whatever the check does.
-func furniture(resource, name string) bool {
+// inEveryNamespace reports whether every namespace gets an object, whatever the check does.
+func inEveryNamespace(resource, name string) bool {
 	return resource == "configmaps" && name == "kube-root-ca.crt" || resource == "serviceaccounts" && name == "default"
 }
 
@@ -37,7 +37,7 @@ func resourceOf(w clusters.Write) schema.GroupVersionResource {
 func (s *Scope) written(w clusters.Write) {
 	ref := kube.Ref{Resource: resourceOf(w), Namespace: w.Namespace, Name: w.Name}
 	s.mu.Lock()
-	if !s.covers(ref) || furniture(w.Resource, w.Name) {
+	if !s.covers(ref) || inEveryNamespace(w.Resource, w.Name) {
 		s.mu.Unlock()
 		return
 	}
@@ -56,7 +56,7 @@ func (s *Scope) written(w clusters.Write) {
 func (s *Scope) changed(object Object) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.offer(object)
+	s.consider(object)
 }
 
 // listed takes in all objects of a collection. Those that it lacks, and that are not newer than it, are gone.
@@ -66,7 +66,7 @@ func (s *Scope) listed(collection kube.Ref, objects []Object, resourceVersion st
 	there := make(map[types.UID]bool, len(objects))
 	for _, object := range objects {
 		there[object.GetUID()] = true
-		s.offer(object)
+		s.consider(object)
 	}
 	for uid, old := range s.latest {
 		inside := old.Ref.Resource.GroupResource() == collection.Resource.GroupResource() &&
@@ -78,15 +78,15 @@ func (s *Scope) listed(collection kube.Ref, objects []Object, resourceVersion st
 	}
 }
 
-// offer adds a copy if it concerns the scope, and is in the version in which the scope reads its resource.
-func (s *Scope) offer(object Object) {
+// consider adds a copy if it concerns the scope, and is in the version in which the scope reads its resource.
+func (s *Scope) consider(object Object) {
 	resource := object.Ref.Resource
 	if resource == kube.Events && s.roots[object.GetUID()] == nil {
 		s.noteEvent(object)
 		return
 	}
 	version, known := s.resources[resource.GroupResource()]
-	if (version == resource.Version || !known && !furniture(resource.Resource, object.Ref.Name)) && s.covers(object.Ref) {
+	if (version == resource.Version || !known && !inEveryNamespace(resource.Resource, object.Ref.Name)) && s.covers(object.Ref) {
 		s.learn(resource)
 		s.add(object)
 	}
@@ -112,7 +112,7 @@ func (s *Scope) add(object Object) {
 	if s.roots[uid] != nil {
 		s.limit.raise(object)
 		return
-	} else if furniture(object.Ref.Resource.Resource, object.Ref.Name) {
+	} else if inEveryNamespace(object.Ref.Resource.Resource, object.Ref.Name) {
 		return
 	}
 	if seen && object.Gone {
@@ -149,7 +149,7 @@ func (s *Scope) snapshot() (served, unserved Snapshot) {
 		if latest.Gone {
 			continue
 		}
-		if object, ok := s.traced(latest); ok && s.unserved[object.Ref.Resource.GroupResource()] {
+		if object, ok := s.withLineage(latest); ok && s.unserved[object.Ref.Resource.GroupResource()] {
 			unserved = append(unserved, object)
 		} else if ok {
 			served = append(served, object)
@@ -160,8 +160,8 @@ func (s *Scope) snapshot() (served, unserved Snapshot) {
 	return served, unserved
 }
 
-// traced gives a copy its root and lineage, if a root owns it or ever did.
-func (s *Scope) traced(object Object) (Object, bool) {
+// withLineage gives a copy its root and lineage, if a root owns it or ever did.
+func (s *Scope) withLineage(object Object) (Object, bool) {
 	if object.Lineage = s.lineage(object.GetUID(), 0); object.Lineage == nil {
 		return object, false
 	}

@@ -41,7 +41,7 @@ func (s *Scope) Inspect(ctx context.Context) (*Phase, error) {
 	if err := s.noteContainers(ctx, objects); err != nil {
 		return nil, fmt.Errorf("listing containers: %w", err)
 	}
-	return s.Glance(ctx, 0)
+	return s.Current(ctx, 0)
 }
 
 func (s *Scope) noteContainers(ctx context.Context, objects Snapshot) error {

@@ -10,15 +10,15 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 )
 
-// starting are the reasons for which a healthy container waits.
-var starting = []string{"", "ContainerCreating", "PodInitializing"}
+// startingReasons are the reasons for which a healthy container waits.
+var startingReasons = []string{"", "ContainerCreating", "PodInitializing"}
 
-// lasting are the reasons for a container's waiting that no time will mend.
-var lasting = []string{"ErrImagePull", "ImagePullBackOff", "ErrImageNeverPull", "InvalidImageName", "CreateContainerError", "RunContainerError"}
+// permanentReasons are the reasons for a container's waiting that no time will mend.
+var permanentReasons = []string{"ErrImagePull", "ImagePullBackOff", "ErrImageNeverPull", "InvalidImageName", "CreateContainerError", "RunContainerError"}
 
 // Obstacle says, in Kubernetes' own words, what keeps an object or what it owns from
-// running, or "" if nothing has said so. Hopeless says that waiting will not help.
-func (p *Phase) Obstacle(uid types.UID) (why string, hopeless bool) {
+// running, or "" if nothing has said so. Permanent says that waiting will not help.
+func (p *Phase) Obstacle(uid types.UID) (why string, permanent bool) {
 	for _, o := range p.Objects {
 		if !slices.Contains(o.Lineage, uid) || o.Ready() {
 			continue
@@ -35,7 +35,7 @@ func (p *Phase) Obstacle(uid types.UID) (why string, hopeless bool) {
 	return why, false
 }
 
-func (p *Phase) ownObstacle(o Object) (why string, hopeless bool) {
+func (p *Phase) ownObstacle(o Object) (why string, permanent bool) {
 	if o.Pod == nil {
 		return cmp.Or(o.Condition("ReplicaFailure").Message, p.LastWarning(o.GetUID(), "FailedCreate")), false
 	}
@@ -46,12 +46,12 @@ func (p *Phase) ownObstacle(o Object) (why string, hopeless bool) {
 		return words(status.Reason, status.Message), true
 	}
 	for _, c := range slices.Concat(status.InitContainerStatuses, status.ContainerStatuses) {
-		if waiting := c.State.Waiting; waiting != nil && !slices.Contains(starting, waiting.Reason) {
+		if waiting := c.State.Waiting; waiting != nil && !slices.Contains(startingReasons, waiting.Reason) {
 			why := fmt.Sprintf("container %s: %s", c.Name, words(waiting.Reason, waiting.Message))
 			if last := c.LastTerminationState.Terminated; last != nil && last.Reason == "StartError" {
 				return fmt.Sprintf("container %s: %s", c.Name, words(last.Reason, last.Message)), true
 			}
-			return why, slices.Contains(lasting, waiting.Reason)
+			return why, slices.Contains(permanentReasons, waiting.Reason)
 		} else if end := c.State.Terminated; end != nil && end.Reason == "StartError" {
 			return fmt.Sprintf("container %s: %s", c.Name, words(end.Reason, end.Message)), true
 		}

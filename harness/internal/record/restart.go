@@ -17,8 +17,8 @@ import (
 const (
 	// restartLimit leaves a busy kubelet several of its 10 s cycles.
 	restartLimit = 75 * time.Second
-	// complaining ends the wait early: the kubelet has tried for this long, and failed each time.
-	complaining = 25 * time.Second
+	// failingFor ends the wait early: the kubelet has tried for this long, and failed each time.
+	failingFor = 25 * time.Second
 )
 
 // restartTrial is a Restart that equal pods share.
@@ -49,7 +49,7 @@ func (p *Phase) Survivors() []Object {
 // Within a phase, one pod stands for all that have the same spec and origin, which
 // names the settings under which the kubelet first started it.
 func (s *Scope) Restart(ctx context.Context, pod Object, origin string) (Restart, error) {
-	r, key := s.recorder, likeness(pod.Pod)+origin
+	r, key := s.recorder, startKey(pod.Pod)+origin
 	r.mu.Lock()
 	trial, begun := r.restarts[key]
 	if !begun {
@@ -74,8 +74,8 @@ func (s *Scope) Restart(ctx context.Context, pod Object, origin string) (Restart
 	return result, trial.err
 }
 
-// likeness is equal for pods that a kubelet starts alike. What a pod reads from its namespace makes it unlike those of others.
-func likeness(pod *v1.Pod) string {
+// startKey is equal for pods that a kubelet starts alike. What a pod reads from its namespace makes it unlike those of others.
+func startKey(pod *v1.Pod) string {
 	spec := pod.Spec
 	spec.Hostname, spec.ActiveDeadlineSeconds = "", nil
 	reads := len(spec.Volumes)+len(spec.ResourceClaims) > 0 ||
@@ -99,12 +99,12 @@ func (s *Scope) restart(ctx context.Context, pod Object) (Restart, error) {
 	err = kube.Poll(ctx, restartLimit, func() bool {
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		result.After, _ = s.traced(s.latest[pod.Pod.UID])
+		result.After, _ = s.withLineage(s.latest[pod.Pod.UID])
 		result.Events = after(s.phase.Events, func(e Event) bool { return e.UID == pod.Pod.UID && e.Seen.After(killed) })
 		result.Started = startedAgain(pod.Pod, before, result.After.Pod)
 		warnings := after(result.Events, func(e Event) bool { return e.Warning && e.Reason != "BackOff" && e.Reason != "Unhealthy" })
-		hopeless := len(warnings) >= 3 && warnings[len(warnings)-1].Seen.Sub(warnings[0].Seen) >= complaining
-		return result.Started || hopeless || result.After.Leaving() || result.After.Ended()
+		permanent := len(warnings) >= 3 && warnings[len(warnings)-1].Seen.Sub(warnings[0].Seen) >= failingFor
+		return result.Started || permanent || result.After.Leaving() || result.After.Ended()
 	})
 	result.Waited = time.Since(killed)
 	if err != nil || result.Started {

@@ -19,7 +19,7 @@ import (
 // steps created, and what those own. It is safe for concurrent use.
 //
 // In each phase, call AfterFlip, run the steps, call StepsEnded, look at the
-// record with Glance and Inspect until it says enough, and call End.
+// record with Current and Inspect until it says enough, and call End.
 type Scope struct {
 	Namespace string
 	recorder  *Recorder
@@ -178,8 +178,8 @@ func (s *Scope) StepsEnded(lastPhase bool) {
 	s.phase.StepsEnded, s.phase.Last = time.Now(), lastPhase
 }
 
-// Glance returns the record from what the watches have brought, and asks the cluster only for its writes.
-func (s *Scope) Glance(ctx context.Context, maxAge time.Duration) (*Phase, error) {
+// Current returns the record from what the watches have brought, and asks the cluster only for its writes.
+func (s *Scope) Current(ctx context.Context, maxAge time.Duration) (*Phase, error) {
 	upTo, err := s.recorder.Sync(ctx, maxAge)
 	if err != nil {
 		return nil, err
@@ -196,7 +196,7 @@ func (s *Scope) record(upTo time.Time) *Phase {
 	p.Objects, p.Unserved = s.snapshot()
 	p.Versions = make([]Object, 0, len(p.Versions))
 	for _, version := range s.phase.Versions {
-		if object, ok := s.traced(version); ok {
+		if object, ok := s.withLineage(version); ok {
 			p.Versions = append(p.Versions, object)
 		}
 	}

@@ -28,7 +28,7 @@ func (r *Run) finish(t task, cluster int, c attempt) {
 		c.Case = judge.Confirm(t.doubted.Case, c.Case, nil)
 		r.publish(j, cluster, c)
 	case t.doubted != nil:
-		j.disputed = append(j.disputed, [2]attempt{*t.doubted, c})
+		j.failedOnlyShared = append(j.failedOnlyShared, [2]attempt{*t.doubted, c})
 	case c.Doubtful() && !r.Unconfirmed:
 		if !c.Crowded {
 			r.announceFailure(j, cluster, c.SoFar())
@@ -52,14 +52,14 @@ func (r *Run) dropped(t task) {
 	}
 }
 
-// settleDisputes decides the cases that failed only when shared, now that all others are known.
-func (r *Run) settleDisputes() {
+// decideSharedOnlyFailures decides the cases that failed only when shared, now that all others are known.
+func (r *Run) decideSharedOnlyFailures() {
 	for _, j := range r.jobs {
 		var found []report.Result
 		for _, c := range j.finished {
 			found = slices.Concat(found, judge.With(c.Result, report.Fail), judge.With(c.Result, report.Known))
 		}
-		for _, pair := range j.disputed {
+		for _, pair := range j.failedOnlyShared {
 			shared, alone := pair[0], pair[1]
 			if judge.Confirm(shared.Case, alone.Case, found) == alone.Case {
 				r.publish(j, 0, alone)
@@ -74,21 +74,21 @@ func (r *Run) settleDisputes() {
 func (r *Run) announceFailure(j *job, cluster int, c report.Case) {
 	if !j.announced[c.ID] && len(judge.With(c, report.Fail)) > 0 {
 		j.announced[c.ID] = true
-		r.dress(j, &c)
+		r.finishResult(j, &c)
 		r.emit(j, Event{Cluster: cluster, Unconfirmed: &c})
 	}
 }
 
-// dress makes a result fit to leave the engine.
-func (r *Run) dress(j *job, c *report.Case) {
-	r.Site.Secrets.Case(c)
+// finishResult hides the secrets in a result, and adds the command that runs its case again.
+func (r *Run) finishResult(j *job, c *report.Case) {
+	r.Shared.Secrets.Case(c)
 	if r.Again != nil && j.Skipped[c.ID] == "" {
 		c.Again = r.Again(j.Job, c.ID)
 	}
 }
 
 func (r *Run) publish(j *job, cluster int, c attempt) {
-	r.dress(j, &c.Result)
+	r.finishResult(j, &c.Result)
 	j.finished[c.ID] = c
 	r.done++
 	r.emit(j, Event{Cluster: cluster, Case: &c.Result})
@@ -97,7 +97,7 @@ func (r *Run) publish(j *job, cluster int, c attempt) {
 			j.stop()
 		}
 		if r.Records != "" {
-			if err := archive.Write(r.Records, c.Save(), &r.Site.Secrets); err != nil {
+			if err := archive.Write(r.Records, c.Save(), &r.Shared.Secrets); err != nil {
 				r.locked(func() { r.errs = append(r.errs, fmt.Errorf("saving the records: %w", err)) })
 			}
 		}

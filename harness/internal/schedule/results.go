@@ -47,12 +47,12 @@ func NewScenario(s *scenarios.Scenario, release, provider string) report.Scenari
 
 func (r *Run) scenarioReport(j *job) report.Scenario {
 	out := NewScenario(j.Scenario, j.Release, r.plan.Options.Provider.Name())
-	out.Reason, out.NotInRelease, out.Defaults, out.Notes, out.Warnings = j.Reason, j.LacksGate, j.defaults, slices.Concat(j.Notes, j.notes), j.warnings
+	out.Reason, out.NotInRelease, out.Defaults, out.Notes = j.Reason, j.LacksGate, j.defaults, slices.Concat(j.Notes, j.notes)
 	out.Selection, out.EmulatedVersion, out.OtherSettings = j.Selection, j.Emulated, j.HasOtherSettings()
 	for _, c := range j.Selected {
 		result := r.caseReport(j, c)
 		// Again, for the Secrets that later cases have shown.
-		r.dress(j, &result)
+		r.finishResult(j, &result)
 		out.Cases = append(out.Cases, result)
 	}
 	return out

@@ -24,7 +24,7 @@ const maxBootFailures = 3
 
 // Options says how to run a plan. The functions are optional, are called one at a time, and hold up no cluster.
 type Options struct {
-	Site *walk.Site
+	Shared *walk.Shared
 	// FailFast ends the run at the first confirmed failure.
 	FailFast bool
 	// Unconfirmed takes each case as it comes, without running it again alone.
@@ -43,16 +43,20 @@ type Options struct {
 	Finished func(*judge.Case) (enough bool)
 }
 
-// Event is harness.Event.
+// Event is a step forward in a run.
 type Event struct {
 	Scenario, Release string
-	File              string
-	Cluster           int
-	Activity          string
-	Case              *report.Case
-	Unconfirmed       *report.Case
-	Warning           string
-	Done, Total       int
+	// File is the scenario's.
+	File string
+	// Cluster numbers the run's clusters from 1.
+	Cluster int
+	// Activity says what the cluster does now. It is empty when the cluster is done, or one of the fields below is set.
+	Activity string
+	// Case is a case that has got its verdict.
+	Case *report.Case
+	// Unconfirmed is a case as it stood when its first failure was seen. Its verdict is yet to come.
+	Unconfirmed *report.Case
+	Done, Total int
 }
 
 // Run is one execution of a plan.
@@ -84,13 +88,13 @@ type job struct {
 	stop context.CancelFunc
 
 	finished map[string]attempt
-	// disputed are cases that failed when shared and not alone. The other cases may yet explain that.
-	disputed        [][2]attempt
-	announced       map[string]bool
-	leftovers       findings.Leftovers
-	defaults        map[string]map[string]bool
-	notes, warnings []string
-	bootFailures    int
+	// failedOnlyShared are cases that failed when shared and not alone. The other cases may yet explain that.
+	failedOnlyShared [][2]attempt
+	announced        map[string]bool
+	leftovers        findings.Leftovers
+	defaults         map[string]map[string]bool
+	notes            []string
+	bootFailures     int
 }
 
 // attempt is a concluded case, with its objects that may have leftovers.
@@ -133,7 +137,7 @@ func Execute(ctx context.Context, p *plan.Plan, options Options) *Run {
 		workers.Go(func() { r.work(ctx) })
 	}
 	workers.Wait()
-	r.locked(r.settleDisputes)
+	r.locked(r.decideSharedOnlyFailures)
 	r.events.flush()
 	return r
 }
@@ -162,7 +166,7 @@ func (r *Run) work(ctx context.Context) {
 		r.stats.Clusters++
 		number, logs := r.stats.Clusters, r.logFolder(next.job)
 		r.mu.Unlock()
-		r.take(ctx, next, number, logs)
+		r.runWalk(ctx, next, number, logs)
 		r.mu.Lock()
 		r.working--
 		r.wake.Broadcast()
@@ -179,38 +183,37 @@ func (r *Run) logFolder(j *job) string {
 	return path.Join("logs", name, folder)
 }
 
-// take runs one walk, and deals with what it leaves.
-func (r *Run) take(ctx context.Context, t task, number int, logs string) {
-	j, accounted, prefix := t.job, map[string]bool{}, ""
+// runWalk runs one walk, and deals with what it leaves.
+func (r *Run) runWalk(ctx context.Context, t task, number int, logs string) {
+	j, handled, prefix := t.job, map[string]bool{}, ""
 	if t.doubted != nil {
 		prefix = "confirming a failure alone, "
 		if t.doubted.Crowded {
 			prefix = "running a crowded case alone, "
 		}
 	}
-	outcome := r.Site.Run(j.ctx, walk.Task{
-		Job: j.Job, Walk: t.walk, Logs: logs, Leftovers: &j.leftovers, Hasty: r.FailFast, Urgent: t.doubted != nil,
+	outcome := r.Shared.Run(j.ctx, walk.Task{
+		Job: j.Job, Walk: t.walk, Logs: logs, Leftovers: &j.leftovers, FailFast: r.FailFast, First: t.doubted != nil,
 		Announce: func(activity string) {
 			r.locked(func() { r.emit(j, Event{Cluster: number, Activity: prefix + activity}) })
 		},
-		Warn:    func(warnings []string) { r.locked(func() { r.warn(j, number, warnings) }) },
 		Failing: func(c report.Case) { r.locked(func() { r.announceFailure(j, number, c) }) },
 		Finish: func(c *judge.Case, suspects [][]findings.Suspect) {
-			accounted[c.ID] = true
+			handled[c.ID] = true
 			r.locked(func() { r.finish(t, number, attempt{c, suspects}) })
 		},
 	})
 	started := time.Now()
-	r.retire(outcome, ctx.Err() != nil)
+	r.removeOrKeep(outcome, ctx.Err() != nil)
 	outcome.Profile.Cleanup += time.Since(started).Round(time.Millisecond).Seconds()
 	r.locked(func() {
-		r.account(t, number, outcome, accounted)
+		r.takeOutcome(t, number, outcome, handled)
 		r.emit(j, Event{Cluster: number})
 	})
 }
 
-// account takes in a walk's outcome, and finds a place for each case that it did not finish.
-func (r *Run) account(t task, number int, outcome walk.Outcome, accounted map[string]bool) {
+// takeOutcome takes in a walk's outcome, and finds a place for each case that it did not finish.
+func (r *Run) takeOutcome(t task, number int, outcome walk.Outcome, handled map[string]bool) {
 	j := t.job
 	r.stats.Transitions += outcome.Transitions
 	r.stats.Profile.Add(outcome.Profile)
@@ -228,28 +231,18 @@ func (r *Run) account(t task, number int, outcome walk.Outcome, accounted map[st
 	}
 	if j.bootFailures < maxBootFailures || outcome.Fault == nil {
 		for _, c := range outcome.Rest {
-			accounted[c.ID] = true
+			handled[c.ID] = true
 		}
 		for _, w := range r.plan.Walks(j.Job, outcome.Rest, 1) {
 			r.queue = append(r.queue, task{job: j, walk: w})
 		}
 	}
 	for _, visit := range t.walk.Visits {
-		if !accounted[visit.Case.ID] {
+		if !handled[visit.Case.ID] {
 			c := judge.NewCase(j.Job, visit.Case)
 			c.CutShort(0, outcome.Fault.Error())
 			c.Conclude()
 			r.finish(t, number, attempt{Case: c})
-		}
-	}
-}
-
-// warn passes on the warnings that no other walk of the job has found.
-func (r *Run) warn(j *job, cluster int, warnings []string) {
-	for _, warning := range warnings {
-		if !slices.Contains(j.warnings, warning) {
-			j.warnings = append(j.warnings, warning)
-			r.emit(j, Event{Cluster: cluster, Warning: warning})
 		}
 	}
 }
@@ -262,8 +255,8 @@ func (r *Run) emit(j *job, event Event) {
 	}
 }
 
-// retire removes a cluster now, or holds it back: after an interruption the reports come first.
-func (r *Run) retire(outcome walk.Outcome, interrupted bool) {
+// removeOrKeep removes a cluster now, or holds it back: after an interruption the reports come first.
+func (r *Run) removeOrKeep(outcome walk.Outcome, interrupted bool) {
 	if outcome.Cluster != nil && (interrupted || r.Keep) {
 		r.locked(func() {
 			r.kept, outcome = append(r.kept, outcome), walk.Outcome{}

@@ -55,7 +55,7 @@ func (tr *trial) run(t *testing.T, scenario string) *trial {
 	}
 	p, err := plan.New(t.Context(), []*scenarios.Scenario{fake.Scenario(t, scenario)}, plan.Options{Provider: tr.Provider, Releases: []string{"1.33.4"}, Parallel: 1})
 	require.NoError(t, err)
-	tr.Site, tr.Again = walk.NewSite(tr.Provider, t.TempDir()), func(_ *plan.Job, id string) string { return "again " + id }
+	tr.Shared, tr.Again = walk.NewShared(tr.Provider, t.TempDir()), func(_ *plan.Job, id string) string { return "again " + id }
 	r := Execute(tr.ctx, p, tr.Options)
 	tr.report = r.Report()
 	assert.Len(t, r.Kept(), tr.Open())

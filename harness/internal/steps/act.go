@@ -56,7 +56,7 @@ func (r *Runner) act(ctx context.Context, step *scenarios.Step, prepare preparer
 			return err
 		}
 	}
-	r.age(anySource)
+	r.markStale(anySource)
 	r.vars.Warnings = nil
 	do, err := prepare(r, ctx, step, arg)
 	if err != nil {

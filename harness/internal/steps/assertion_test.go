@@ -18,9 +18,9 @@ func TestTheRecordSaysWhatAStepAssertedSomethingAbout(t *testing.T) {
 		`{create: config, rejected: "false", message: "no"}, {create: secret}`:         "ConfigMap",
 	} {
 		synctest.Test(t, func(t *testing.T) {
-			b := newBench(t, "checks: [{name: c, each: ["+steps+"]}]")
+			b := newTestRunner(t, "checks: [{name: c, each: ["+steps+"]}]")
 			b.Phase(t.Context(), scenarios.Vars{})
-			p, err := b.scope.Glance(t.Context(), 0)
+			p, err := b.scope.Current(t.Context(), 0)
 			require.NoError(t, err)
 			var kinds string
 			for _, uid := range p.Asserted {

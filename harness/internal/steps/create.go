@@ -64,7 +64,7 @@ func (r *Runner) create(ctx context.Context, step *scenarios.Step, _ any) (actio
 		did.Ref, did.UID = ref, created.GetUID()
 		r.scope.Did(did)
 		r.latest[step.Object] = &target{ref: ref, seen: created, gone: !stored}
-		r.become(r.latest[step.Object])
+		r.setSelf(r.latest[step.Object])
 		return awaitServed(ctx, r.client, created)
 	}, nil
 }

@@ -20,7 +20,7 @@ func (r *Runner) delete(ctx context.Context, step *scenarios.Step, _ any) (actio
 	}
 	did, err := r.begin(ctx, step.Verb, t)
 	return func(ctx context.Context) error {
-		defer r.become(t)
+		defer r.setSelf(t)
 		err := r.client.At(t.ref).Delete(ctx, t.ref.Name, metav1.DeleteOptions{PropagationPolicy: new(metav1.DeletePropagationBackground)})
 		if err != nil {
 			return err

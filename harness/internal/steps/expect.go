@@ -21,7 +21,7 @@ func (r *Runner) expect(ctx context.Context, step *scenarios.Step, shown *report
 	var err error
 	stopped := kube.Poll(ctx, step.Within, func() bool {
 		if err = r.judge(ctx, step); err != nil {
-			r.age(polled)
+			r.markStale(polled)
 		}
 		if verdictOf(err) == report.Fail && live {
 			err = cmp.Or(r.badImage(ctx, step), err)
@@ -54,12 +54,12 @@ func (r *Runner) badImage(ctx context.Context, step *scenarios.Step) error {
 	if !r.readsSelf(step.Expr) || expectsTrouble.MatchString(step.Expr.String()) {
 		return nil
 	}
-	p, err := r.scope.Glance(ctx, step.Within)
+	p, err := r.scope.Current(ctx, step.Within)
 	if err != nil {
 		return nil //nolint:nilerr // the phase reports a cluster that has broken
 	}
-	why, hopeless := p.Obstacle(r.self.seen.GetUID())
-	if hopeless && (missingImage.MatchString(why) || len(r.env.Scenario.Images) > 0 && strings.Contains(why, "exec")) {
+	why, permanent := p.Obstacle(r.self.seen.GetUID())
+	if permanent && (missingImage.MatchString(why) || len(r.env.Scenario.Images) > 0 && strings.Contains(why, "exec")) {
 		return fmt.Errorf("%w: %s", errBadImage, why)
 	}
 	return nil
@@ -71,7 +71,7 @@ func (r *Runner) Settled(ctx context.Context, results []Result) {
 	if r.again = nil; step == nil || len(results) == 0 {
 		return
 	}
-	r.aim(step)
+	r.chooseServer(step)
 	for _, s := range r.sources {
 		s.fresh = !s.harmless
 	}

@@ -79,13 +79,13 @@ func (e *Env) awaitFixture(ctx context.Context, scope *record.Scope, ref kube.Re
 		if failed = err; err != nil || ready(record.NewObject(ref, object, time.Now())) {
 			return true
 		}
-		p, err := scope.Glance(ctx, time.Second)
+		p, err := scope.Current(ctx, time.Second)
 		if failed = err; err != nil {
 			return true
 		}
-		why, hopeless := p.Obstacle(object.GetUID())
+		why, permanent := p.Obstacle(object.GetUID())
 		failed = fmt.Errorf("it is not ready: %s", why)
-		return hopeless
+		return permanent
 	})
 	if stopped != nil {
 		return stopped

@@ -22,7 +22,7 @@ func (r *Runner) hold(ctx context.Context, step *scenarios.Step, shown *report.S
 	if err == nil {
 		err = r.follow(ctx, step)
 	}
-	if r.age(anySource); err == nil {
+	if r.markStale(anySource); err == nil {
 		err = r.judge(ctx, step)
 	}
 	shown.Values = r.explain(step.Expr)
@@ -69,7 +69,7 @@ func (r *Runner) follow(ctx context.Context, step *scenarios.Step) error {
 		case <-round.Done():
 			return nil
 		case <-reread:
-			r.age(anySource)
+			r.markStale(anySource)
 			err = r.judge(ctx, step)
 		case c := <-changes:
 			err = r.judgeChange(ctx, step, c)
@@ -88,6 +88,6 @@ func (r *Runner) judgeChange(ctx context.Context, step *scenarios.Step, c change
 		return failf("%s was deleted", r.self.ref.Name)
 	}
 	r.self.seen = c.object
-	r.become(r.self)
+	r.setSelf(r.self)
 	return truth(step.Expr.Eval(r.vars))
 }

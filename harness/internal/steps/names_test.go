@@ -32,7 +32,7 @@ func TestAStepThatAsksForAMisspeltNameIsAnError(t *testing.T) {
 		{lists: `setup: [` + metrics + `{expect: 'metric("borken") == 0', once: true}]`, first: verdicts{pass}, last: verdicts{erred}},
 	} {
 		synctest.Test(t, func(t *testing.T) {
-			b := newBench(t, "checks: [{name: c, "+test.lists+"}]")
+			b := newTestRunner(t, "checks: [{name: c, "+test.lists+"}]")
 			for phase, want := range []verdicts{test.first, test.last} {
 				results := b.Phase(t.Context(), scenarios.Vars{Phase: phase, Last: phase == 1, Node: "node"})
 				time.Sleep(12 * time.Second)

@@ -48,8 +48,8 @@ func (r *Runner) sourcesOf(expr *scenarios.Expr) (sources []*source) {
 	return sources
 }
 
-// age notes that something has happened since the sources that match were read.
-func (r *Runner) age(match func(*source) bool) {
+// markStale notes that something has happened since the sources that match were read.
+func (r *Runner) markStale(match func(*source) bool) {
 	for _, s := range r.sources {
 		s.fresh = s.fresh && !match(s)
 	}

@@ -44,7 +44,7 @@ func (r *Runner) patch(ctx context.Context, step *scenarios.Step, arg any) (acti
 		}
 		if after.GetKind() == before.GetKind() {
 			t.seen = after
-			r.become(t)
+			r.setSelf(t)
 		} else { // such as a Scale
 			err = r.refresh(ctx)
 		}

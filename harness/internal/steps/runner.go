@@ -111,7 +111,7 @@ func (r *Runner) Phase(ctx context.Context, vars scenarios.Vars) []Result {
 	vars.Self, vars.Elapsed, vars.Output = r.vars.Self, r.vars.Elapsed, r.vars.Output
 	vars.Warnings, vars.Outputs, vars.Metrics = r.vars.Warnings, r.vars.Outputs, r.vars.Metrics
 	r.vars, r.again = vars, nil
-	r.age(anySource)
+	r.markStale(anySource)
 
 	var results []Result
 	run := func(list []scenarios.Step) (whole bool) {
@@ -169,7 +169,7 @@ func (r *Runner) runList(ctx context.Context, list []scenarios.Step) (ran []repo
 		if step.Restless && !strings.Contains(step.Text, "restless") {
 			shown.Text += " (restless)"
 		}
-		r.aim(step)
+		r.chooseServer(step)
 		wanted, err := r.test(ctx, step.If, true)
 		r.names().Reach(step, wanted, r.vars)
 		if err != nil {
@@ -191,7 +191,7 @@ func (r *Runner) runList(ctx context.Context, list []scenarios.Step) (ran []repo
 	return ran, true, nil
 }
 
-func (r *Runner) aim(step *scenarios.Step) {
+func (r *Runner) chooseServer(step *scenarios.Step) {
 	r.client = cmp.Or(r.env.Others[clusters.Component(step.Via)], r.env.Client)
 }
 
@@ -202,7 +202,7 @@ func (r *Runner) runStep(ctx context.Context, step *scenarios.Step, shown *repor
 	r.noteAssertion(step, shown)
 	shown.Seconds = time.Since(started).Round(time.Millisecond).Seconds()
 	if step.Expr != nil && time.Since(started) > rereadEvery { // it has waited
-		r.age(func(s *source) bool { return !slices.Contains(r.sourcesOf(step.Expr), s) })
+		r.markStale(func(s *source) bool { return !slices.Contains(r.sourcesOf(step.Expr), s) })
 	}
 	if err == nil && step.Save != "" {
 		r.vars.Saved[step.Save], r.vars.Outputs[step.Save] = r.vars.Self, r.vars.Output

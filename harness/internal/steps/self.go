@@ -22,7 +22,7 @@ type target struct {
 	deleting, gone bool
 }
 
-func (r *Runner) become(t *target) {
+func (r *Runner) setSelf(t *target) {
 	r.self, r.vars.Self = t, t.seen.Object
 	r.env.Secrets.Learn(t.seen.Object)
 }
@@ -32,7 +32,7 @@ func (r *Runner) choose(t *target) action {
 	return func(ctx context.Context) error {
 		err := r.read(ctx, t)
 		if err == nil {
-			r.become(t)
+			r.setSelf(t)
 		}
 		return err
 	}

@@ -24,8 +24,8 @@ import (
 	"github.com/gatematrix/gatematrix/scenarios"
 )
 
-// bench is a check on a fake cluster. In it, every text says "fine" for five seconds and "broken" after that.
-type bench struct {
+// testRunner is a check on a fake cluster. In it, every text says "fine" for five seconds and "broken" after that.
+type testRunner struct {
 	*Runner
 	cluster  *fake.Cluster
 	recorder *record.Recorder
@@ -33,9 +33,9 @@ type bench struct {
 	commands int
 }
 
-func newBench(t *testing.T, scenario string) *bench {
+func newTestRunner(t *testing.T, scenario string) *testRunner {
 	t.Helper()
-	began, b := time.Now(), &bench{}
+	began, b := time.Now(), &testRunner{}
 	text := func() string {
 		if time.Since(began) < 5*time.Second {
 			return "fine"
@@ -108,7 +108,7 @@ func admit(c *fake.Cluster, o *unstructured.Unstructured) error {
 }
 
 // settled runs a first and last phase, and judges its last expect again 12 s later.
-func (b *bench) settled(t *testing.T) []Result {
+func (b *testRunner) settled(t *testing.T) []Result {
 	results := b.Phase(t.Context(), scenarios.Vars{Last: true, Node: "node"})
 	time.Sleep(12 * time.Second)
 	b.Settled(t.Context(), results)
@@ -213,7 +213,7 @@ func TestEachVerbPassesAndFails(t *testing.T) {
 		}
 		tested[c.verb][c.verdict] = true
 		synctest.Test(t, func(t *testing.T) {
-			results := newBench(t, "checks: [{name: c, each: ["+c.steps+"]}]").settled(t)
+			results := newTestRunner(t, "checks: [{name: c, each: ["+c.steps+"]}]").settled(t)
 			require.Len(t, results, 1, c.steps)
 			assert.Equal(t, c.verdict, results[0].Verdict, "%s: %s", c.steps, results[0].Message)
 			assert.Contains(t, results[0].Message, c.message, c.steps)
@@ -237,7 +237,7 @@ func TestEveryVerbOfTheLoaderRuns(t *testing.T) {
 
 func TestACustomResourceMayFollowItsDefinitionAtOnce(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		results := newBench(t, `exclusive: true
+		results := newTestRunner(t, `exclusive: true
 checks: [{name: c, each: [{create: definition}, {create: widget}, {expect: "!has(self.spec.containers[0].image)"}]}]`).settled(t)
 		assert.Equal(t, report.Pass, results[0].Verdict, results[0].Message)
 	})
@@ -246,7 +246,7 @@ checks: [{name: c, each: [{create: definition}, {create: widget}, {expect: "!has
 func TestAStepGoesToTheServerThatItNames(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		const steps = "checks: [{name: c, each: [{create: config}, {use: config}]}]"
-		b, other := newBench(t, steps), newBench(t, steps)
+		b, other := newTestRunner(t, steps), newTestRunner(t, steps)
 		b.env.Others, b.check.Each[1].Via = map[clusters.Component]*kube.Client{clusters.APIServer2: other.env.Client}, "apiserver2"
 		assert.Contains(t, b.settled(t)[0].Message, "use: config: refused", "the other fake does not share the first one's objects")
 	})
@@ -254,7 +254,7 @@ func TestAStepGoesToTheServerThatItNames(t *testing.T) {
 
 func TestAnImageOfTheScenariosOwnGetsItsReference(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		results := newBench(t, `images: {own: {pull: registry.example/a}}
+		results := newTestRunner(t, `images: {own: {pull: registry.example/a}}
 checks: [{name: c, each: [{create: pod, with: {spec: {containers: [{name: main, image: own}]}}}, {expect: 'self.spec.containers[0].image == "`+clusters.ImageReference("own")+`"'}]}]`).settled(t)
 		assert.Equal(t, report.Pass, results[0].Verdict, results[0].Message)
 	})
@@ -262,7 +262,7 @@ checks: [{name: c, each: [{create: pod, with: {spec: {containers: [{name: main, 
 
 func TestAFailedSetupEndsTheCheck(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		b := newBench(t, `checks: [{name: c, setup: [{create: config}, {expect: "false"}], each: [{expect: "true"}]}]`)
+		b := newTestRunner(t, `checks: [{name: c, setup: [{create: config}, {expect: "false"}], each: [{expect: "true"}]}]`)
 		first := b.Phase(t.Context(), scenarios.Vars{})
 		require.Len(t, first, 1)
 		assert.NotEmpty(t, first[0].Self, "the failure is about an object")
@@ -274,7 +274,7 @@ func TestAFailedSetupEndsTheCheck(t *testing.T) {
 
 func TestOutputOfAnEarlierPhaseIsReadAgain(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		b := newBench(t, `checks: [{name: c, setup: [{create: pod}, {exec: [sh]}], finally: [{expect: 'output == "fine"'}]}]`)
+		b := newTestRunner(t, `checks: [{name: c, setup: [{create: pod}, {exec: [sh]}], finally: [{expect: 'output == "fine"'}]}]`)
 		b.Phase(t.Context(), scenarios.Vars{})
 		time.Sleep(time.Minute)
 		assert.Equal(t, report.Fail, b.Phase(t.Context(), scenarios.Vars{Phase: 1, Last: true})[0].Verdict)
@@ -284,7 +284,7 @@ func TestOutputOfAnEarlierPhaseIsReadAgain(t *testing.T) {
 func TestASentenceAppearsOnlyWhereItsStepHeld(t *testing.T) {
 	for app, want := range map[string]string{"a": "It is red after 0s.", "turns": ""} {
 		synctest.Test(t, func(t *testing.T) {
-			results := newBench(t, `checks: [{name: c, each: [`+labelled(app)+`}, {expect: 'self.data.colour == "red"', says: "It is ${self.data.colour} after ${elapsed}."}]}]`).settled(t)
+			results := newTestRunner(t, `checks: [{name: c, each: [`+labelled(app)+`}, {expect: 'self.data.colour == "red"', says: "It is ${self.data.colour} after ${elapsed}."}]}]`).settled(t)
 			assert.Equal(t, want, results[0].Steps[1].Says)
 		})
 	}
@@ -293,7 +293,7 @@ func TestASentenceAppearsOnlyWhereItsStepHeld(t *testing.T) {
 func TestASecretIsHiddenBeforeARefusalIsCut(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		padding := strings.Repeat("0", maxRefusal-len("exit code 1: opens-nothing"))
-		results := newBench(t, `checks: [{name: c, each: [{create: secret}, {patch: {stringData: {more: second-word}}}, {create: pod},
+		results := newTestRunner(t, `checks: [{name: c, each: [{create: secret}, {patch: {stringData: {more: second-word}}}, {create: pod},
   {exec: ["false", second-word]  , rejected: "true", message: second-word},
   {exec: ["false", "`+padding+`", "${'opens-' + 'nothing-at-all'}", " and much more"]}]}]`).settled(t)
 		steps := results[0].Steps
@@ -304,9 +304,9 @@ func TestASecretIsHiddenBeforeARefusalIsCut(t *testing.T) {
 
 func TestActionsSayWhatTheyCouldHaveStopped(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		b := newBench(t, `checks: [{name: c, each: [{create: pod}, {exec: [cat]}, {exec: [sh], container: side}, {patch: {spec: {a: 1}}}, {kill: sandbox}, {delete: self}]}]`)
+		b := newTestRunner(t, `checks: [{name: c, each: [{create: pod}, {exec: [cat]}, {exec: [sh], container: side}, {patch: {spec: {a: 1}}}, {kill: sandbox}, {delete: self}]}]`)
 		b.settled(t)
-		p, err := b.scope.Glance(t.Context(), 0)
+		p, err := b.scope.Current(t.Context(), 0)
 		require.NoError(t, err)
 		var told []string
 		for _, a := range p.Actions {
@@ -319,7 +319,7 @@ func TestActionsSayWhatTheyCouldHaveStopped(t *testing.T) {
 func TestFixturesAreMadeAndWaitedFor(t *testing.T) {
 	for fixtures, want := range map[string]string{"[definition, widget, config, pod]": "", "[config, widget]": `fixture widget: no matches for kind "Widget"`} {
 		synctest.Test(t, func(t *testing.T) {
-			b := newBench(t, "checks: [{name: c, each: [{expect: 'true'}]}]\nfixtures: "+fixtures)
+			b := newTestRunner(t, "checks: [{name: c, each: [{expect: 'true'}]}]\nfixtures: "+fixtures)
 			scope, err := b.recorder.OpenCluster(t.Context(), "fixtures", false)
 			require.NoError(t, err)
 			if err := b.env.MakeFixtures(t.Context(), scope, scenarios.Vars{}); want != "" {

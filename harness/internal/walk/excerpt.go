@@ -20,22 +20,22 @@ const (
 )
 
 var (
-	alarming = regexp.MustCompile(`^([EWF]\d{4} |panic: |fatal error: |Error: )`)
-	panicked = regexp.MustCompile(`^(panic|fatal error): |Observed a panic|panic serving`)
+	errorLine = regexp.MustCompile(`^([EWF]\d{4} |panic: |fatal error: |Error: )`)
+	panicked  = regexp.MustCompile(`^(panic|fatal error): |Observed a panic|panic serving`)
 	// header is what differs between two lines that say the same.
 	header = regexp.MustCompile(`^[IWEF]\d{4} [^\]]*\] `)
 )
 
-// interest says which lines of a log bear on a phase's troubles.
-type interest struct {
+// logFilter says which lines of a log bear on a phase's troubles.
+type logFilter struct {
 	// names are namespaces, and objects from outside one.
 	names []string
 	// blamed are the components whose complaints count whatever they are about; crashed, those whose panics do.
 	blamed, crashed []string
 }
 
-func (w *walker) interestOf(c *visit) (in interest) {
-	for _, result := range c.Troubles(w.phaseOf(c)) {
+func (w *walker) logFilterOf(c *visit) (in logFilter) {
+	for _, result := range c.FailuresAndErrors(w.phaseOf(c)) {
 		for _, k := range c.checks {
 			if k.check.Name == result.Check {
 				in.names = append(in.names, k.scope.Namespace)
@@ -58,7 +58,7 @@ func (w *walker) interestOf(c *visit) (in interest) {
 
 // attachLog adds to a phase that went wrong the lines that bear on it, from whichever component wrote them.
 func (w *walker) attachLog(ctx context.Context, c *visit) {
-	in := w.interestOf(c)
+	in := w.logFilterOf(c)
 	if len(in.names)+len(in.blamed) == 0 {
 		return
 	}
@@ -70,7 +70,7 @@ func (w *walker) attachLog(ctx context.Context, c *visit) {
 		// The excerpt is a courtesy: without it the result still stands.
 		_, _ = record.Lines(ctx, w.cluster, component, w.logs.phase[component], func(line string) error { e.read(line); return nil })
 		for _, line := range e.lines() {
-			out.Log = append(out.Log, report.LogLine{Component: string(component), Text: w.site.Secrets.Cut(strings.TrimSpace(line), excerptWidth)})
+			out.Log = append(out.Log, report.LogLine{Component: string(component), Text: w.shared.Secrets.Cut(strings.TrimSpace(line), excerptWidth)})
 		}
 	}
 }
@@ -100,7 +100,7 @@ func (e *excerpt) read(line string) {
 		if strings.TrimSpace(line) != "" {
 			e.stack = append(e.stack, line)
 		}
-	case (named || e.blamed) && alarming.MatchString(line):
+	case (named || e.blamed) && errorLine.MatchString(line):
 		e.complaints = keepLast(e.complaints, numbered{e.count, line})
 	case named:
 		e.routine = keepLast(e.routine, numbered{e.count, line})

@@ -42,7 +42,7 @@ func (w *walker) enter(ctx context.Context) error {
 	}
 	w.note(transition)
 	if w.position == 0 {
-		return w.furnish(ctx)
+		return w.prepareCluster(ctx)
 	}
 	w.describeServers()
 	// Stopping is the first thing that a restart does, and takes far less than half of it.
@@ -52,15 +52,15 @@ func (w *walker) enter(ctx context.Context) error {
 
 func (w *walker) flip(ctx context.Context) (transition clusters.Transition, err error) {
 	queued := time.Now()
-	if err := w.site.flips.take(ctx, w.left()); err != nil {
+	if err := w.shared.flips.take(ctx, w.left()); err != nil {
 		return transition, err
 	}
-	defer w.site.flips.give()
+	defer w.shared.flips.give()
 	started, state := time.Now(), w.states[w.position]
 	w.timing.Queued = seconds(started.Sub(queued))
 	var previous matrix.Phase
 	if w.position == 0 {
-		if w.cluster, err = w.site.provider.Create(ctx, w.Job.Spec(state)); err != nil {
+		if w.cluster, err = w.shared.provider.Create(ctx, w.Job.Spec(state)); err != nil {
 			w.cluster = nil
 			return transition, fmt.Errorf("creating a cluster: %w", err)
 		}
@@ -94,7 +94,7 @@ func (w *walker) flip(ctx context.Context) (transition clusters.Transition, err 
 // left guesses the seconds that the walk's remaining checks will take. It starts from their
 // number, since the slowest ends a phase, and goes over to what the phases so far have taken.
 func (w *walker) left() float64 {
-	if w.Urgent {
+	if w.First {
 		return math.Inf(1)
 	}
 	const settling, perCheck = 12, 3
@@ -103,14 +103,14 @@ func (w *walker) left() float64 {
 	return each * float64(len(w.Walk.Phases)-w.position)
 }
 
-// furnish gets a cluster that has just booted ready for cases.
-func (w *walker) furnish(ctx context.Context) error {
+// prepareCluster gets a cluster that has just booted ready for cases.
+func (w *walker) prepareCluster(ctx context.Context) error {
 	client, err := kube.New(w.cluster.RESTConfig())
 	if err != nil {
 		return err
 	}
 	s := w.Job.Scenario
-	w.env = &steps.Env{Scenario: s, Cluster: w.cluster, Client: client, Secrets: &w.site.Secrets, Starts: w.site.starts, Log: w.currentLog, Exec: (*kube.Client).Exec}
+	w.env = &steps.Env{Scenario: s, Cluster: w.cluster, Client: client, Secrets: &w.shared.Secrets, Starts: w.shared.starts, Log: w.currentLog, Exec: (*kube.Client).Exec}
 	if w.env.Others, err = w.otherServers(); err != nil {
 		return err
 	}

@@ -75,9 +75,9 @@ func (w *walker) saveLogs(ctx context.Context) error {
 // saveLog keeps as much of a log as could be read.
 func (w *walker) saveLog(ctx context.Context, component clusters.Component) error {
 	var unread error
-	err := outdir.Dir(w.site.out).WriteFile(path.Join(w.Logs, string(component)+".log"), func(out io.Writer) error {
+	err := outdir.Dir(w.shared.out).WriteFile(path.Join(w.Logs, string(component)+".log"), func(out io.Writer) error {
 		_, unread = record.Lines(ctx, w.cluster, component, 0, func(line string) error {
-			_, err := io.WriteString(out, w.site.Secrets.Text(line))
+			_, err := io.WriteString(out, w.shared.Secrets.Text(line))
 			return err
 		})
 		return nil

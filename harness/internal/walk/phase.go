@@ -35,7 +35,7 @@ const (
 // unless the cluster was whole from the start to the end.
 func (w *walker) phase(ctx context.Context) error {
 	started := time.Now()
-	own, err := w.guarded(ctx)
+	own, err := w.observeUntilBroken(ctx)
 	w.timing.Settle = seconds(time.Since(started)) - w.timing.Steps
 	if ctx.Err() != nil {
 		return ctx.Err()
@@ -55,8 +55,8 @@ func (w *walker) phase(ctx context.Context) error {
 	return nil
 }
 
-// guarded observes a phase, but stops as soon as the cluster breaks.
-func (w *walker) guarded(ctx context.Context) (*record.Phase, error) {
+// observeUntilBroken observes a phase, but stops as soon as the cluster breaks.
+func (w *walker) observeUntilBroken(ctx context.Context) (*record.Phase, error) {
 	var guard sync.WaitGroup
 	defer guard.Wait()
 	ctx, abort := context.WithCancelCause(ctx)
@@ -94,7 +94,7 @@ func (w *walker) observe(ctx context.Context) (*record.Phase, error) {
 	}
 	seen := &record.Cluster{}
 	var all errgroup.Group
-	all.Go(func() error { return recovered(func() (err error) { seen.Canary, err = w.fly(ctx); return err }) })
+	all.Go(func() error { return recovered(func() (err error) { seen.Canary, err = w.runCanary(ctx); return err }) })
 	if w.Job.Scenario.Exclusive { // its steps may look at the whole cluster, or close it to other pods
 		if err := all.Wait(); err != nil {
 			return nil, err
@@ -131,8 +131,8 @@ func (w *walker) observe(ctx context.Context) (*record.Phase, error) {
 	return own, nil
 }
 
-func (w *walker) fly(ctx context.Context) (*record.Canary, error) {
-	last, err := w.own.Glance(ctx, time.Minute)
+func (w *walker) runCanary(ctx context.Context) (*record.Canary, error) {
+	last, err := w.own.Current(ctx, time.Minute)
 	if err != nil {
 		return nil, err
 	}
@@ -191,7 +191,7 @@ func runSteps(ctx context.Context, k *checkRun, run func(context.Context) []step
 func settle(ctx context.Context, scope *record.Scope) (p *record.Phase, err error) {
 	inspected := time.Now()
 	err = wait.PollUntilContextCancel(ctx, tick, true, func(ctx context.Context) (done bool, err error) {
-		if p, err = scope.Glance(ctx, tick); err != nil || p.Overflow > 0 {
+		if p, err = scope.Current(ctx, tick); err != nil || p.Overflow > 0 {
 			return true, err
 		} else if !invariants.Decided(p) && time.Since(inspected) < inspectEvery {
 			return false, nil
@@ -207,7 +207,7 @@ func settle(ctx context.Context, scope *record.Scope) (p *record.Phase, err erro
 func (w *walker) restart(ctx context.Context, c *visit, k *checkRun, pods []record.Object) ([]record.Restart, error) {
 	restarts := make([]record.Restart, len(pods))
 	var all errgroup.Group
-	all.SetLimit(cap(w.site.starts))
+	all.SetLimit(cap(w.shared.starts))
 	for i, pod := range pods {
 		origin := fields.JSON(w.states[c.start+k.birth(pod, w.phaseOf(c))][clusters.Kubelet])
 		all.Go(func() error {

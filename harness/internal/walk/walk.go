@@ -24,8 +24,8 @@ import (
 // Interrupted is the message of a case that the run did not let finish.
 const Interrupted = "the run was interrupted before this case finished"
 
-// Site is what all walks of a run share.
-type Site struct {
+// Shared is what all walks of a run share.
+type Shared struct {
 	Secrets  redact.Secrets
 	provider clusters.Provider
 	out      string
@@ -34,9 +34,9 @@ type Site struct {
 	starts chan struct{}
 }
 
-// NewSite returns a site whose walks keep their logs below out.
-func NewSite(provider clusters.Provider, out string) *Site {
-	return &Site{provider: provider, out: out, flips: turns{free: plan.Flips(provider)}, starts: make(chan struct{}, 3*plan.Cores())}
+// NewShared returns the shared state of walks that keep their logs below out.
+func NewShared(provider clusters.Provider, out string) *Shared {
+	return &Shared{provider: provider, out: out, flips: turns{free: plan.Flips(provider)}, starts: make(chan struct{}, 3*plan.Cores())}
 }
 
 // Task is a walk to take. Its functions are called one at a time.
@@ -46,15 +46,13 @@ type Task struct {
 	// Logs is its folder, relative to the report.
 	Logs      string
 	Leftovers *findings.Leftovers
-	// Hasty ends a case with the first phase in which it fails.
-	Hasty bool
-	// Urgent puts its boot and flips before those of other walks.
-	Urgent bool
+	// FailFast ends a case with the first phase in which it fails.
+	FailFast bool
+	// First puts its boot and flips before those of other walks.
+	First bool
 
 	// Announce says what the cluster does now.
 	Announce func(activity string)
-	// Warn gets the doubts about the scenario, before the first step.
-	Warn func(warnings []string)
 	// Failing gets a case as soon as it has a failure, if that is not the end of it.
 	Failing func(report.Case)
 	// Finish gets each case that has been concluded, and for each phase the objects that may have leftovers.
@@ -85,8 +83,8 @@ type Namespace struct{ Name, Case, Check string }
 // walker is the state of one walk.
 type walker struct {
 	Task
-	site *Site
-	out  Outcome
+	shared *Shared
+	out    Outcome
 
 	cluster  clusters.Cluster
 	env      *steps.Env
@@ -105,14 +103,14 @@ type walker struct {
 }
 
 // Run takes a walk. Each of its cases is finished or in the outcome's Rest, unless gatematrix itself has crashed.
-func (s *Site) Run(ctx context.Context, task Task) Outcome {
-	w := &walker{Task: task, site: s, logs: newLogMarks()}
+func (s *Shared) Run(ctx context.Context, task Task) Outcome {
+	w := &walker{Task: task, shared: s, logs: newLogMarks()}
 	w.waiting = slices.SortedStableFunc(slices.Values(task.Walk.Visits), func(a, b matrix.Visit) int { return a.Start - b.Start })
 	for w.position = range task.Walk.Phases {
 		w.timing = report.Timing{}
 		err := recovered(func() error { return w.advance(ctx) })
 		if w.out.Profile.Add(w.timing); err != nil {
-			if crash := recovered(func() error { w.abandon(ctx, err); return nil }); crash != nil {
+			if crash := recovered(func() error { w.endEarly(ctx, err); return nil }); crash != nil {
 				w.out.Fault = crash
 			}
 			break
@@ -151,7 +149,7 @@ func (w *walker) advance(ctx context.Context) error {
 	for len(w.waiting) > 0 && w.waiting[0].Start == w.position {
 		c := judge.NewCase(w.Job, w.waiting[0].Case)
 		c.Late, c.Result.Logs, c.Result.Shared = w.position > 0, w.Logs, len(w.Walk.Visits) > 1
-		c.Secrets = &w.site.Secrets
+		c.Secrets = &w.shared.Secrets
 		w.active, w.waiting = append(w.active, &visit{Case: c, start: w.position}), w.waiting[1:]
 	}
 	activity := fmt.Sprintf("phase %d of %d: %s", w.position+1, len(w.Walk.Phases), w.Walk.Phases[w.position])
@@ -171,9 +169,9 @@ func (w *walker) advance(ctx context.Context) error {
 	for _, c := range slices.Clone(w.active) {
 		phase := w.phaseOf(c)
 		c.Result.Phases[phase].Timing = w.timing
-		if failing := w.noteFailing(c); phase == len(c.Phases)-1 || failing && w.Hasty {
+		if failing := w.noteFailing(c); phase == len(c.Phases)-1 || failing && w.FailFast {
 			c.EndAfter(phase)
-			errs = append(errs, w.leave(ctx, c))
+			errs = append(errs, w.finishAndClear(ctx, c))
 		}
 	}
 	return errors.Join(errs...)
@@ -181,17 +179,17 @@ func (w *walker) advance(ctx context.Context) error {
 
 // noteFailing reports whether a case has a failure, and says so the first time if the case goes on.
 func (w *walker) noteFailing(c *visit) bool {
-	if phase := w.phaseOf(c); !c.failing && len(c.Troubles(phase)) > 0 {
+	if phase := w.phaseOf(c); !c.failing && len(c.FailuresAndErrors(phase)) > 0 {
 		soFar := c.SoFar()
-		if c.failing = len(judge.With(soFar, report.Fail)) > 0; c.failing && phase < len(c.Phases)-1 && !w.Hasty {
+		if c.failing = len(judge.With(soFar, report.Fail)) > 0; c.failing && phase < len(c.Phases)-1 && !w.FailFast {
 			w.Failing(soFar)
 		}
 	}
 	return c.failing
 }
 
-// leave finishes a case. What the last phase leaves goes with the cluster, or stays for --keep.
-func (w *walker) leave(ctx context.Context, c *visit) error {
+// finishAndClear finishes a case. What the last phase leaves goes with the cluster, or stays for --keep.
+func (w *walker) finishAndClear(ctx context.Context, c *visit) error {
 	w.finish(c)
 	var errs []error
 	for _, k := range c.checks {
@@ -220,8 +218,8 @@ func (w *walker) skipAll(reason string) {
 	w.out.Rest = nil
 }
 
-// abandon ends the walk early. The cases that have not begun are left for a fresh cluster.
-func (w *walker) abandon(ctx context.Context, cause error) {
+// endEarly ends the walk early. The cases that have not begun are left for a fresh cluster.
+func (w *walker) endEarly(ctx context.Context, cause error) {
 	for _, waiting := range w.waiting {
 		w.out.Rest = append(w.out.Rest, waiting.Case)
 	}

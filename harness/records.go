@@ -1,4 +1,4 @@
-package engine
+package harness
 
 import (
 	"fmt"
@@ -12,7 +12,7 @@ import (
 	"github.com/gatematrix/gatematrix/scenarios"
 )
 
-// Judge is harness.Judge.
+// Judge applies the invariants and the scenarios' known entries to the records that a run has saved in a folder.
 func Judge(all []*scenarios.Scenario, dir string) (*report.Report, error) {
 	result := schedule.NewReport()
 	err := archive.Each(dir, func(saved judge.Saved) error {

@@ -1,12 +1,11 @@
-// Package mutate shows that scenarios can fail: it runs them with an axis secretly inverted, and reads what their checks noticed.
-package mutate
+package harness
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 
-	"github.com/gatematrix/gatematrix/harness/internal/engine"
 	"github.com/gatematrix/gatematrix/harness/internal/judge"
 	"github.com/gatematrix/gatematrix/harness/internal/plan"
 	"github.com/gatematrix/gatematrix/harness/internal/schedule"
@@ -18,8 +17,8 @@ import (
 
 // Mutation is what one scenario noticed of its axes being inverted.
 type Mutation struct {
-	// Blind says that it noticed nothing; Erred, that we could not tell.
-	Blind, Erred bool
+	// NoticedNothing says that it noticed nothing; Erred, that we could not tell.
+	NoticedNothing, Erred bool
 
 	job     *plan.Job
 	skipped string
@@ -47,20 +46,22 @@ func (r *round) add(j *plan.Job, see func(*judge.Case) bool) {
 	r.jobs, r.see[j] = append(r.jobs, j), see
 }
 
-// Run is harness.Mutate.
-func Run(ctx context.Context, all []*scenarios.Scenario, options engine.Options) ([]Mutation, error) {
+// Mutate runs scenarios with each axis secretly inverted, to show that they can
+// fail. It stops as soon as every check and axis has noticed, and then runs the
+// cases that noticed as they are: a check that always fails notices nothing.
+func Mutate(ctx context.Context, all []*scenarios.Scenario, options Options) ([]Mutation, error) {
 	if options.Out != "" {
 		options.Out = outdir.Dir(options.Out).Path(outdir.Mutate)
 	}
-	p, err := engine.Prepare(ctx, all, options)
+	p, err := Prepare(ctx, all, options)
 	if err == nil && !options.DryRun {
-		err = engine.Begin(p)
+		err = outdir.Dir(options.Out).Begin(p.writes())
 	}
 	if err != nil {
 		return nil, err
 	}
 	var mutations []Mutation
-	for _, j := range engine.Jobs(p) {
+	for _, j := range p.planned.Jobs {
 		mutations = append(mutations, Mutation{job: j, skipped: whySkipped(j), axes: map[matrix.Component]notice{}, checks: map[string]notice{}})
 	}
 	// Cases of one phase are the cheapest, and usually enough. The last round inverts nothing.
@@ -75,19 +76,19 @@ func Run(ctx context.Context, all []*scenarios.Scenario, options engine.Options)
 				m.control(r)
 			}
 		}
-		if err := engine.Execute(ctx, p, r.jobs, func(o *schedule.Options) {
-			o.Finished = func(c *judge.Case) bool { return r.see[c.Job](c) }
-			if keep != nil {
-				o.Unconfirmed, o.Progress = true, withoutVerdicts(o.Progress)
-			}
-		}); err != nil {
+		o := p.scheduling()
+		o.Finished = func(c *judge.Case) bool { return r.see[c.Job](c) }
+		if keep != nil {
+			o.Unconfirmed, o.Progress = true, withoutVerdicts(o.Progress)
+		}
+		if err := errors.Join(schedule.Execute(ctx, p.planned.With(r.jobs), o).Close(), ctx.Err()); err != nil {
 			return nil, err
 		}
 	}
 	for i := range mutations {
 		m := &mutations[i]
 		m.Erred = len(m.trouble) > 0
-		m.Blind = m.skipped == "" && len(m.axes) == 0 && !m.Erred
+		m.NoticedNothing = m.skipped == "" && len(m.axes) == 0 && !m.Erred
 	}
 	return mutations, nil
 }
@@ -105,8 +106,8 @@ func whySkipped(j *plan.Job) string {
 }
 
 // withoutVerdicts hides the cases from the progress: a failure is what an inversion hopes for.
-func withoutVerdicts(progress func(schedule.Event)) func(schedule.Event) {
-	return func(e schedule.Event) {
+func withoutVerdicts(progress func(Event)) func(Event) {
+	return func(e Event) {
 		if progress != nil && e.Case == nil && e.Unconfirmed == nil {
 			progress(e)
 		}
@@ -119,13 +120,13 @@ func (m *Mutation) satisfied(axis matrix.Component) bool {
 	return noticed && len(m.checks) == len(m.job.Scenario.Checks)
 }
 
-func (m *Mutation) invert(r *round, keep func(matrix.Case) bool, progress func(schedule.Event)) {
+func (m *Mutation) invert(r *round, keep func(matrix.Case) bool, progress func(Event)) {
 	for _, a := range m.job.Scenario.Axes {
 		if axis := a.Component; !m.satisfied(axis) {
 			r.add(m.job.Only(keep).Swapped(axis), func(c *judge.Case) bool {
 				if !c.Stopped && m.see(axis, c.Result) && progress != nil {
-					progress(schedule.Event{Scenario: m.job.Scenario.Name, Release: m.job.Release, Activity: fmt.Sprintf("%s noticed that %s is inverted", c.ID, axis)})
-					progress(schedule.Event{})
+					progress(Event{Scenario: m.job.Scenario.Name, Release: m.job.Release, Activity: fmt.Sprintf("%s noticed that %s is inverted", c.ID, axis)})
+					progress(Event{})
 				}
 				return m.satisfied(axis)
 			})
@@ -180,7 +181,7 @@ func (m Mutation) String() string {
 		return head + "skipped: " + m.skipped
 	case m.Erred:
 		head += "could not tell"
-	case m.Blind:
+	case m.NoticedNothing:
 		head += "noticed nothing, so it cannot fail"
 	default:
 		head += "can fail"

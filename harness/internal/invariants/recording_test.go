@@ -25,40 +25,40 @@ import (
 
 var epoch = time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
 
-// story writes the records of a check by hand. An object's name is its uid, and times are seconds after the last flip.
-type story struct {
+// recording writes the records of a check by hand. An object's name is its uid, and times are seconds after the last flip.
+type recording struct {
 	*testing.T
 	record.Phase
 	objects  map[string]record.Object
 	revision int
-	later    []happening
+	later    []scheduled
 }
 
-type happening struct {
+type scheduled struct {
 	when time.Time
 	what func()
 }
 
-func newStory(t *testing.T) *story {
-	return &story{T: t, objects: map[string]record.Object{}, Phase: record.Phase{Check: "c", Nodes: []string{"node"}, Flipped: epoch, Resumed: epoch, StepsEnded: epoch, Now: epoch}}
+func newRecording(t *testing.T) *recording {
+	return &recording{T: t, objects: map[string]record.Object{}, Phase: record.Phase{Check: "c", Nodes: []string{"node"}, Flipped: epoch, Resumed: epoch, StepsEnded: epoch, Now: epoch}}
 }
 
-func (s *story) time(second float64) time.Time {
+func (s *recording) time(second float64) time.Time {
 	return s.Resumed.Add(time.Duration(second * float64(time.Second)))
 }
 
-func (s *story) at(second float64, what func()) {
-	s.later = append(s.later, happening{s.time(second), what})
+func (s *recording) at(second float64, what func()) {
+	s.later = append(s.later, scheduled{s.time(second), what})
 }
 
-func (s *story) every(period, until float64, what func()) {
+func (s *recording) every(period, until float64, what func()) {
 	for second := 0.0; second <= until; second += period {
 		s.at(second, what)
 	}
 }
 
 // add makes a root or, given "Kind/name/owner", something that an owner has.
-func (s *story) add(id, content string) {
+func (s *recording) add(id, content string) {
 	parts := strings.Split(id, "/")
 	object := &unstructured.Unstructured{Object: map[string]any{"apiVersion": "v1", "kind": parts[0]}}
 	object.SetName(parts[1])
@@ -75,7 +75,7 @@ func (s *story) add(id, content string) {
 }
 
 // set applies a merge patch.
-func (s *story) set(name, patch string) {
+func (s *recording) set(name, patch string) {
 	old := s.objects[name]
 	change, err := yaml.YAMLToJSON([]byte("{" + patch + "}"))
 	require.NoError(s, err, patch)
@@ -91,7 +91,7 @@ func (s *story) set(name, patch string) {
 	s.objects[name], s.Versions = o, append(s.Versions, o)
 }
 
-func (s *story) remove(name string) {
+func (s *recording) remove(name string) {
 	s.set(name, "")
 	s.Versions[len(s.Versions)-1].Gone = true
 	delete(s.objects, name)
@@ -106,18 +106,18 @@ const (
 )
 
 // pod adds one that runs, with more in its spec.
-func (s *story) pod(id, spec string) {
+func (s *recording) pod(id, spec string) {
 	s.add("Pod/"+id, `spec: {nodeName: node, restartPolicy: Always, containers: [{name: main, image: "`+clusters.WorkloadImage+`"}]}, `+running)
 	name, _, _ := strings.Cut(id, "/")
 	s.set(name, "spec: {"+spec+"}")
 	s.start(name, "main", name+"-1")
 }
 
-func (s *story) start(pod, container, id string) {
+func (s *recording) start(pod, container, id string) {
 	s.Containers = append(slices.Clone(s.Containers), clusters.Container{ID: id, Name: container, PodUID: pod})
 }
 
-func (s *story) stop(pod string) {
+func (s *recording) stop(pod string) {
 	s.Containers = slices.DeleteFunc(slices.Clone(s.Containers), func(c clusters.Container) bool {
 		if c.PodUID == pod && s.Missed != nil {
 			s.Missed[c.ID] = s.Now
@@ -126,21 +126,21 @@ func (s *story) stop(pod string) {
 	})
 }
 
-func (s *story) restart(pod string) {
+func (s *recording) restart(pod string) {
 	s.stop(pod)
 	s.start(pod, "main", pod+"-2")
 	s.set(pod, `status: {containerStatuses: [{name: main, restartCount: 1, state: {running: {}}, lastState: {terminated: {exitCode: 137}}}]}`)
 }
 
 // exit ends a pod's main container, and with it the pod.
-func (s *story) exit(pod string, code int) {
+func (s *recording) exit(pod string, code int) {
 	s.stop(pod)
 	phase := map[bool]string{true: "Succeeded", false: "Failed"}[code == 0]
 	s.set(pod, fmt.Sprintf(`status: {phase: %s, conditions: [], containerStatuses: [{name: main, state: {terminated: {exitCode: %d}}}]}`, phase, code))
 }
 
 // step acts on an object. For a patch, detail is the patch; for an exec or a kill, the container.
-func (s *story) step(verb scenarios.Verb, name, detail string) *record.Action {
+func (s *recording) step(verb scenarios.Verb, name, detail string) *record.Action {
 	before := s.objects[name]
 	a := record.Action{Time: s.Now.Add(-time.Millisecond), Verb: verb, UID: before.GetUID(), Ref: before.Ref, Container: detail}
 	for _, c := range s.Containers {
@@ -156,7 +156,7 @@ func (s *story) step(verb scenarios.Verb, name, detail string) *record.Action {
 }
 
 // write takes "kubelet patch pods/status p", and for a refusal its code and words.
-func (s *story) write(request string, refusal ...any) {
+func (s *recording) write(request string, refusal ...any) {
 	parts := append(strings.Fields(request), "")
 	w := clusters.Write{Time: s.Now, Component: clusters.Component(parts[0]), Verb: parts[1], Name: parts[3], Code: 200, User: "its-user"}
 	w.Resource, w.Subresource, _ = strings.Cut(parts[2], "/")
@@ -166,11 +166,11 @@ func (s *story) write(request string, refusal ...any) {
 	s.Writes = append(s.Writes, w)
 }
 
-func (s *story) event(pod, reason, message string) {
+func (s *recording) event(pod, reason, message string) {
 	s.Events = append(s.Events, record.Event{Seen: s.Now, UID: types.UID(pod), Container: "main", Warning: reason != "Killing", Reason: reason, Message: message})
 }
 
-func (s *story) snapshot() (objects record.Snapshot) {
+func (s *recording) snapshot() (objects record.Snapshot) {
 	for _, o := range s.objects {
 		objects = append(objects, o)
 	}
@@ -179,8 +179,8 @@ func (s *story) snapshot() (objects record.Snapshot) {
 }
 
 // settle lets time pass until the invariants have decided.
-func (s *story) settle() *record.Phase {
-	slices.SortStableFunc(s.later, func(a, b happening) int { return a.when.Compare(b.when) })
+func (s *recording) settle() *record.Phase {
+	slices.SortStableFunc(s.later, func(a, b scheduled) int { return a.when.Compare(b.when) })
 	for ; ; s.Now = s.Now.Add(time.Second) {
 		for len(s.later) > 0 && !s.later[0].when.After(s.Now) {
 			s.later[0].what()
@@ -194,7 +194,7 @@ func (s *story) settle() *record.Phase {
 }
 
 // flip begins the next phase, 100 s after this one has.
-func (s *story) flip() {
+func (s *recording) flip() {
 	previous, now := s.Phase, s.time(100)
 	previous.Objects = s.snapshot()
 	s.Phase = record.Phase{
@@ -203,22 +203,22 @@ func (s *story) flip() {
 	}
 }
 
-// tale is a story with how one invariant must judge it.
-type tale struct {
-	name string
-	tell func(*story)
+// testCase is a recording with how one invariant must judge it.
+type testCase struct {
+	name  string
+	build func(*recording)
 	// want is "pass", "" for nothing to judge, or a pattern for the results, each "VERDICT OBJECT: MESSAGE\n".
 	want string
 }
 
-func judgeTales(t *testing.T, invariant string, tales []tale) {
+func judgeCases(t *testing.T, invariant string, testCases []testCase) {
 	t.Helper()
 	var failed, quiet bool
-	for _, tale := range tales {
-		failed, quiet = failed || strings.HasPrefix(tale.want, "fail"), quiet || tale.want == "pass"
-		t.Run(tale.name, func(t *testing.T) {
-			s := newStory(t)
-			tale.tell(s)
+	for _, testCase := range testCases {
+		failed, quiet = failed || strings.HasPrefix(testCase.want, "fail"), quiet || testCase.want == "pass"
+		t.Run(testCase.name, func(t *testing.T) {
+			s := newRecording(t)
+			testCase.build(s)
 			var got string
 			for _, f := range Judge(s.settle()) {
 				if f.Invariant != invariant {
@@ -232,11 +232,11 @@ func judgeTales(t *testing.T, invariant string, tales []tale) {
 					assert.True(t, b.Verdict != "fail" || b.Cause != "" && strings.Contains(b.Message, b.Cause), "the cause %q is part of the message", b.Cause)
 				}
 			}
-			assert.Regexp(t, "^"+tale.want+`[^\n]*\n?$`, got)
-			assert.Equal(t, tale.want == "", got == "")
+			assert.Regexp(t, "^"+testCase.want+`[^\n]*\n?$`, got)
+			assert.Equal(t, testCase.want == "", got == "")
 		})
 	}
-	assert.True(t, failed && quiet, "an invariant needs a tale in which it fails and one in which it keeps quiet")
+	assert.True(t, failed && quiet, "an invariant needs a case in which it fails and one in which it keeps quiet")
 }
 
 func TestEveryInvariantHasARule(t *testing.T) {

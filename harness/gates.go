@@ -1,4 +1,4 @@
-package engine
+package harness
 
 import (
 	"context"
@@ -10,6 +10,7 @@ import (
 )
 
 // Gates returns a release's exact version, and every gate with its stage and default.
+// It starts a cluster to ask, because --help leaves out GA and deprecated gates.
 func Gates(ctx context.Context, provider clusters.Provider, release string) (version string, gates map[string]clusters.Gate, err error) {
 	if version, err = provider.Prepare(ctx, release); err != nil {
 		return "", nil, err
