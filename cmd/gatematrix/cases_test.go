@@ -36,6 +36,15 @@ func (e expectation) name() string {
 
 func (e expectation) records() string { return filepath.Join(sharedTestdata, "records", e.name()) }
 
+// TestSavedRecordsKeepTheirVerdicts holds today's invariants against what real clusters did.
+func TestSavedRecordsKeepTheirVerdicts(t *testing.T) {
+	for _, e := range slices.Concat(knownBugs(t), otherCases(t)) {
+		if e.exit != exitUsage { // which starts no cluster
+			t.Run(e.name(), func(t *testing.T) { t.Parallel(); e.replay(t, e.records()) })
+		}
+	}
+}
+
 func (e expectation) replay(t *testing.T, records string) {
 	t.Helper()
 	list, err := scenarios.Load(e.file)
