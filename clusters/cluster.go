@@ -16,28 +16,6 @@ import (
 	"github.com/gatematrix/gatematrix/matrix"
 )
 
-// Component is a Kubernetes program whose settings can change under a running cluster.
-// All that is known of one is in matrix's table. It is no alias of matrix.Component,
-// since merging two released types would break a type switch that has both.
-type Component matrix.Component
-
-// The components. The last three are optional: see Spec.
-const (
-	APIServer         = Component(matrix.APIServer)
-	ControllerManager = Component(matrix.ControllerManager)
-	Scheduler         = Component(matrix.Scheduler)
-	Kubelet           = Component(matrix.Kubelet)
-	Kubelet2          = Component(matrix.Kubelet2)
-	Proxy             = Component(matrix.Proxy)
-	APIServer2        = Component(matrix.APIServer2)
-)
-
-// Info describes the component. It returns the zero value for an unknown one.
-func (c Component) Info() matrix.ComponentInfo { return matrix.Component(c).Info() }
-
-// IsKubelet reports whether the component is the kubelet of either node.
-func (c Component) IsKubelet() bool { return c.Info().Kubelet }
-
 // ErrNoComponent says that a provider cannot run a component. It is not errors.ErrUnsupported, which some failed system calls match too.
 var ErrNoComponent = errors.New("the provider cannot run that component")
 
@@ -62,20 +40,18 @@ type Settings struct {
 }
 
 // State holds the settings of each component. One that is left out has the defaults.
-type State map[Component]Settings
+type State map[matrix.Component]Settings
 
 // Spec describes a cluster to create.
 type Spec struct {
 	// Release is a version that Provider.Prepare has returned. kind boots the cluster
 	// on it, so it should not be newer than the API server of the first Apply.
 	Release string
-	// SecondNode adds a node, with Kubelet2.
-	SecondNode bool
-	// With lists optional components to add. If the provider cannot run one, the
-	// error of Create wraps ErrNoComponent.
-	With []Component
+	// With lists optional components to add; Kubelet2 brings a second node. If the
+	// provider cannot run one, the error of Create wraps ErrNoComponent.
+	With []matrix.Component
 	// ComponentsUse is the API server that the other components talk to. Default: APIServer.
-	ComponentsUse Component
+	ComponentsUse matrix.Component
 	Images        []Image
 	// Floor holds the settings that the cluster cannot go back behind, such as
 	// an emulated version. It takes the place of the release's defaults.
@@ -83,11 +59,11 @@ type Spec struct {
 }
 
 // Components returns the components that the cluster has, in the order of a case's id.
-func (s Spec) Components() []Component {
-	var components []Component
+func (s Spec) Components() []matrix.Component {
+	var components []matrix.Component
 	for _, c := range matrix.Components() {
-		if info := c.Info(); !info.Optional || info.Node > 0 && s.SecondNode || slices.Contains(s.With, Component(c)) {
-			components = append(components, Component(c))
+		if !c.Info().Optional || slices.Contains(s.With, c) {
+			components = append(components, c)
 		}
 	}
 	return components
@@ -103,7 +79,7 @@ func (s Spec) Nodes() int {
 }
 
 // Server returns the API server that the other components talk to.
-func (s Spec) Server() Component { return cmp.Or(s.ComponentsUse, APIServer) }
+func (s Spec) Server() matrix.Component { return cmp.Or(s.ComponentsUse, matrix.APIServer) }
 
 // Provider creates clusters. Its methods are safe for concurrent use.
 type Provider interface {
@@ -116,9 +92,12 @@ type Provider interface {
 	// arguments that make it exit at once. It returns all that it printed,
 	// whatever its exit code. The error wraps ErrNoComponent if a node image
 	// lacks the component, which is never so for the Kubelet.
-	Ask(ctx context.Context, release string, component Component, args ...string) (string, error)
+	Ask(ctx context.Context, release string, component matrix.Component, args ...string) (string, error)
 	// MixesReleases reports whether Settings.Release may differ from Spec.Release.
 	MixesReleases() bool
+	// MaxClusters returns how many clusters may run at once, and names the limit
+	// that decides it. It returns 0 if it knows of no limit.
+	MaxClusters(ctx context.Context) (n int, why string)
 	// Create makes a cluster, which is usable after its first Apply. When it
 	// fails or is cancelled, it leaves nothing behind.
 	Create(ctx context.Context, spec Spec) (Cluster, error)
@@ -131,13 +110,14 @@ type Cluster interface {
 	// one exits while starting or never becomes ready, and the last state that
 	// worked starts again, the error is a *StartError. After any other error the
 	// cluster is unusable.
-	Apply(ctx context.Context, state State, restart []Component) (Transition, error)
-	// RESTConfig is an administrator's. Clients must honour its Dial and Proxy.
-	RESTConfig() *rest.Config
+	Apply(ctx context.Context, state State, restart []matrix.Component) (Transition, error)
+	// RESTConfig is an administrator's, for one of the cluster's API servers. It is
+	// nil for any other component. Clients must honour its Dial and Proxy.
+	RESTConfig(server matrix.Component) *rest.Config
 	// Node returns the name of a kubelet's node.
-	Node(kubelet Component) string
+	Node(kubelet matrix.Component) string
 	// Get reads a path from the component's own endpoint; for Proxy, the first node's.
-	Get(ctx context.Context, component Component, path string) (status int, body []byte, err error)
+	Get(ctx context.Context, component matrix.Component, path string) (status int, body []byte, err error)
 	// Writes returns the components' write requests that finished since the last
 	// call, none missing. Those for Events and Leases are left out.
 	Writes(ctx context.Context) ([]Write, error)
@@ -152,40 +132,19 @@ type Cluster interface {
 	Health(ctx context.Context) ([]Exit, error)
 	// Broken is closed as soon as Health is bound to fail.
 	Broken() <-chan struct{}
-	// Logs writes all that a component has logged, over all its restarts. A later
-	// call writes the same bytes again, and then the new ones.
-	Logs(ctx context.Context, component Component, w io.Writer) error
+	// Logs writes what a component has logged over all its restarts, without the
+	// first offset bytes. The log only grows, so an offset stays valid.
+	Logs(ctx context.Context, component matrix.Component, offset int64, w io.Writer) error
 	// Kubeconfig returns a file for kubectl on this host, valid until Close.
 	Kubeconfig() (string, error)
 	// Close removes the cluster and all that it made, within a few seconds.
 	Close() error
 }
 
-// LogTailer is a Cluster that can skip the part of a log that has been read.
-// The clusters of both providers implement it.
-type LogTailer interface {
-	// LogsFrom writes what Logs would, less its first offset bytes.
-	LogsFrom(ctx context.Context, component Component, offset int64, w io.Writer) error
-}
-
-// Servers is a Cluster that can have several API servers. The clusters of both
-// providers implement it.
-type Servers interface {
-	// RESTConfigOf is RESTConfig for one of them. It returns nil for any other component.
-	RESTConfigOf(server Component) *rest.Config
-}
-
-// Sizer is a Provider that knows how many clusters its machine can hold.
-type Sizer interface {
-	// MaxClusters returns how many clusters may run at once, and names the limit
-	// that binds. It returns 0 if it knows of none.
-	MaxClusters(ctx context.Context) (n int, why string)
-}
-
 // Transition is what an Apply did and saw.
 type Transition struct {
-	Restarted []Component
-	Confirmed map[Component]Confirmation
+	Restarted []matrix.Component
+	Confirmed map[matrix.Component]Confirmation
 	// Restart lasts until every process is ready; Barrier from then until all is confirmed.
 	Restart, Barrier time.Duration
 }
@@ -209,7 +168,7 @@ type Gate struct {
 // Write is one request of a component that asked to change something.
 type Write struct {
 	Time      time.Time
-	Component Component
+	Component matrix.Component
 	// Verb is create, update, patch, delete or deletecollection.
 	Verb                                  string
 	Group, Version, Resource, Subresource string
@@ -232,7 +191,7 @@ type Container struct {
 
 // Exit records that a running component ended by itself and was started again.
 type Exit struct {
-	Component Component
+	Component matrix.Component
 	Code      int
 	// Reason is its last words: its own error, or the first line of its panic.
 	Reason string
@@ -241,7 +200,7 @@ type Exit struct {
 // StartError says that a component does not run with its settings: it exits, or
 // never becomes ready.
 type StartError struct {
-	Component Component
+	Component matrix.Component
 	// Reason is the component's own error or, if Unready, the readiness checks that fail.
 	Reason string
 	// UnknownFlag is the name, without dashes, of a flag that it exits for not knowing.

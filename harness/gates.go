@@ -7,6 +7,7 @@ import (
 
 	"github.com/gatematrix/gatematrix/clusters"
 	"github.com/gatematrix/gatematrix/harness/internal/plan"
+	"github.com/gatematrix/gatematrix/matrix"
 )
 
 // Gates returns a release's exact version, and every gate with its stage and default.
@@ -24,7 +25,7 @@ func Gates(ctx context.Context, provider clusters.Provider, release string) (ver
 	if err != nil {
 		return "", nil, err
 	}
-	confirmed := transition.Confirmed[clusters.APIServer]
+	confirmed := transition.Confirmed[matrix.APIServer]
 	if confirmed.Source != "metric" {
 		return "", nil, plan.Usagef("Kubernetes %s does not report its gates: that began with 1.26", version)
 	} else if len(confirmed.Gates) == 0 {

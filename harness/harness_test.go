@@ -18,6 +18,7 @@ import (
 	"github.com/gatematrix/gatematrix/clusters"
 	"github.com/gatematrix/gatematrix/harness/internal/fake"
 	"github.com/gatematrix/gatematrix/harness/report"
+	"github.com/gatematrix/gatematrix/matrix"
 	"github.com/gatematrix/gatematrix/scenarios"
 )
 
@@ -25,10 +26,10 @@ import (
 func gated(tb testing.TB, o Options) Options {
 	o.Releases, o.Out, o.Parallel = []string{"1.33.4"}, tb.TempDir(), 1
 	o.Provider = &fake.Provider{Admit: func(c *fake.Cluster, object *unstructured.Unstructured) error {
-		if on := c.On(clusters.APIServer); object.GetKind() == "Secret" && !on {
+		if on := c.On(matrix.APIServer); object.GetKind() == "Secret" && !on {
 			return apierrors.NewBadRequest("the gate is off")
 		} else if object.GetKind() == "Pod" && !on {
-			c.Exit(clusters.Exit{Component: clusters.Scheduler, Code: 1})
+			c.Exit(clusters.Exit{Component: matrix.Scheduler, Code: 1})
 		}
 		return nil
 	}}

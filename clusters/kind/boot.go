@@ -15,6 +15,7 @@ import (
 
 	"github.com/gatematrix/gatematrix/clusters"
 	"github.com/gatematrix/gatematrix/clusters/internal/cri"
+	"github.com/gatematrix/gatematrix/matrix"
 )
 
 const bootTimeout = 8 * time.Minute
@@ -156,7 +157,7 @@ func (d *driver) writeKubeconfig(ctx context.Context) error {
 		return fmt.Errorf("reading kubeadm's admin.conf: %w", err)
 	}
 	for _, server := range config.Clusters {
-		server.Server = "https://" + d.controlPlane.ports[clusters.APIServer.Info().Port]
+		server.Server = "https://" + d.controlPlane.ports[matrix.APIServer.Info().Port]
 	}
 	if d.config, err = clientcmd.NewDefaultClientConfig(*config, nil).ClientConfig(); err != nil {
 		return err

@@ -15,6 +15,7 @@ import (
 
 	"github.com/gatematrix/gatematrix/clusters"
 	"github.com/gatematrix/gatematrix/clusters/internal/control"
+	"github.com/gatematrix/gatematrix/matrix"
 )
 
 // idleShells is how many shells a node keeps open.
@@ -30,9 +31,9 @@ type driver struct {
 	controlPlane *node
 	workers      []*node
 	// units holds one unit for each component, or one for each worker if every node runs it.
-	units map[clusters.Component][]*unit
+	units map[matrix.Component][]*unit
 	// server is the API server that the components use.
-	server clusters.Component
+	server matrix.Component
 	// iptables is the command that works on the control plane, if any does.
 	iptables string
 	config   *rest.Config
@@ -42,7 +43,7 @@ type driver struct {
 func newDriver(p *provider, image *nodeImage, c *claim, spec clusters.Spec) *driver {
 	e := p.engine
 	lifetime, end := context.WithCancel(context.Background())
-	d := &driver{provider: p, engine: e, image: image, claim: c, units: map[clusters.Component][]*unit{}, server: spec.Server()}
+	d := &driver{provider: p, engine: e, image: image, claim: c, units: map[matrix.Component][]*unit{}, server: spec.Server()}
 	d.close = sync.OnceValue(func() error {
 		end()
 		for _, n := range d.nodes() {
@@ -69,7 +70,7 @@ func newDriver(p *provider, image *nodeImage, c *claim, spec clusters.Spec) *dri
 }
 
 // nodesOf returns the nodes that have a process of the component.
-func (d *driver) nodesOf(component clusters.Component) []*node {
+func (d *driver) nodesOf(component matrix.Component) []*node {
 	switch info := component.Info(); {
 	case info.EveryNode:
 		return d.workers
@@ -82,14 +83,14 @@ func (d *driver) nodesOf(component clusters.Component) []*node {
 func (d *driver) nodes() []*node { return append([]*node{d.controlPlane}, d.workers...) }
 
 // unit returns a component's unit, or that on the first worker if every node has one.
-func (d *driver) unit(component clusters.Component) (*unit, error) {
+func (d *driver) unit(component matrix.Component) (*unit, error) {
 	if len(d.units[component]) == 0 {
 		return nil, fmt.Errorf("the cluster has no %s", component)
 	}
 	return d.units[component][0], nil
 }
 
-func (d *driver) Stop(ctx context.Context, components []clusters.Component) error {
+func (d *driver) Stop(ctx context.Context, components []matrix.Component) error {
 	if slices.Contains(components, d.server) {
 		if err := d.hold(ctx); err != nil {
 			return err
@@ -105,7 +106,7 @@ func (d *driver) Stop(ctx context.Context, components []clusters.Component) erro
 	return nil
 }
 
-func (d *driver) Start(ctx context.Context, component clusters.Component, settings clusters.Settings) error {
+func (d *driver) Start(ctx context.Context, component matrix.Component, settings clusters.Settings) error {
 	image, err := d.provider.imageOf(ctx, settings.Release)
 	if err != nil {
 		return err
@@ -126,7 +127,7 @@ func (d *driver) Start(ctx context.Context, component clusters.Component, settin
 }
 
 // Process describes, of a component that every node runs, one that has stopped if there is one.
-func (d *driver) Process(ctx context.Context, component clusters.Component) (process control.Process, err error) {
+func (d *driver) Process(ctx context.Context, component matrix.Component) (process control.Process, err error) {
 	for _, u := range d.units[component] {
 		if process, err = u.process(ctx); err != nil || process.Exited || process.Frozen {
 			break
@@ -135,7 +136,7 @@ func (d *driver) Process(ctx context.Context, component clusters.Component) (pro
 	return process, err
 }
 
-func (d *driver) Demand(ctx context.Context, component clusters.Component) (time.Duration, error) {
+func (d *driver) Demand(ctx context.Context, component matrix.Component) (time.Duration, error) {
 	u, err := d.unit(component)
 	if err != nil {
 		return 0, err
@@ -152,7 +153,7 @@ func (d *driver) Demand(ctx context.Context, component clusters.Component) (time
 	return control.ParseDemand(string(schedstats))
 }
 
-func (d *driver) Dial(ctx context.Context, component clusters.Component, node int) (net.Conn, error) {
+func (d *driver) Dial(ctx context.Context, component matrix.Component, node int) (net.Conn, error) {
 	u, err := d.unit(component)
 	if err != nil {
 		return nil, err
@@ -193,14 +194,14 @@ func (f follower) Close() error {
 
 func (d *driver) RESTConfig() *rest.Config { return rest.CopyConfig(d.config) }
 
-func (d *driver) Node(kubelet clusters.Component) string {
+func (d *driver) Node(kubelet matrix.Component) string {
 	if u, err := d.unit(kubelet); err == nil {
 		return u.node.name
 	}
 	return ""
 }
 
-func (d *driver) LogsFrom(ctx context.Context, component clusters.Component, offset int64, w io.Writer) error {
+func (d *driver) Logs(ctx context.Context, component matrix.Component, offset int64, w io.Writer) error {
 	u, err := d.unit(component)
 	if err != nil {
 		return err

@@ -16,6 +16,7 @@ import (
 	"k8s.io/client-go/kubernetes"
 
 	"github.com/gatematrix/gatematrix/clusters"
+	"github.com/gatematrix/gatematrix/matrix"
 )
 
 // TestDriver covers, on one cluster, what the contract cannot see from outside.
@@ -24,7 +25,7 @@ func TestDriver(t *testing.T) {
 	t.Setenv("KUBECONFIG", usersConfig)
 	d, spec := booted(t, true)
 	cluster := takenOver(t, d, spec)
-	pods := kubernetes.NewForConfigOrDie(cluster.RESTConfig()).CoreV1().Pods("default")
+	pods := kubernetes.NewForConfigOrDie(cluster.RESTConfig(matrix.APIServer)).CoreV1().Pods("default")
 
 	t.Run("the kubeconfig is private", func(t *testing.T) {
 		path, err := cluster.Kubeconfig()
@@ -46,8 +47,8 @@ func TestDriver(t *testing.T) {
 			}, 2*time.Minute, 200*time.Millisecond)
 			return got
 		}
-		server := run(pod("server", cluster.Node(clusters.Kubelet), "httpd", "-f", "-h", "/etc"), corev1.PodRunning)
-		run(pod("client", cluster.Node(clusters.Kubelet2), "wget", "-O-", "http://"+server.Status.PodIP+"/hostname"), corev1.PodSucceeded)
+		server := run(pod("server", cluster.Node(matrix.Kubelet), "httpd", "-f", "-h", "/etc"), corev1.PodRunning)
+		run(pod("client", cluster.Node(matrix.Kubelet2), "wget", "-O-", "http://"+server.Status.PodIP+"/hostname"), corev1.PodSucceeded)
 	})
 
 	t.Run("releases change under running pods", func(t *testing.T) {
@@ -59,9 +60,9 @@ func TestDriver(t *testing.T) {
 		require.NoError(t, err)
 		require.NotEmpty(t, before)
 		older := clusters.Settings{Release: other}
-		transition, err := cluster.Apply(t.Context(), clusters.State{clusters.Scheduler: older, clusters.Kubelet: older}, nil)
+		transition, err := cluster.Apply(t.Context(), clusters.State{matrix.Scheduler: older, matrix.Kubelet: older}, nil)
 		require.NoError(t, err)
-		for component, want := range map[clusters.Component]string{clusters.Scheduler: other, clusters.Kubelet: other, clusters.Kubelet2: spec.Release} {
+		for component, want := range map[matrix.Component]string{matrix.Scheduler: other, matrix.Kubelet: other, matrix.Kubelet2: spec.Release} {
 			assert.Equal(t, want, transition.Confirmed[component].Release, component)
 		}
 		after, err := cluster.Containers(t.Context())
@@ -78,17 +79,17 @@ func TestDriver(t *testing.T) {
 	})
 
 	t.Run("a cancelled flip ends", func(t *testing.T) {
-		before, err := d.Process(t.Context(), clusters.APIServer)
+		before, err := d.Process(t.Context(), matrix.APIServer)
 		require.NoError(t, err)
 		ctx, cancel := context.WithCancel(t.Context())
 		defer cancel()
 		done := make(chan error, 1)
 		go func() {
-			_, err := cluster.Apply(ctx, nil, []clusters.Component{clusters.APIServer})
+			_, err := cluster.Apply(ctx, nil, []matrix.Component{matrix.APIServer})
 			done <- err
 		}()
 		require.Eventually(t, func() bool {
-			now, err := d.Process(ctx, clusters.APIServer)
+			now, err := d.Process(ctx, matrix.APIServer)
 			return err == nil && now.ID != before.ID
 		}, time.Minute, 50*time.Millisecond)
 		cancel()
@@ -114,7 +115,7 @@ func TestDriver(t *testing.T) {
 
 		require.NoError(t, worker.do(t.Context(), `kill -KILL "$(systemctl show --value -p MainPID kubelet)"`))
 		require.EventuallyWithT(t, func(c *assert.CollectT) {
-			process, err := d.Process(t.Context(), clusters.Kubelet2)
+			process, err := d.Process(t.Context(), matrix.Kubelet2)
 			require.NoError(c, err)
 			assert.Equal(c, 128+9, process.Code)
 			assert.Contains(c, process.Output, "Started kubelet")

@@ -16,20 +16,24 @@ import (
 
 	"github.com/gatematrix/gatematrix/clusters"
 	"github.com/gatematrix/gatematrix/clusters/internal/control"
+	"github.com/gatematrix/gatematrix/matrix"
 )
 
 // flipped can be flipped from 1.30 to 1.33, and shows in whether a pod keeps its sleep hook.
 const flipped = "PodLifecycleSleepAction"
 
 func apiServerWith(on bool) clusters.State {
-	return clusters.State{clusters.APIServer: {Gates: map[string]bool{flipped: on}}}
+	return clusters.State{matrix.APIServer: {Gates: map[string]bool{flipped: on}}}
 }
 
 // booted returns a cluster as kubeadm leaves it.
 func booted(t testing.TB, secondNode bool) (*driver, clusters.Spec) {
 	t.Helper()
 	p, version := prepare(t)
-	spec := clusters.Spec{Release: version, SecondNode: secondNode}
+	spec := clusters.Spec{Release: version}
+	if secondNode {
+		spec.With = []matrix.Component{matrix.Kubelet2}
+	}
 	d, err := p.boot(t.Context(), spec)
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, d.Close()) })

@@ -21,6 +21,7 @@ import (
 	"github.com/gatematrix/gatematrix/clusters/internal/control"
 	"github.com/gatematrix/gatematrix/clusters/internal/images"
 	"github.com/gatematrix/gatematrix/clusters/release"
+	"github.com/gatematrix/gatematrix/matrix"
 )
 
 // Options configure the provider.
@@ -122,7 +123,7 @@ func (p *provider) inspect(ctx context.Context, image string) (*nodeImage, error
 	return &nodeImage{engine: p.engine, name: image, release: strings.TrimPrefix(words[0], "v"), workload: workload}, nil
 }
 
-func (p *provider) Ask(ctx context.Context, version string, component clusters.Component, args ...string) (string, error) {
+func (p *provider) Ask(ctx context.Context, version string, component matrix.Component, args ...string) (string, error) {
 	image, err := p.imageOf(ctx, version)
 	if err != nil {
 		return "", err

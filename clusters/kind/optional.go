@@ -5,12 +5,12 @@ import (
 	"maps"
 	"strconv"
 
-	"github.com/gatematrix/gatematrix/clusters"
+	"github.com/gatematrix/gatematrix/matrix"
 )
 
 // addServer installs the unit of a second API server, with the first one's program and flags.
 func (d *driver) addServer(ctx context.Context, u *unit) error {
-	first := d.units[clusters.APIServer][0]
+	first := d.units[matrix.APIServer][0]
 	u.programs, u.flags = map[*nodeImage]string{d.image: first.programs[d.image]}, maps.Clone(first.flags)
 	u.flags["secure-port"] = strconv.Itoa(u.port)
 	// On one address with two ports, the servers would rewrite their Service's endpoints for ever.

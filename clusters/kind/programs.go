@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"github.com/gatematrix/gatematrix/clusters"
+	"github.com/gatematrix/gatematrix/matrix"
 )
 
 // nodeImage is all that the clusters of one release are made from.
@@ -58,7 +59,7 @@ func (i *nodeImage) findProgram(ctx context.Context, program string) (packedFile
 
 // withProgram returns a command that runs a script in a container of the image,
 // with a component's program as $program.
-func (i *nodeImage) withProgram(ctx context.Context, component clusters.Component, script string, args ...string) (*exec.Cmd, error) {
+func (i *nodeImage) withProgram(ctx context.Context, component matrix.Component, script string, args ...string) (*exec.Cmd, error) {
 	if component.IsKubelet() {
 		return i.engine.runIn(ctx, i.name, "sh", append([]string{"-ec", "program=$(command -v kubelet); " + script, "sh"}, args...)...), nil
 	}
@@ -71,7 +72,7 @@ func (i *nodeImage) withProgram(ctx context.Context, component clusters.Componen
 }
 
 // ask runs a component outside any cluster: see clusters.Provider.
-func (i *nodeImage) ask(ctx context.Context, component clusters.Component, args ...string) (string, error) {
+func (i *nodeImage) ask(ctx context.Context, component matrix.Component, args ...string) (string, error) {
 	// The shell hides the component's exit code, so any that is left is the engine's.
 	command, err := i.withProgram(ctx, component, `"$program" "$@" 2>&1 || true`, args...)
 	if err != nil {
@@ -88,7 +89,7 @@ func (i *nodeImage) ask(ctx context.Context, component clusters.Component, args 
 }
 
 // install copies a component's program to a file on a running node.
-func (i *nodeImage) install(ctx context.Context, component clusters.Component, n *node, file string) error {
+func (i *nodeImage) install(ctx context.Context, component matrix.Component, n *node, file string) error {
 	read, err := i.withProgram(ctx, component, `cat "$program"`)
 	if err != nil {
 		return err

@@ -16,7 +16,7 @@ import (
 	"sigs.k8s.io/kind/pkg/cluster"
 	kindexec "sigs.k8s.io/kind/pkg/exec"
 
-	"github.com/gatematrix/gatematrix/clusters"
+	"github.com/gatematrix/gatematrix/matrix"
 )
 
 // abandonTimeout bounds the wait for containers that a cancelled start has asked for.
@@ -60,7 +60,7 @@ func (d *driver) kindConfig() *v1alpha4.Cluster {
 			described.Role = v1alpha4.ControlPlaneRole
 		}
 		for component := range d.units {
-			if component != clusters.APIServer && slices.Contains(d.nodesOf(component), n) { // kind publishes the API server itself.
+			if component != matrix.APIServer && slices.Contains(d.nodesOf(component), n) { // kind publishes the API server itself.
 				described.ExtraPortMappings = append(described.ExtraPortMappings,
 					v1alpha4.PortMapping{ListenAddress: "127.0.0.1", HostPort: anyPort, ContainerPort: int32(component.Info().Port)})
 			}

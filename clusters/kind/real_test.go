@@ -22,6 +22,7 @@ import (
 
 	"github.com/gatematrix/gatematrix/clusters"
 	"github.com/gatematrix/gatematrix/clusters/internal/contract"
+	"github.com/gatematrix/gatematrix/matrix"
 )
 
 // prepare returns a provider with a ledger of its own, and its release.
@@ -65,11 +66,11 @@ func TestProxyAndSecondServer(t *testing.T) {
 
 func TestPrepareAndAsk(t *testing.T) {
 	p, version := prepare(t)
-	out, err := p.Ask(t.Context(), version, clusters.Kubelet, "--version")
+	out, err := p.Ask(t.Context(), version, matrix.Kubelet, "--version")
 	require.NoError(t, err)
 	assert.Equal(t, "Kubernetes v"+version+"\n", out)
 
-	out, err = p.Ask(t.Context(), version, clusters.Kubelet, "--no-such-flag=$HOME")
+	out, err = p.Ask(t.Context(), version, matrix.Kubelet, "--no-such-flag=$HOME")
 	require.NoError(t, err)
 	assert.Contains(t, out, "unknown flag: --no-such-flag")
 

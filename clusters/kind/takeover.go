@@ -9,7 +9,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/gatematrix/gatematrix/clusters"
 	"github.com/gatematrix/gatematrix/clusters/internal/control"
 	"github.com/gatematrix/gatematrix/matrix"
 )
@@ -20,9 +19,9 @@ const (
 )
 
 // ownFlags returns the flags to lay over those that kubeadm chose.
-func (d *driver) ownFlags(component clusters.Component) map[string]string {
+func (d *driver) ownFlags(component matrix.Component) map[string]string {
 	switch {
-	case component == clusters.APIServer:
+	case component == matrix.APIServer:
 		return map[string]string{
 			// Reaches a Service's pods without kube-proxy.
 			"enable-aggregator-routing": "true",
@@ -68,16 +67,15 @@ func (d *driver) takeOver(ctx context.Context) error {
 
 // installUnits goes through the components in their order, since an optional one may copy an earlier one.
 func (d *driver) installUnits(ctx context.Context, n *node) error {
-	for _, axis := range matrix.Components() {
-		component := clusters.Component(axis)
+	for _, component := range matrix.Components() {
 		for _, u := range d.units[component] {
 			var err error
 			switch {
 			case u.node != n:
 				continue
-			case component == clusters.Proxy:
+			case component == matrix.Proxy:
 				err = d.addProxy(ctx, u)
-			case component == clusters.APIServer2:
+			case component == matrix.APIServer2:
 				err = d.addServer(ctx, u)
 			default:
 				err = u.adopt(ctx, d.image, d.ownFlags(component))

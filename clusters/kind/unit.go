@@ -13,6 +13,7 @@ import (
 
 	"github.com/gatematrix/gatematrix/clusters"
 	"github.com/gatematrix/gatematrix/clusters/internal/control"
+	"github.com/gatematrix/gatematrix/matrix"
 )
 
 // unit is a component that runs under a node's systemd.
@@ -41,7 +42,7 @@ type launch struct {
 	frozen    bool
 }
 
-func newUnit(component clusters.Component, n *node) *unit {
+func newUnit(component matrix.Component, n *node) *unit {
 	info := component.Info()
 	u := &unit{name: info.Program, port: info.Port, node: n, programs: map[*nodeImage]string{}}
 	if info.Server && info.Like != "" { // It shares a node with the first, and an identity is made from the host name.

@@ -12,6 +12,7 @@ import (
 	"github.com/gatematrix/gatematrix/clusters"
 	"github.com/gatematrix/gatematrix/clusters/internal/contract"
 	"github.com/gatematrix/gatematrix/clusters/release"
+	"github.com/gatematrix/gatematrix/matrix"
 )
 
 // BenchmarkFlip takes turns between a flip and, on a second cluster, a bare restart
@@ -21,19 +22,19 @@ func BenchmarkFlip(b *testing.B) {
 	c := contract.Start(b, p, clusters.Spec{Release: release.Default})
 	bare := p.bareDriver()
 	go func() { _, _ = io.Copy(io.Discard, bare.audit) }()
-	restartBare(b, bare, clusters.APIServer, clusters.Settings{})
+	restartBare(b, bare, matrix.APIServer, clusters.Settings{})
 
 	state := clusters.State{}
-	for _, component := range []clusters.Component{clusters.Kubelet, clusters.APIServer} {
+	for _, component := range []matrix.Component{matrix.Kubelet, matrix.APIServer} {
 		b.Run(string(component), func(b *testing.B) {
 			var flips, restarts time.Duration
 			const rounds = 6
 			for range rounds * b.N {
-				var followers []clusters.Component
-				if component == clusters.APIServer {
-					followers = []clusters.Component{clusters.ControllerManager, clusters.Scheduler}
+				var followers []matrix.Component
+				if component == matrix.APIServer {
+					followers = []matrix.Component{matrix.ControllerManager, matrix.Scheduler}
 					// Resets the kubelet's back-off, as a plan does every few flips.
-					_, err := c.Apply(b.Context(), state, []clusters.Component{clusters.Kubelet})
+					_, err := c.Apply(b.Context(), state, []matrix.Component{matrix.Kubelet})
 					require.NoError(b, err)
 				}
 				state[component] = clusters.Settings{Gates: map[string]bool{sleepGate: !state[component].Gates[sleepGate]}}
@@ -50,17 +51,17 @@ func BenchmarkFlip(b *testing.B) {
 }
 
 // restartBare times a restart until the API server is ready, or the kubelet's sync loop runs.
-func restartBare(b *testing.B, d *driver, component clusters.Component, settings clusters.Settings) time.Duration {
+func restartBare(b *testing.B, d *driver, component matrix.Component, settings clusters.Settings) time.Duration {
 	client, err := kubernetes.NewForConfig(d.RESTConfig())
 	require.NoError(b, err)
 	settings.Release = release.Default
 	began := time.Now()
-	require.NoError(b, d.Stop(b.Context(), []clusters.Component{component}))
+	require.NoError(b, d.Stop(b.Context(), []matrix.Component{component}))
 	require.NoError(b, d.Start(b.Context(), component, settings))
 	started, err := d.nodes[0].status(b.Context(), "Status", string(component))
 	require.NoError(b, err)
 	contract.Eventually(b, string(component)+" is ready", func() bool {
-		if component == clusters.APIServer {
+		if component == matrix.APIServer {
 			return client.RESTClient().Get().AbsPath("/readyz").MaxRetries(0).Do(b.Context()).Error() == nil
 		}
 		log, err := d.nodes[0].tail(string(component), started.LogStart)

@@ -18,6 +18,7 @@ import (
 	"github.com/gatematrix/gatematrix/clusters"
 	"github.com/gatematrix/gatematrix/clusters/internal/control"
 	"github.com/gatematrix/gatematrix/clusters/internal/images"
+	"github.com/gatematrix/gatematrix/matrix"
 )
 
 const (
@@ -118,7 +119,7 @@ func (d *driver) writeFiles() error {
 }
 
 // makeCredentials returns the components' files by name. Identities are kubeadm's.
-func (d *driver) makeCredentials(components []clusters.Component) (files map[string][]byte, err error) {
+func (d *driver) makeCredentials(components []matrix.Component) (files map[string][]byte, err error) {
 	if d.ca, err = newAuthority(); err != nil {
 		return nil, err
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/gatematrix/gatematrix/clusters"
 	"github.com/gatematrix/gatematrix/clusters/internal/contract"
 	"github.com/gatematrix/gatematrix/clusters/release"
+	"github.com/gatematrix/gatematrix/matrix"
 )
 
 const sleepGate = "PodLifecycleSleepAction"
@@ -64,20 +65,20 @@ func TestSecondNodeAndAnotherRelease(t *testing.T) {
 	t.Cleanup(func() { assert.NoError(t, os.Remove(p.temp)) })
 	t.Setenv("TMPDIR", p.temp)
 
-	c := contract.Start(t, p, clusters.Spec{Release: release.Default, SecondNode: true})
-	first, second := c.RunPod(t, "first", clusters.Kubelet), c.RunPod(t, "second", clusters.Kubelet2)
+	c := contract.Start(t, p, clusters.Spec{Release: release.Default, With: []matrix.Component{matrix.Kubelet2}})
+	first, second := c.RunPod(t, "first", matrix.Kubelet), c.RunPod(t, "second", matrix.Kubelet2)
 	assert.Equal(t, []string{"node", "node2"}, []string{first.Spec.NodeName, second.Spec.NodeName})
 	c.Exec(t, second, "sh", "-c", "hostname >/tmp/index.html && httpd -p 8080 -h /tmp")
 	assert.Equal(t, "second\n", c.Exec(t, first, "wget", "-qO-", "http://"+second.Status.PodIP+":8080"))
 
 	containers := c.ContainerIDs(t, second)
-	transition, err := c.Apply(t.Context(), clusters.State{clusters.Kubelet2: {Release: older, Gates: map[string]bool{sleepGate: false}}}, nil)
+	transition, err := c.Apply(t.Context(), clusters.State{matrix.Kubelet2: {Release: older, Gates: map[string]bool{sleepGate: false}}}, nil)
 	require.NoError(t, err)
-	assert.Equal(t, []clusters.Component{clusters.Kubelet2}, transition.Restarted)
-	assert.Equal(t, older, transition.Confirmed[clusters.Kubelet2].Release)
-	assert.Equal(t, release.Default, transition.Confirmed[clusters.Kubelet].Release)
-	assert.False(t, transition.Confirmed[clusters.Kubelet2].Gates[sleepGate].Enabled)
-	assert.True(t, transition.Confirmed[clusters.Kubelet].Gates[sleepGate].Enabled)
+	assert.Equal(t, []matrix.Component{matrix.Kubelet2}, transition.Restarted)
+	assert.Equal(t, older, transition.Confirmed[matrix.Kubelet2].Release)
+	assert.Equal(t, release.Default, transition.Confirmed[matrix.Kubelet].Release)
+	assert.False(t, transition.Confirmed[matrix.Kubelet2].Gates[sleepGate].Enabled)
+	assert.True(t, transition.Confirmed[matrix.Kubelet].Gates[sleepGate].Enabled)
 	assert.Equal(t, containers, c.ContainerIDs(t, second))
 
 	require.NoError(t, c.Close())
@@ -89,29 +90,29 @@ func TestReleaseWithoutTheGateMetric(t *testing.T) {
 	c := contract.Start(t, p, clusters.Spec{Release: "1.23.6"})
 	on := map[string]bool{"DynamicKubeletConfig": true}
 	transition, err := c.Apply(t.Context(), clusters.State{
-		clusters.Scheduler: {Gates: on},
-		clusters.Kubelet:   {Gates: on, Flags: map[string]string{"dynamic-config-dir": "/var/lib/kubelet/dynamic"}},
+		matrix.Scheduler: {Gates: on},
+		matrix.Kubelet:   {Gates: on, Flags: map[string]string{"dynamic-config-dir": "/var/lib/kubelet/dynamic"}},
 	}, nil)
 	require.NoError(t, err)
 	gates := map[string]clusters.Gate{"DynamicKubeletConfig": {Enabled: true}}
-	assert.Equal(t, clusters.Confirmation{Release: "1.23.6", Source: "configz", Gates: gates}, transition.Confirmed[clusters.Kubelet])
-	assert.Equal(t, clusters.Confirmation{Release: "1.23.6", Source: "arguments", Gates: gates}, transition.Confirmed[clusters.Scheduler])
-	c.RunPod(t, "old", clusters.Kubelet)
+	assert.Equal(t, clusters.Confirmation{Release: "1.23.6", Source: "configz", Gates: gates}, transition.Confirmed[matrix.Kubelet])
+	assert.Equal(t, clusters.Confirmation{Release: "1.23.6", Source: "arguments", Gates: gates}, transition.Confirmed[matrix.Scheduler])
+	c.RunPod(t, "old", matrix.Kubelet)
 }
 
 func TestFirstStateFallsBackToTheFloor(t *testing.T) {
 	p := newTestProvider(t)
-	floor := clusters.State{clusters.Scheduler: {Gates: map[string]bool{sleepGate: false}}}
+	floor := clusters.State{matrix.Scheduler: {Gates: map[string]bool{sleepGate: false}}}
 	c, err := p.Create(t.Context(), clusters.Spec{Release: release.Default, Floor: floor})
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, c.Close()) })
 
-	_, err = c.Apply(t.Context(), clusters.State{clusters.APIServer: {Flags: map[string]string{"no-such-flag": "1"}}}, nil)
-	require.Equal(t, &clusters.StartError{Component: clusters.APIServer, Reason: "unknown flag: --no-such-flag", UnknownFlag: "no-such-flag"}, err)
+	_, err = c.Apply(t.Context(), clusters.State{matrix.APIServer: {Flags: map[string]string{"no-such-flag": "1"}}}, nil)
+	require.Equal(t, &clusters.StartError{Component: matrix.APIServer, Reason: "unknown flag: --no-such-flag", UnknownFlag: "no-such-flag"}, err)
 	transition, err := c.Apply(t.Context(), floor, nil)
 	require.NoError(t, err)
 	assert.Empty(t, transition.Restarted)
-	assert.Equal(t, clusters.Gate{Stage: "BETA"}, transition.Confirmed[clusters.Scheduler].Gates[sleepGate])
+	assert.Equal(t, clusters.Gate{Stage: "BETA"}, transition.Confirmed[matrix.Scheduler].Gates[sleepGate])
 }
 
 func TestExitsAreRestartedUntilTheyLoop(t *testing.T) {
@@ -131,20 +132,20 @@ func TestExitsAreRestartedUntilTheyLoop(t *testing.T) {
 		exits, err := end("kubelet", syscall.SIGTERM)
 		require.NoError(t, err)
 		require.Len(t, exits, 1)
-		assert.Equal(t, clusters.Exit{Component: clusters.Kubelet, Reason: exits[0].Reason}, exits[0])
+		assert.Equal(t, clusters.Exit{Component: matrix.Kubelet, Reason: exits[0].Reason}, exits[0])
 	}
-	for program, component := range map[string]clusters.Component{"kube-apiserver": clusters.APIServer, "kube-scheduler": clusters.Scheduler} {
+	for program, component := range map[string]matrix.Component{"kube-apiserver": matrix.APIServer, "kube-scheduler": matrix.Scheduler} {
 		exits, err := end(program, syscall.SIGQUIT)
 		require.NoError(t, err)
 		assert.Equal(t, []clusters.Exit{{Component: component, Code: 2, Reason: "SIGQUIT: quit"}}, exits)
 	}
-	c.RunPod(t, "afterwards", clusters.Kubelet)
+	c.RunPod(t, "afterwards", matrix.Kubelet)
 
 	// An exit just before a restart is not lost in it.
 	quit("kube-scheduler", syscall.SIGQUIT)
-	_, err := c.Apply(t.Context(), nil, []clusters.Component{clusters.Scheduler})
+	_, err := c.Apply(t.Context(), nil, []matrix.Component{matrix.Scheduler})
 	require.NoError(t, err)
-	crash := []clusters.Exit{{Component: clusters.Scheduler, Code: 2, Reason: "SIGQUIT: quit"}}
+	crash := []clusters.Exit{{Component: matrix.Scheduler, Code: 2, Reason: "SIGQUIT: quit"}}
 	exits, err := c.Health(t.Context())
 	require.NoError(t, err)
 	assert.Equal(t, crash, exits)
@@ -158,14 +159,14 @@ func TestExitsAreRestartedUntilTheyLoop(t *testing.T) {
 	exits, err = c.Health(t.Context())
 	loop, ok := errors.AsType[*clusters.StartError](err)
 	require.True(t, ok, "want a StartError, got %v", err)
-	assert.Equal(t, clusters.Scheduler, loop.Component)
+	assert.Equal(t, matrix.Scheduler, loop.Component)
 	assert.Equal(t, crash, exits, "a broken cluster still reports its exits")
 }
 
 func TestAServerThatNeverBecomesReadyIsRolledBack(t *testing.T) {
 	c := contract.Start(t, newTestProvider(t), clusters.Spec{Release: release.Default})
 	// With this gate it waits to list a resource that it does not serve.
-	_, err := c.Apply(t.Context(), clusters.State{clusters.APIServer: {Gates: map[string]bool{"DynamicResourceAllocation": true}}}, nil)
+	_, err := c.Apply(t.Context(), clusters.State{matrix.APIServer: {Gates: map[string]bool{"DynamicResourceAllocation": true}}}, nil)
 	unready, ok := errors.AsType[*clusters.StartError](err)
 	require.True(t, ok, "want a StartError, got %v", err)
 	assert.True(t, unready.Unready)

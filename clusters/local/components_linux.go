@@ -15,6 +15,7 @@ import (
 	"github.com/gatematrix/gatematrix/clusters"
 	"github.com/gatematrix/gatematrix/clusters/internal/control"
 	"github.com/gatematrix/gatematrix/clusters/internal/cri"
+	"github.com/gatematrix/gatematrix/matrix"
 )
 
 // kubeletConfig keeps the kubelet's own timing. It turns off what would react to
@@ -44,7 +45,7 @@ func (h host) environment() []string {
 	return append(control.GoRuntime(), "PATH="+strings.Join(h.path, ":"), "HOME=/run")
 }
 
-func (d *driver) Start(ctx context.Context, component clusters.Component, settings clusters.Settings) error {
+func (d *driver) Start(ctx context.Context, component matrix.Component, settings clusters.Settings) error {
 	path, err := d.provider.binary(ctx, settings.Release, component)
 	if err != nil {
 		return err
@@ -74,7 +75,7 @@ func (d *driver) Start(ctx context.Context, component clusters.Component, settin
 			Name: string(component), Path: path, Args: append([]string{component.Info().Program}, args...),
 			Env: d.provider.host.environment(), Files: files, Audits: component.Info().Server,
 		}
-		if component == clusters.APIServer2 {
+		if component == matrix.APIServer2 {
 			cmd.Hostname = string(component) // An API server's identity is made from its host name.
 		}
 		if err := n.start(ctx, cmd); err != nil {
@@ -86,11 +87,11 @@ func (d *driver) Start(ctx context.Context, component clusters.Component, settin
 
 // flagsOf returns the provider's flags for a component on a node. It adds the
 // files that those name to files, by their paths on the node.
-func (d *driver) flagsOf(component clusters.Component, n *node, settings clusters.Settings, files map[string]string) (map[string]string, error) {
+func (d *driver) flagsOf(component matrix.Component, n *node, settings clusters.Settings, files map[string]string) (map[string]string, error) {
 	switch {
 	case component.IsKubelet():
 		return d.configureKubelet(component, settings, files)
-	case component == clusters.Proxy:
+	case component == matrix.Proxy:
 		return proxyFlags(n), nil
 	}
 	return controlPlaneFlags(component), nil
@@ -98,7 +99,7 @@ func (d *driver) flagsOf(component clusters.Component, n *node, settings cluster
 
 func proxyFlags(n *node) map[string]string {
 	return map[string]string{
-		"kubeconfig":        filepath.Join(shared, string(clusters.Proxy)+".conf"),
+		"kubeconfig":        filepath.Join(shared, string(matrix.Proxy)+".conf"),
 		"hostname-override": n.name,
 		"cluster-cidr":      podRanges,
 		"kube-api-qps":      "500",
@@ -126,7 +127,7 @@ func namedFiles(settings clusters.Settings) map[string]string {
 	return files
 }
 
-func controlPlaneFlags(component clusters.Component) map[string]string {
+func controlPlaneFlags(component matrix.Component) map[string]string {
 	flags := map[string]string{
 		"secure-port":          strconv.Itoa(component.Info().Port),
 		"client-ca-file":       shared + "/ca.crt",
@@ -151,7 +152,7 @@ func controlPlaneFlags(component clusters.Component) map[string]string {
 			"service-account-signing-key-file": shared + "/tokens.key",
 			"service-cluster-ip-range":         "10.96.0.0/16",
 		})
-		if component != clusters.APIServer {
+		if component != matrix.APIServer {
 			// On one address with two ports, the servers would rewrite their Service's endpoints for ever.
 			flags["endpoint-reconciler-type"] = "none"
 		}
@@ -163,7 +164,7 @@ func controlPlaneFlags(component clusters.Component) map[string]string {
 		"kube-api-qps":   "500",
 		"kube-api-burst": "1000",
 	})
-	if component == clusters.ControllerManager {
+	if component == matrix.ControllerManager {
 		maps.Copy(flags, map[string]string{
 			"cluster-signing-cert-file":        shared + "/ca.crt",
 			"cluster-signing-key-file":         shared + "/ca.key",
@@ -177,7 +178,7 @@ func controlPlaneFlags(component clusters.Component) map[string]string {
 }
 
 // configureKubelet adds a kubelet's configuration to files, and returns its flags.
-func (d *driver) configureKubelet(kubelet clusters.Component, settings clusters.Settings, files map[string]string) (map[string]string, error) {
+func (d *driver) configureKubelet(kubelet matrix.Component, settings clusters.Settings, files map[string]string) (map[string]string, error) {
 	release, err := version.ParseGeneric(settings.Release)
 	if err != nil {
 		return nil, fmt.Errorf("release %q: %w", settings.Release, err)

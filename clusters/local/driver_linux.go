@@ -18,6 +18,7 @@ import (
 
 	"github.com/gatematrix/gatematrix/clusters"
 	"github.com/gatematrix/gatematrix/clusters/internal/control"
+	"github.com/gatematrix/gatematrix/matrix"
 )
 
 // driver implements control.Driver. The control plane runs on the first node.
@@ -35,26 +36,26 @@ type driver struct {
 	forwarder net.Listener
 }
 
-func (d *driver) nodeOf(component clusters.Component) *node {
+func (d *driver) nodeOf(component matrix.Component) *node {
 	return d.nodes[component.Info().Node]
 }
 
 // nodesOf returns the nodes that have a process of the component.
-func (d *driver) nodesOf(component clusters.Component) []*node {
+func (d *driver) nodesOf(component matrix.Component) []*node {
 	if component.Info().EveryNode {
 		return d.nodes
 	}
 	return []*node{d.nodeOf(component)}
 }
 
-func (d *driver) Node(kubelet clusters.Component) string {
+func (d *driver) Node(kubelet matrix.Component) string {
 	if kubelet.Info().Node >= len(d.nodes) {
 		return ""
 	}
 	return d.nodeOf(kubelet).name
 }
 
-func (d *driver) Stop(ctx context.Context, components []clusters.Component) error {
+func (d *driver) Stop(ctx context.Context, components []matrix.Component) error {
 	if slices.Contains(components, d.spec.Server()) {
 		if err := d.nodes[0].call(ctx, "Admit", false, nil); err != nil {
 			return err
@@ -75,7 +76,7 @@ func (d *driver) Stop(ctx context.Context, components []clusters.Component) erro
 func (d *driver) Admit(ctx context.Context) error { return d.nodes[0].call(ctx, "Admit", true, nil) }
 
 // Process describes, of a component that every node runs, one that has stopped if there is one.
-func (d *driver) Process(ctx context.Context, component clusters.Component) (process control.Process, err error) {
+func (d *driver) Process(ctx context.Context, component matrix.Component) (process control.Process, err error) {
 	for _, n := range d.nodesOf(component) {
 		if process, err = n.describe(ctx, component); err != nil || process.Exited || process.Frozen {
 			break
@@ -84,7 +85,7 @@ func (d *driver) Process(ctx context.Context, component clusters.Component) (pro
 	return process, err
 }
 
-func (n *node) describe(ctx context.Context, component clusters.Component) (control.Process, error) {
+func (n *node) describe(ctx context.Context, component matrix.Component) (control.Process, error) {
 	s, err := n.status(ctx, "Status", string(component))
 	if err != nil || s.Serial == 0 {
 		return control.Process{}, err
@@ -96,7 +97,7 @@ func (n *node) describe(ctx context.Context, component clusters.Component) (cont
 	return process, err
 }
 
-func (d *driver) Demand(ctx context.Context, component clusters.Component) (time.Duration, error) {
+func (d *driver) Demand(ctx context.Context, component matrix.Component) (time.Duration, error) {
 	names := []string{string(component)}
 	if component.Info().Server {
 		names = append(names, "etcd")
@@ -143,7 +144,7 @@ func (d *driver) pingEtcd(ctx context.Context) error {
 	return err
 }
 
-func (d *driver) Dial(ctx context.Context, component clusters.Component, node int) (net.Conn, error) {
+func (d *driver) Dial(ctx context.Context, component matrix.Component, node int) (net.Conn, error) {
 	return d.nodes[node].dial(ctx, loopback(component))
 }
 
@@ -151,16 +152,16 @@ func (d *driver) AuditLog() (io.ReadCloser, error) { return d.audit, nil }
 
 func (d *driver) RESTConfig() *rest.Config {
 	return &rest.Config{
-		Host:            "https://" + loopback(clusters.APIServer),
+		Host:            "https://" + loopback(matrix.APIServer),
 		TLSClientConfig: rest.TLSClientConfig{CAData: d.ca.certPEM, CertData: d.admin.certPEM, KeyData: d.admin.keyPEM},
-		Dial:            func(ctx context.Context, _, _ string) (net.Conn, error) { return d.Dial(ctx, clusters.APIServer, 0) },
+		Dial:            func(ctx context.Context, _, _ string) (net.Conn, error) { return d.Dial(ctx, matrix.APIServer, 0) },
 		QPS:             -1,
 		// Over loopback, compression costs CPU and saves nothing.
 		DisableCompression: true,
 	}
 }
 
-func (d *driver) LogsFrom(_ context.Context, component clusters.Component, offset int64, w io.Writer) error {
+func (d *driver) Logs(_ context.Context, component matrix.Component, offset int64, w io.Writer) error {
 	log, err := os.Open(d.folder.file(d.nodeOf(component).logName(string(component))))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil // It has never been started.
@@ -195,7 +196,7 @@ func (d *driver) Kubeconfig() (string, error) {
 		return "", errors.Join(err, listener.Close())
 	}
 	d.forwarder = listener
-	go forward(listener, func() (net.Conn, error) { return d.Dial(context.Background(), clusters.APIServer, 0) })
+	go forward(listener, func() (net.Conn, error) { return d.Dial(context.Background(), matrix.APIServer, 0) })
 	return d.folder.file(name), nil
 }
 

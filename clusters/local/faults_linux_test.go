@@ -16,6 +16,7 @@ import (
 	"github.com/gatematrix/gatematrix/clusters"
 	"github.com/gatematrix/gatematrix/clusters/internal/contract"
 	"github.com/gatematrix/gatematrix/clusters/release"
+	"github.com/gatematrix/gatematrix/matrix"
 )
 
 func TestFaultBreaksTheCluster(t *testing.T) {
@@ -84,7 +85,7 @@ func TestDeadEtcdIsNotBlamedOnTheSettings(t *testing.T) {
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, c.Close()) })
 	require.NoError(t, syscall.Kill(p.pid(roleEtcd), syscall.SIGKILL))
-	_, err = c.Apply(t.Context(), clusters.State{clusters.APIServer: {Gates: map[string]bool{"NoSuchGate": true}}}, nil)
+	_, err = c.Apply(t.Context(), clusters.State{matrix.APIServer: {Gates: map[string]bool{"NoSuchGate": true}}}, nil)
 	assert.ErrorContains(t, err, "etcd on node was killed")
 	assert.NotErrorAs(t, err, new(*clusters.StartError))
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/gatematrix/gatematrix/clusters"
 	"github.com/gatematrix/gatematrix/clusters/internal/contract"
 	"github.com/gatematrix/gatematrix/clusters/release"
+	"github.com/gatematrix/gatematrix/matrix"
 )
 
 func TestAHostPathIsTheNodesOwn(t *testing.T) {
@@ -29,7 +30,7 @@ func TestAHostPathIsTheNodesOwn(t *testing.T) {
 		"/", "/tmp", "/etc", "/dev", "/dev/shm", "/run", "/var/run", "/home", "/var/lib/kubelet", "/lib/modules", "/opt/cni/bin",
 		"/" + mark + ".d", "/etc/" + mark + ".d", "/usr/libexec/" + mark + ".d", resolved(binaries), shared, p.temp,
 	}
-	pod := c.NewPod("tuner", clusters.Kubelet)
+	pod := c.NewPod("tuner", matrix.Kubelet)
 	pod.Spec.HostPID, pod.Spec.HostNetwork = true, true
 	container := &pod.Spec.Containers[0]
 	container.SecurityContext = &corev1.SecurityContext{Privileged: new(true)}

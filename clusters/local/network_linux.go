@@ -10,7 +10,7 @@ import (
 	"github.com/vishvananda/netlink"
 	"github.com/vishvananda/netns"
 
-	"github.com/gatematrix/gatematrix/clusters"
+	"github.com/gatematrix/gatematrix/matrix"
 )
 
 // These addresses exist only inside a cluster's own network namespaces.
@@ -26,7 +26,7 @@ const (
 )
 
 // loopback is the address of a component as seen from its own node.
-func loopback(component clusters.Component) string {
+func loopback(component matrix.Component) string {
 	return net.JoinHostPort("127.0.0.1", strconv.Itoa(component.Info().Port))
 }
 

@@ -14,8 +14,8 @@ import (
 	"golang.org/x/sys/unix"
 	"google.golang.org/grpc"
 
-	"github.com/gatematrix/gatematrix/clusters"
 	"github.com/gatematrix/gatematrix/clusters/internal/control"
+	"github.com/gatematrix/gatematrix/matrix"
 )
 
 // node is the harness's side of an agent.
@@ -114,7 +114,7 @@ func (n *node) running(ctx context.Context, name string) error {
 }
 
 func (n *node) logName(process string) string {
-	if clusters.Component(process).Info().EveryNode {
+	if matrix.Component(process).Info().EveryNode {
 		return process + ".log" // One component has one log, to which each node appends.
 	}
 	return n.name + "-" + process + ".log"

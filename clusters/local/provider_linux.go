@@ -11,6 +11,7 @@ import (
 	"github.com/gatematrix/gatematrix/clusters"
 	"github.com/gatematrix/gatematrix/clusters/internal/control"
 	"github.com/gatematrix/gatematrix/clusters/internal/images"
+	"github.com/gatematrix/gatematrix/matrix"
 )
 
 type provider struct {
@@ -49,7 +50,7 @@ func (p *provider) Prepare(ctx context.Context, release string) (string, error) 
 }
 
 // binary returns the path of a component of a release.
-func (p *provider) binary(ctx context.Context, release string, component clusters.Component) (string, error) {
+func (p *provider) binary(ctx context.Context, release string, component matrix.Component) (string, error) {
 	if info := component.Info(); info.Optional && info.Like == "" && p.options.Program != nil {
 		return p.fetch(ctx, release, info.Program)
 	}
@@ -84,7 +85,7 @@ func (p *provider) fetch(ctx context.Context, release, program string) (string, 
 
 // Ask isolates the component all the same: a kubelet that gets further than it
 // was meant to would change the host.
-func (p *provider) Ask(ctx context.Context, release string, component clusters.Component, args ...string) (string, error) {
+func (p *provider) Ask(ctx context.Context, release string, component matrix.Component, args ...string) (string, error) {
 	path, err := p.binary(ctx, release, component)
 	if err != nil {
 		return "", err

@@ -106,6 +106,8 @@ type kindOnPaper struct{ clusters.Provider }
 
 func (kindOnPaper) Name() string { return "kind" }
 
+func (kindOnPaper) MaxClusters(context.Context) (int, string) { return 0, "" }
+
 func (kindOnPaper) MixesReleases() bool { return true }
 
 // flagsFor returns the flags that choose one release again, in the same place.

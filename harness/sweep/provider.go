@@ -8,6 +8,7 @@ import (
 	"github.com/gatematrix/gatematrix/clusters"
 	"github.com/gatematrix/gatematrix/harness"
 	"github.com/gatematrix/gatematrix/harness/internal/plan"
+	"github.com/gatematrix/gatematrix/matrix"
 )
 
 // sharedProvider does for all of a sweep's runs of the engine what each does only for
@@ -38,16 +39,10 @@ func (p *sharedProvider) Create(ctx context.Context, spec clusters.Spec) (cluste
 	if err != nil {
 		return nil, err
 	}
-	if tailer, ok := cluster.(clusters.LogTailer); ok {
-		return struct {
-			sharedCluster
-			clusters.LogTailer
-		}{sharedCluster{cluster, p}, tailer}, nil
-	}
 	return sharedCluster{cluster, p}, nil
 }
 
-func (c sharedCluster) Apply(ctx context.Context, state clusters.State, restart []clusters.Component) (clusters.Transition, error) {
+func (c sharedCluster) Apply(ctx context.Context, state clusters.State, restart []matrix.Component) (clusters.Transition, error) {
 	select {
 	case c.provider.turns <- struct{}{}:
 		defer func() { <-c.provider.turns }()

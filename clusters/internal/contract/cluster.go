@@ -20,6 +20,7 @@ import (
 	"k8s.io/streaming/pkg/httpstream/spdy"
 
 	"github.com/gatematrix/gatematrix/clusters"
+	"github.com/gatematrix/gatematrix/matrix"
 )
 
 const namespace = "contract"
@@ -40,7 +41,7 @@ func Start(t testing.TB, p clusters.Provider, spec clusters.Spec) *Cluster {
 	t.Cleanup(func() { assert.NoError(t, cluster.Close()) })
 	_, err = cluster.Apply(t.Context(), nil, nil)
 	require.NoError(t, err)
-	client, err := kubernetes.NewForConfig(cluster.RESTConfig())
+	client, err := kubernetes.NewForConfig(cluster.RESTConfig(matrix.APIServer))
 	require.NoError(t, err)
 	_, err = client.CoreV1().Namespaces().Create(t.Context(), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: namespace}}, metav1.CreateOptions{})
 	require.NoError(t, err)
@@ -60,7 +61,7 @@ func Eventually(t testing.TB, what string, done func() bool) {
 }
 
 // NewPod returns an idle pod for a kubelet's node.
-func (c *Cluster) NewPod(name string, kubelet clusters.Component) *corev1.Pod {
+func (c *Cluster) NewPod(name string, kubelet matrix.Component) *corev1.Pod {
 	return &corev1.Pod{
 		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name},
 		Spec: corev1.PodSpec{
@@ -71,7 +72,7 @@ func (c *Cluster) NewPod(name string, kubelet clusters.Component) *corev1.Pod {
 }
 
 // RunPod has the scheduler place an idle pod on a kubelet's node, and returns it once it runs.
-func (c *Cluster) RunPod(t testing.TB, name string, kubelet clusters.Component) *corev1.Pod {
+func (c *Cluster) RunPod(t testing.TB, name string, kubelet matrix.Component) *corev1.Pod {
 	t.Helper()
 	return c.Run(t, c.NewPod(name, kubelet))
 }
@@ -109,7 +110,7 @@ func (c *Cluster) ContainerIDs(t testing.TB, pod *corev1.Pod) []string {
 // Exec runs a command in a pod, through the API server, and returns its output.
 func (c *Cluster) Exec(t testing.TB, pod *corev1.Pod, command ...string) string {
 	t.Helper()
-	config := c.RESTConfig()
+	config := c.RESTConfig(matrix.APIServer)
 	tlsConfig, err := rest.TLSConfigFor(config)
 	require.NoError(t, err)
 	// client-go's own upgrader ignores the config's Dial.

@@ -19,6 +19,7 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/gatematrix/gatematrix/clusters"
+	"github.com/gatematrix/gatematrix/matrix"
 )
 
 // gate can be flipped from 1.30 to 1.33, and is on by default there.
@@ -39,7 +40,7 @@ func Run(t *testing.T, p clusters.Provider, release string, leftovers func() []s
 	}
 
 	s := &suite{Cluster: Start(t, p, clusters.Spec{Release: version, Images: ownImages(t)}), version: version}
-	s.pod = s.RunPod(t, "survivor", clusters.Kubelet)
+	s.pod = s.RunPod(t, "survivor", matrix.Kubelet)
 	// Each part starts from the state that the one before has left.
 	for _, part := range []struct {
 		name string
@@ -129,7 +130,7 @@ func (s *suite) count(t *testing.T) {
 
 func (s *suite) answer(t *testing.T) {
 	labels := map[string]string{"app": "refused"}
-	template := corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: labels}, Spec: s.NewPod("", clusters.Kubelet).Spec}
+	template := corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: labels}, Spec: s.NewPod("", matrix.Kubelet).Spec}
 	template.Spec.ServiceAccountName = "absent"
 	sets := s.Client.AppsV1().ReplicaSets(namespace)
 	_, err := sets.Create(t.Context(), &appsv1.ReplicaSet{
@@ -159,15 +160,15 @@ func (s *suite) flip(t *testing.T) {
 	assert.True(t, s.keepsSleepHook(t))
 	for _, step := range []struct {
 		state           clusters.State
-		restart, expect []clusters.Component
+		restart, expect []matrix.Component
 	}{
 		{
-			state:   clusters.State{clusters.APIServer: off},
-			restart: []clusters.Component{clusters.ControllerManager},
-			expect:  []clusters.Component{clusters.APIServer, clusters.ControllerManager},
+			state:   clusters.State{matrix.APIServer: off},
+			restart: []matrix.Component{matrix.ControllerManager},
+			expect:  []matrix.Component{matrix.APIServer, matrix.ControllerManager},
 		},
-		{state: clusters.State{clusters.APIServer: off, clusters.Kubelet: off}, expect: []clusters.Component{clusters.Kubelet}},
-		{state: clusters.State{clusters.APIServer: off, clusters.Kubelet: off}},
+		{state: clusters.State{matrix.APIServer: off, matrix.Kubelet: off}, expect: []matrix.Component{matrix.Kubelet}},
+		{state: clusters.State{matrix.APIServer: off, matrix.Kubelet: off}},
 	} {
 		before := s.startTimes(t)
 		transition, err := s.Apply(t.Context(), step.state, step.restart)
@@ -183,12 +184,12 @@ func (s *suite) flip(t *testing.T) {
 		}
 	}
 	assert.False(t, s.keepsSleepHook(t), "the API server acts on its gate")
-	s.RunPod(t, "latecomer", clusters.Kubelet)
+	s.RunPod(t, "latecomer", matrix.Kubelet)
 	assert.Equal(t, containers, s.ContainerIDs(t, s.pod))
 }
 
 func (s *suite) keepsSleepHook(t *testing.T) bool {
-	pod := s.NewPod("hooked", clusters.Kubelet)
+	pod := s.NewPod("hooked", matrix.Kubelet)
 	pod.Spec.Containers[0].Lifecycle = &corev1.Lifecycle{PreStop: &corev1.LifecycleHandler{Sleep: &corev1.SleepAction{Seconds: 1}}}
 	pod, err := s.Client.CoreV1().Pods(pod.Namespace).Create(t.Context(), pod, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
 	require.NoError(t, err)
@@ -200,29 +201,27 @@ func (s *suite) refuse(t *testing.T) {
 	off := gated(gate, false)
 	containers := s.ContainerIDs(t, s.pod)
 	inFile := clusters.Settings{KubeletConfig: map[string]any{"featureGates": map[string]any{"NoSuchGate": true}}}
-	for culprit, state := range map[clusters.Component]clusters.State{
-		clusters.APIServer: {clusters.APIServer: gated("NoSuchGate", true)},
-		clusters.Kubelet:   {clusters.APIServer: off, clusters.Kubelet: inFile},
+	for culprit, state := range map[matrix.Component]clusters.State{
+		matrix.APIServer: {matrix.APIServer: gated("NoSuchGate", true)},
+		matrix.Kubelet:   {matrix.APIServer: off, matrix.Kubelet: inFile},
 	} {
 		var before bytes.Buffer
-		require.NoError(t, s.Logs(t.Context(), culprit, &before))
+		require.NoError(t, s.Logs(t.Context(), culprit, 0, &before))
 		_, err := s.Apply(t.Context(), state, nil)
 		refusal, ok := errors.AsType[*clusters.StartError](err)
 		require.True(t, ok, "want a StartError, got %v", err)
 		assert.Equal(t, culprit, refusal.Component)
 		assert.Contains(t, refusal.Reason, "unrecognized feature gate: NoSuchGate")
 
-		transition, err := s.Apply(t.Context(), clusters.State{clusters.APIServer: off, clusters.Kubelet: off}, nil)
+		transition, err := s.Apply(t.Context(), clusters.State{matrix.APIServer: off, matrix.Kubelet: off}, nil)
 		require.NoError(t, err)
 		assert.Empty(t, transition.Restarted, "the last state that worked is back")
-		assert.Equal(t, clusters.Gate{Stage: "BETA"}, transition.Confirmed[clusters.Kubelet].Gates[gate])
+		assert.Equal(t, clusters.Gate{Stage: "BETA"}, transition.Confirmed[matrix.Kubelet].Gates[gate])
 		assert.False(t, s.keepsSleepHook(t))
 
 		var added, all bytes.Buffer
-		tailer, ok := s.Cluster.Cluster.(clusters.LogTailer)
-		require.True(t, ok)
-		require.NoError(t, tailer.LogsFrom(t.Context(), culprit, int64(before.Len()), &added))
-		require.NoError(t, s.Logs(t.Context(), culprit, &all))
+		require.NoError(t, s.Logs(t.Context(), culprit, int64(before.Len()), &added))
+		require.NoError(t, s.Logs(t.Context(), culprit, 0, &all))
 		assert.True(t, bytes.Contains(added.Bytes(), []byte("NoSuchGate")), "the log of %s spans its restarts", culprit)
 		assert.True(t, bytes.HasPrefix(all.Bytes(), slices.Concat(before.Bytes(), added.Bytes())), "the log of %s only grows", culprit)
 	}
@@ -232,7 +231,7 @@ func (s *suite) refuse(t *testing.T) {
 func (s *suite) kill(t *testing.T) {
 	require.Error(t, s.Kill(t.Context(), string(s.pod.UID), "absent"))
 	// Two pods, since the kubelet backs off from a second restart.
-	for container, pod := range map[string]*corev1.Pod{"main": s.pod, "": s.RunPod(t, "sandboxed", clusters.Kubelet)} {
+	for container, pod := range map[string]*corev1.Pod{"main": s.pod, "": s.RunPod(t, "sandboxed", matrix.Kubelet)} {
 		before := s.ContainerIDs(t, pod)
 		require.NoError(t, s.Kill(t.Context(), string(pod.UID), container))
 		Eventually(t, "the container is replaced", func() bool {
@@ -243,8 +242,8 @@ func (s *suite) kill(t *testing.T) {
 }
 
 // startTimes tells the components' processes apart by their own account.
-func (s *suite) startTimes(t *testing.T) map[clusters.Component]string {
-	times := map[clusters.Component]string{}
+func (s *suite) startTimes(t *testing.T) map[matrix.Component]string {
+	times := map[matrix.Component]string{}
 	for _, component := range components {
 		status, body, err := s.Get(t.Context(), component, "/metrics")
 		require.NoError(t, err)

@@ -20,6 +20,7 @@ import (
 	"github.com/gatematrix/gatematrix/clusters"
 	"github.com/gatematrix/gatematrix/clusters/internal/cachedir"
 	"github.com/gatematrix/gatematrix/clusters/internal/images"
+	"github.com/gatematrix/gatematrix/matrix"
 )
 
 // ownImages returns a program, an archive, and an image in a registry on loopback. The program is
@@ -64,7 +65,7 @@ func ownImages(t *testing.T) []clusters.Image {
 
 func (s *suite) images(t *testing.T) {
 	for _, source := range []string{"saved", "pulled"} {
-		pod := s.NewPod(source, clusters.Kubelet)
+		pod := s.NewPod(source, matrix.Kubelet)
 		pod.Spec.Containers[0].Image = clusters.ImageReference(source)
 		assert.Equal(t, source+"\n", s.Exec(t, s.Run(t, pod), "sh", "-c", "echo $SOURCE"))
 	}

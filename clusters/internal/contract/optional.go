@@ -12,23 +12,24 @@ import (
 	"k8s.io/client-go/kubernetes"
 
 	"github.com/gatematrix/gatematrix/clusters"
+	"github.com/gatematrix/gatematrix/matrix"
 )
 
 // RunOptional tests a provider's kube-proxy and second API server, on a release from 1.30 to 1.33.
 func RunOptional(t *testing.T, p clusters.Provider, release string) {
 	c := Start(t, p, clusters.Spec{
-		Release: release, SecondNode: true, With: []clusters.Component{clusters.Proxy, clusters.APIServer2}, ComponentsUse: clusters.APIServer2,
+		Release: release, With: []matrix.Component{matrix.Kubelet2, matrix.Proxy, matrix.APIServer2}, ComponentsUse: matrix.APIServer2,
 	})
-	server := c.NewPod("server", clusters.Kubelet)
+	server := c.NewPod("server", matrix.Kubelet)
 	server.Labels = map[string]string{"app": "server"}
 	server.Spec.Containers[0].Command = []string{"httpd", "-f", "-h", "/etc"}
-	server, client := c.Run(t, server), c.RunPod(t, "client", clusters.Kubelet2)
+	server, client := c.Run(t, server), c.RunPod(t, "client", matrix.Kubelet2)
 
 	off := clusters.Settings{Gates: map[string]bool{gate: false}}
-	transition, err := c.Apply(t.Context(), clusters.State{clusters.APIServer2: off, clusters.Proxy: off}, nil)
+	transition, err := c.Apply(t.Context(), clusters.State{matrix.APIServer2: off, matrix.Proxy: off}, nil)
 	require.NoError(t, err)
-	assert.Equal(t, []clusters.Component{clusters.Proxy, clusters.APIServer2}, transition.Restarted)
-	assert.False(t, transition.Confirmed[clusters.Proxy].Gates[gate].Enabled)
+	assert.Equal(t, []matrix.Component{matrix.Proxy, matrix.APIServer2}, transition.Restarted)
+	assert.False(t, transition.Confirmed[matrix.Proxy].Gates[gate].Enabled)
 
 	t.Run("a Service answers on both nodes", func(t *testing.T) {
 		service, err := c.Client.CoreV1().Services(server.Namespace).Create(t.Context(), &corev1.Service{
@@ -44,13 +45,11 @@ func RunOptional(t *testing.T, p clusters.Provider, release string) {
 	})
 
 	t.Run("each server has its own gates and identity", func(t *testing.T) {
-		servers, ok := c.Cluster.(clusters.Servers)
-		require.True(t, ok)
-		assert.Nil(t, servers.RESTConfigOf(clusters.Proxy))
-		for server, keeps := range map[clusters.Component]bool{clusters.APIServer: true, clusters.APIServer2: false} {
-			pod := c.NewPod("hooked", clusters.Kubelet)
+		assert.Nil(t, c.RESTConfig(matrix.Proxy))
+		for server, keeps := range map[matrix.Component]bool{matrix.APIServer: true, matrix.APIServer2: false} {
+			pod := c.NewPod("hooked", matrix.Kubelet)
 			pod.Spec.Containers[0].Lifecycle = &corev1.Lifecycle{PreStop: &corev1.LifecycleHandler{Sleep: &corev1.SleepAction{Seconds: 1}}}
-			pod, err := kubernetes.NewForConfigOrDie(servers.RESTConfigOf(server)).CoreV1().Pods(pod.Namespace).
+			pod, err := kubernetes.NewForConfigOrDie(c.RESTConfig(server)).CoreV1().Pods(pod.Namespace).
 				Create(t.Context(), pod, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
 			require.NoError(t, err)
 			assert.Equal(t, keeps, strings.Contains(pod.String(), "SleepAction{Seconds:1"), server)
@@ -63,9 +62,9 @@ func RunOptional(t *testing.T, p clusters.Provider, release string) {
 	writes, err := c.Writes(t.Context())
 	require.NoError(t, err)
 	assert.True(t, slices.ContainsFunc(writes, func(w clusters.Write) bool { return w.Subresource == "binding" }), "the second server's requests are counted")
-	transition, err = c.Apply(t.Context(), clusters.State{clusters.APIServer: off, clusters.APIServer2: off, clusters.Proxy: off}, nil)
+	transition, err = c.Apply(t.Context(), clusters.State{matrix.APIServer: off, matrix.APIServer2: off, matrix.Proxy: off}, nil)
 	require.NoError(t, err)
-	assert.Equal(t, []clusters.Component{clusters.APIServer}, transition.Restarted)
+	assert.Equal(t, []matrix.Component{matrix.APIServer}, transition.Restarted)
 	exits, err := c.Health(t.Context())
 	require.NoError(t, err)
 	assert.Empty(t, exits)

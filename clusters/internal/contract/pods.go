@@ -12,17 +12,18 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/gatematrix/gatematrix/clusters"
+	"github.com/gatematrix/gatematrix/matrix"
 )
 
 func (s *suite) userNamespace(t *testing.T) {
-	node, err := s.Client.CoreV1().Nodes().Get(t.Context(), s.Node(clusters.Kubelet), metav1.GetOptions{})
+	node, err := s.Client.CoreV1().Nodes().Get(t.Context(), s.Node(matrix.Kubelet), metav1.GetOptions{})
 	require.NoError(t, err)
 	if !slices.ContainsFunc(node.Status.RuntimeHandlers, func(h corev1.NodeRuntimeHandler) bool {
 		return h.Features != nil && h.Features.UserNamespaces != nil && *h.Features.UserNamespaces
 	}) {
 		t.Skipf("%s has none: that takes containerd 2 and runc 1.2", node.Status.NodeInfo.ContainerRuntimeVersion)
 	}
-	pod := s.NewPod("unprivileged", clusters.Kubelet)
+	pod := s.NewPod("unprivileged", matrix.Kubelet)
 	pod.Spec.HostUsers = new(false)
 	ids := strings.Fields(s.Exec(t, s.Run(t, pod), "cat", "/proc/self/uid_map"))
 	require.Len(t, ids, 3)
@@ -30,7 +31,7 @@ func (s *suite) userNamespace(t *testing.T) {
 }
 
 func (s *suite) webhook(t *testing.T) {
-	pod := s.NewPod("webhook", clusters.Kubelet)
+	pod := s.NewPod("webhook", matrix.Kubelet)
 	pod.Labels = map[string]string{"app": pod.Name}
 	pod.Spec.Containers[0].Image, pod.Spec.Containers[0].Args = clusters.ImageReference("server"), []string{"-f", "-p", "443"}
 	s.Run(t, pod)
@@ -61,9 +62,9 @@ func (s *suite) files(t *testing.T) {
 	off := gated(gate, false)
 	withFile := off
 	withFile.Files, withFile.KubeletConfig = map[string]string{"resolver": "nameserver 192.0.2.53\n"}, map[string]any{"resolvConf": "resolver"}
-	_, err := s.Apply(t.Context(), clusters.State{clusters.APIServer: off, clusters.Kubelet: withFile}, nil)
+	_, err := s.Apply(t.Context(), clusters.State{matrix.APIServer: off, matrix.Kubelet: withFile}, nil)
 	require.NoError(t, err)
-	pod := s.NewPod("resolving", clusters.Kubelet)
+	pod := s.NewPod("resolving", matrix.Kubelet)
 	pod.Spec.DNSPolicy = corev1.DNSDefault
 	assert.Contains(t, s.Exec(t, s.Run(t, pod), "cat", "/etc/resolv.conf"), "192.0.2.53")
 }

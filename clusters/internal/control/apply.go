@@ -9,9 +9,10 @@ import (
 	"slices"
 
 	"github.com/gatematrix/gatematrix/clusters"
+	"github.com/gatematrix/gatematrix/matrix"
 )
 
-func (c *cluster) Apply(ctx context.Context, state clusters.State, restart []clusters.Component) (clusters.Transition, error) {
+func (c *cluster) Apply(ctx context.Context, state clusters.State, restart []matrix.Component) (clusters.Transition, error) {
 	var result clusters.Transition
 	for _, component := range slices.Concat(slices.Collect(maps.Keys(state)), restart) {
 		if !slices.Contains(c.components, component) {
@@ -36,7 +37,7 @@ func (c *cluster) Apply(ctx context.Context, state clusters.State, restart []clu
 	return result, err
 }
 
-func (c *cluster) apply(ctx context.Context, state clusters.State, restart []clusters.Component) (clusters.Transition, error) {
+func (c *cluster) apply(ctx context.Context, state clusters.State, restart []matrix.Component) (clusters.Transition, error) {
 	clear(c.crashes)
 	var before watchSet
 	fallback := c.state
@@ -48,7 +49,7 @@ func (c *cluster) apply(ctx context.Context, state clusters.State, restart []clu
 		}
 		before = c.audit.openWatches()
 	}
-	restart = slices.DeleteFunc(slices.Clone(c.components), func(component clusters.Component) bool {
+	restart = slices.DeleteFunc(slices.Clone(c.components), func(component matrix.Component) bool {
 		return !c.changes(component, state) && !slices.Contains(restart, component)
 	})
 
@@ -79,7 +80,7 @@ func (c *cluster) apply(ctx context.Context, state clusters.State, restart []clu
 }
 
 // changes reports whether state differs, for one component, from the last that worked.
-func (c *cluster) changes(component clusters.Component, state clusters.State) bool {
+func (c *cluster) changes(component matrix.Component, state clusters.State) bool {
 	return !reflect.DeepEqual(c.state[component], state[component])
 }
 

@@ -43,7 +43,7 @@ type responseStatus struct {
 // clock, which differs from the harness's when the cluster is in a virtual machine.
 type audit struct {
 	// kubelets maps user names to the kubelets under test.
-	kubelets map[string]clusters.Component
+	kubelets map[string]matrix.Component
 
 	mu       sync.Mutex
 	watches  *watches
@@ -58,7 +58,7 @@ type audit struct {
 	mayBeTorn bool
 }
 
-func newAudit(kubelets map[string]clusters.Component) *audit {
+func newAudit(kubelets map[string]matrix.Component) *audit {
 	return &audit{kubelets: kubelets, watches: newWatches(), markers: map[string]chan time.Time{}}
 }
 
@@ -107,21 +107,21 @@ func (a *audit) digest(line []byte) error {
 
 // sender goes by user agent, since each of the controller manager's controllers
 // has its own user name. An API server's own requests count as the first one's.
-func (a *audit) sender(e *event) (clusters.Component, bool) {
+func (a *audit) sender(e *event) (matrix.Component, bool) {
 	program, _, _ := strings.Cut(e.UserAgent, "/")
 	if e.User.Username == "system:apiserver" {
-		return clusters.APIServer, true
+		return matrix.APIServer, true
 	}
 	for _, component := range matrix.Components() {
 		if info := component.Info(); !info.Server && !info.Kubelet && info.Program == program {
-			return clusters.Component(component), true
+			return component, true
 		}
 	}
 	kubelet, ok := a.kubelets[e.User.Username]
 	return kubelet, ok
 }
 
-func (a *audit) addWrite(component clusters.Component, e *event) {
+func (a *audit) addWrite(component matrix.Component, e *event) {
 	if e.Stage == "ResponseStarted" {
 		return
 	}
@@ -167,7 +167,7 @@ func (a *audit) otherServerStopped() {
 	a.mayBeTorn = true
 }
 
-func (a *audit) clientsStopped(components []clusters.Component, now time.Time) {
+func (a *audit) clientsStopped(components []matrix.Component, now time.Time) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	for _, component := range components {
@@ -181,13 +181,13 @@ func (a *audit) openWatches() watchSet {
 	return a.watches.snapshot()
 }
 
-func (a *audit) missingWatches(component clusters.Component, need need, now time.Time) ([]watchKey, error) {
+func (a *audit) missingWatches(component matrix.Component, need need, now time.Time) ([]watchKey, error) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	return a.watches.missing(component, need, now)
 }
 
-func (a *audit) lastRefusal(component clusters.Component, keys ...watchKey) string {
+func (a *audit) lastRefusal(component matrix.Component, keys ...watchKey) string {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	return a.watches.lastRefusal(component, keys)

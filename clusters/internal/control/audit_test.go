@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/gatematrix/gatematrix/clusters"
+	"github.com/gatematrix/gatematrix/matrix"
 )
 
 func patchLine(user, agent string) string {
@@ -21,7 +22,7 @@ func patchLine(user, agent string) string {
 }
 
 func TestWritesNameTheirComponent(t *testing.T) {
-	a := newAudit(map[string]clusters.Component{"system:node:worker": clusters.Kubelet})
+	a := newAudit(map[string]matrix.Component{"system:node:worker": matrix.Kubelet})
 	err := a.follow(strings.NewReader(
 		patchLine("system:node:worker", "kubelet/v1.33.4") +
 			patchLine("system:node:control-plane", "kubelet/v1.33.4") +
@@ -33,12 +34,12 @@ func TestWritesNameTheirComponent(t *testing.T) {
 	require.NoError(t, err)
 	require.Len(t, writes, 3)
 	assert.Equal(t, clusters.Write{
-		Time: epoch, Component: clusters.Kubelet, Verb: "patch",
+		Time: epoch, Component: matrix.Kubelet, Verb: "patch",
 		Version: "v1", Resource: "pods", Subresource: "status", Namespace: "a", Name: "p", Code: 200,
 		User: "system:node:worker",
 	}, writes[0])
-	assert.Equal(t, clusters.ControllerManager, writes[1].Component)
-	assert.Equal(t, clusters.APIServer, writes[2].Component)
+	assert.Equal(t, matrix.ControllerManager, writes[1].Component)
+	assert.Equal(t, matrix.APIServer, writes[2].Component)
 }
 
 func TestARefusedWriteHasItsAnswer(t *testing.T) {
@@ -63,7 +64,7 @@ func TestOnlyAKilledServerMayTearALine(t *testing.T) {
 func TestTooManyWritesAreAnError(t *testing.T) {
 	a := newAudit(nil)
 	for range maxWrites + 1 {
-		a.addWrite(clusters.Kubelet, &event{})
+		a.addWrite(matrix.Kubelet, &event{})
 	}
 	assert.Len(t, a.writes, maxWrites)
 	_, err := a.takeWrites()

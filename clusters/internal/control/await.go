@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/gatematrix/gatematrix/clusters"
+	"github.com/gatematrix/gatematrix/matrix"
 )
 
 // How long a component may sit idle, no nearer to being ready, before it is given up.
@@ -69,7 +70,7 @@ func obstaclef(format string, args ...any) error { return &obstacle{fmt.Sprintf(
 
 // await is until for something that a component must do. It returns a *StartError
 // if the component stays at one obstacle, idle, for the given time.
-func (c *cluster) await(ctx context.Context, component clusters.Component, limit time.Duration, try func() error) error {
+func (c *cluster) await(ctx context.Context, component matrix.Component, limit time.Duration, try func() error) error {
 	s := newStall(func() (time.Duration, error) { return c.demand(ctx, component) })
 	return poll(ctx, s.delay, func() (bool, error) {
 		err := try()
@@ -83,7 +84,7 @@ func (c *cluster) await(ctx context.Context, component clusters.Component, limit
 
 // demand includes the API server's, since a client that waits for a starved
 // server looks idle.
-func (c *cluster) demand(ctx context.Context, component clusters.Component) (time.Duration, error) {
+func (c *cluster) demand(ctx context.Context, component matrix.Component) (time.Duration, error) {
 	own, err := c.driver.Demand(ctx, component)
 	if err != nil || component.Info().Server {
 		return own, err

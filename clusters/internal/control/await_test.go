@@ -12,16 +12,17 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/gatematrix/gatematrix/clusters"
+	"github.com/gatematrix/gatematrix/matrix"
 )
 
 // loadedDriver has each component want a CPU for a fixed share of the time.
 type loadedDriver struct {
 	Driver
 	began time.Time
-	share map[clusters.Component]float64
+	share map[matrix.Component]float64
 }
 
-func (d loadedDriver) Demand(_ context.Context, component clusters.Component) (time.Duration, error) {
+func (d loadedDriver) Demand(_ context.Context, component matrix.Component) (time.Duration, error) {
 	if d.share == nil {
 		return 0, errors.New("no statistics")
 	}
@@ -29,7 +30,7 @@ func (d loadedDriver) Demand(_ context.Context, component clusters.Component) (t
 }
 
 func TestOnlyAnIdleComponentThatMakesNoProgressIsUnready(t *testing.T) {
-	type shares = map[clusters.Component]float64
+	type shares = map[matrix.Component]float64
 	stuck := func(time.Duration) error { return obstaclef("stuck") }
 	for name, test := range map[string]struct {
 		share shares
@@ -38,9 +39,9 @@ func TestOnlyAnIdleComponentThatMakesNoProgressIsUnready(t *testing.T) {
 		after time.Duration
 	}{
 		"idle":                 {shares{}, stuck, 35 * time.Second},
-		"idle half the time":   {shares{clusters.Scheduler: 0.5}, stuck, 65 * time.Second},
-		"starved":              {shares{clusters.Scheduler: 1.5}, stuck, 0},
-		"its server starved":   {shares{clusters.APIServer: 1}, stuck, 0},
+		"idle half the time":   {shares{matrix.Scheduler: 0.5}, stuck, 65 * time.Second},
+		"starved":              {shares{matrix.Scheduler: 1.5}, stuck, 0},
+		"its server starved":   {shares{matrix.APIServer: 1}, stuck, 0},
 		"load unknown":         {nil, stuck, 0},
 		"cannot be asked":      {shares{}, func(time.Duration) error { return errors.New("no answer") }, 0},
 		"slow progress":        {shares{}, func(d time.Duration) error { return obstaclef("%d", d/(25*time.Second)) }, 0},
@@ -52,7 +53,7 @@ func TestOnlyAnIdleComponentThatMakesNoProgressIsUnready(t *testing.T) {
 				ctx, cancel := context.WithTimeout(t.Context(), transitionTimeout)
 				defer cancel()
 				c := &cluster{driver: loadedDriver{began: began, share: test.share}}
-				err := c.await(ctx, clusters.Scheduler, idleUntilReady, func() error { return test.try(time.Since(began)) })
+				err := c.await(ctx, matrix.Scheduler, idleUntilReady, func() error { return test.try(time.Since(began)) })
 				unready, ok := errors.AsType[*clusters.StartError](err)
 				if test.after == 0 {
 					assert.False(t, ok)

@@ -13,7 +13,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/gatematrix/gatematrix/clusters"
+	"github.com/gatematrix/gatematrix/matrix"
 )
 
 // barrier returns when every component has confirmed its settings, has its
@@ -41,7 +41,7 @@ func (t *transition) barrier(ctx context.Context) error {
 			return err
 		}
 	}
-	if t.touched[clusters.Proxy] {
+	if t.touched[matrix.Proxy] {
 		if err := t.proxiesSync(ctx); err != nil {
 			return err
 		}
@@ -63,14 +63,14 @@ func (t *transition) barrier(ctx context.Context) error {
 }
 
 // awaitSynced waits until a component that is ready has done what try looks for.
-func (t *transition) awaitSynced(ctx context.Context, component clusters.Component, try func() error) error {
+func (t *transition) awaitSynced(ctx context.Context, component matrix.Component, try func() error) error {
 	if t.touched[component] {
 		return t.await(ctx, component, idleUntilSynced, try)
 	}
 	return t.await(ctx, component, idleUntilBack, try)
 }
 
-func (t *transition) need(component clusters.Component) need {
+func (t *transition) need(component matrix.Component) need {
 	before, known := t.before[component]
 	if t.touched[component] && (!known || t.changes(component, t.target)) {
 		// Other settings may mean other watches.
@@ -81,7 +81,7 @@ func (t *transition) need(component clusters.Component) need {
 
 // hasWatches fails while a component lacks a watch that it has a use for. served
 // caches discovery by the path of a group's version.
-func (t *transition) hasWatches(ctx context.Context, component clusters.Component, served map[string][]metav1.APIResource) error {
+func (t *transition) hasWatches(ctx context.Context, component matrix.Component, served map[string][]metav1.APIResource) error {
 	now, err := t.catchUp(ctx)
 	if err != nil {
 		return err

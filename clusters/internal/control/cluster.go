@@ -13,13 +13,14 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/gatematrix/gatematrix/clusters"
+	"github.com/gatematrix/gatematrix/matrix"
 )
 
 // cluster implements clusters.Cluster over a Driver.
 type cluster struct {
 	driver     Driver
 	spec       clusters.Spec
-	components []clusters.Component
+	components []matrix.Component
 	endpoints  *endpoints
 	audit      *audit
 
@@ -35,9 +36,9 @@ type cluster struct {
 	turn chan struct{}
 	// state is the last one that worked. It is nil before the first Apply.
 	state     clusters.State
-	confirmed map[clusters.Component]clusters.Confirmation
+	confirmed map[matrix.Component]clusters.Confirmation
 	// crashes counts the non-zero exits since the last Apply began.
-	crashes map[clusters.Component]int
+	crashes map[matrix.Component]int
 }
 
 // New returns the cluster that d drives. Its Close closes d; if New fails, the
@@ -48,8 +49,8 @@ func New(d Driver, spec clusters.Spec) (clusters.Cluster, error) {
 		spec:       spec,
 		components: spec.Components(),
 		turn:       make(chan struct{}, 1),
-		confirmed:  map[clusters.Component]clusters.Confirmation{},
-		crashes:    map[clusters.Component]int{},
+		confirmed:  map[matrix.Component]clusters.Confirmation{},
+		crashes:    map[matrix.Component]int{},
 	}
 	if !spec.Server().Info().Server || !slices.Contains(c.components, spec.Server()) {
 		return nil, fmt.Errorf("the components cannot use %s: the cluster has no such API server", spec.Server())
@@ -62,7 +63,7 @@ func New(d Driver, spec clusters.Spec) (clusters.Cluster, error) {
 	if err != nil {
 		return nil, fmt.Errorf("open the audit log: %w", err)
 	}
-	kubelets := map[string]clusters.Component{}
+	kubelets := map[string]matrix.Component{}
 	for _, component := range c.components {
 		if component.IsKubelet() {
 			kubelets["system:node:"+d.Node(component)] = component
@@ -117,22 +118,21 @@ func (c *cluster) Writes(ctx context.Context) ([]clusters.Write, error) {
 	return c.audit.takeWrites()
 }
 
-func (c *cluster) Get(ctx context.Context, component clusters.Component, path string) (int, []byte, error) {
+func (c *cluster) Get(ctx context.Context, component matrix.Component, path string) (int, []byte, error) {
 	return c.endpoints.get(ctx, component, path)
 }
 
-func (c *cluster) Broken() <-chan struct{}                { return c.alive.Done() }
-func (c *cluster) Close() error                           { return c.close() }
-func (c *cluster) RESTConfig() *rest.Config               { return c.driver.RESTConfig() }
-func (c *cluster) Node(kubelet clusters.Component) string { return c.driver.Node(kubelet) }
-func (c *cluster) Kubeconfig() (string, error)            { return c.driver.Kubeconfig() }
+func (c *cluster) Broken() <-chan struct{}              { return c.alive.Done() }
+func (c *cluster) Close() error                         { return c.close() }
+func (c *cluster) Node(kubelet matrix.Component) string { return c.driver.Node(kubelet) }
+func (c *cluster) Kubeconfig() (string, error)          { return c.driver.Kubeconfig() }
 
-func (c *cluster) RESTConfigOf(server clusters.Component) *rest.Config {
+func (c *cluster) RESTConfig(server matrix.Component) *rest.Config {
 	if !server.Info().Server || !slices.Contains(c.components, server) {
 		return nil
 	}
 	config := c.driver.RESTConfig()
-	if server != clusters.APIServer {
+	if server != matrix.APIServer {
 		// Both have one certificate, which is valid for loopback.
 		config.Host = "https://" + net.JoinHostPort("127.0.0.1", strconv.Itoa(server.Info().Port))
 		config.Dial = func(ctx context.Context, _, _ string) (net.Conn, error) { return c.driver.Dial(ctx, server, 0) }
@@ -148,13 +148,9 @@ func (c *cluster) Kill(ctx context.Context, podUID, container string) error {
 	return c.driver.Runtimes().Kill(ctx, podUID, container)
 }
 
-func (c *cluster) Logs(ctx context.Context, component clusters.Component, w io.Writer) error {
-	return c.LogsFrom(ctx, component, 0, w)
-}
-
-func (c *cluster) LogsFrom(ctx context.Context, component clusters.Component, offset int64, w io.Writer) error {
+func (c *cluster) Logs(ctx context.Context, component matrix.Component, offset int64, w io.Writer) error {
 	if !slices.Contains(c.components, component) {
 		return fmt.Errorf("the cluster has no %s", component)
 	}
-	return c.driver.LogsFrom(ctx, component, max(0, offset), w)
+	return c.driver.Logs(ctx, component, max(0, offset), w)
 }

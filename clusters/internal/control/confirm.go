@@ -13,6 +13,7 @@ import (
 	"k8s.io/component-base/metrics/testutil"
 
 	"github.com/gatematrix/gatematrix/clusters"
+	"github.com/gatematrix/gatematrix/matrix"
 )
 
 const (
@@ -21,7 +22,7 @@ const (
 )
 
 // confirm asks a component what it runs with, and fails if that is not want.
-func (c *cluster) confirm(ctx context.Context, component clusters.Component, want clusters.Settings) (clusters.Confirmation, error) {
+func (c *cluster) confirm(ctx context.Context, component matrix.Component, want clusters.Settings) (clusters.Confirmation, error) {
 	var said clusters.Confirmation
 	err := until(ctx, func() (err error) {
 		said, err = c.ask(ctx, component)
@@ -55,7 +56,7 @@ func agree(said clusters.Confirmation, want clusters.Settings) error {
 	return nil
 }
 
-func (c *cluster) ask(ctx context.Context, component clusters.Component) (clusters.Confirmation, error) {
+func (c *cluster) ask(ctx context.Context, component matrix.Component) (clusters.Confirmation, error) {
 	said := clusters.Confirmation{Gates: map[string]clusters.Gate{}, Source: "metric"}
 	metrics, err := c.metrics(ctx, component, gateMetric, buildMetric)
 	if err != nil {
@@ -92,7 +93,7 @@ func (c *cluster) ask(ctx context.Context, component clusters.Component) (cluste
 	return said, err
 }
 
-func (c *cluster) gateArguments(ctx context.Context, component clusters.Component) (map[string]bool, error) {
+func (c *cluster) gateArguments(ctx context.Context, component matrix.Component) (map[string]bool, error) {
 	process, err := c.driver.Process(ctx, component)
 	if err != nil {
 		return nil, err
@@ -115,7 +116,7 @@ type sample struct {
 }
 
 // metrics parses only the named metrics: an API server has megabytes of others.
-func (c *cluster) metrics(ctx context.Context, component clusters.Component, names ...string) (map[string][]sample, error) {
+func (c *cluster) metrics(ctx context.Context, component matrix.Component, names ...string) (map[string][]sample, error) {
 	body, err := c.endpoints.read(ctx, component, "/metrics")
 	if err != nil {
 		return nil, err

@@ -13,6 +13,7 @@ import (
 
 	"github.com/gatematrix/gatematrix/clusters"
 	"github.com/gatematrix/gatematrix/clusters/internal/cri"
+	"github.com/gatematrix/gatematrix/matrix"
 )
 
 // Driver is the provider's half of a cluster. Start may be called for several
@@ -23,38 +24,38 @@ import (
 type Driver interface {
 	// Stop ends the components' processes without grace, and returns once they
 	// are gone. Nothing starts them again before Start. Pods keep running.
-	Stop(ctx context.Context, components []clusters.Component) error
+	Stop(ctx context.Context, components []matrix.Component) error
 	// Start launches a stopped component, and does not wait until it is ready.
 	// Settings.Release is always set.
-	Start(ctx context.Context, component clusters.Component, settings clusters.Settings) error
+	Start(ctx context.Context, component matrix.Component, settings clusters.Settings) error
 	// Admit is called once the started API server that the components use is ready.
 	// A driver that has held
 	// back the other components' connections lets them through.
 	Admit(ctx context.Context) error
 	// Process describes the process of a component's latest Start. It is polled
 	// a few times a second during a start, and rarely otherwise.
-	Process(ctx context.Context, component clusters.Component) (Process, error)
+	Process(ctx context.Context, component matrix.Component) (Process, error)
 	// Demand returns how long the threads of that process have run or waited for
 	// a CPU: see ParseDemand. The API server's includes etcd's.
-	Demand(ctx context.Context, component clusters.Component) (time.Duration, error)
+	Demand(ctx context.Context, component matrix.Component) (time.Duration, error)
 	// Check fails if etcd or a container runtime is gone or does not answer. It
 	// is called every few seconds, and at the end of each phase.
 	Check(ctx context.Context) error
 	// Dial connects to a component's port. node is the index of its node, which
 	// matters only if every node runs it. The component must accept the client
 	// certificate of RESTConfig.
-	Dial(ctx context.Context, component clusters.Component, node int) (net.Conn, error)
+	Dial(ctx context.Context, component matrix.Component, node int) (net.Conn, error)
 	// AuditLog follows the audit log from its start, across restarts of the API
 	// server. Read blocks at its end, until Close.
 	AuditLog() (io.ReadCloser, error)
 	// Runtimes returns the container runtimes of the nodes under test.
 	Runtimes() cri.Runtimes
 
-	// The rest is as in clusters.Cluster and clusters.LogTailer. RESTConfig holds its certificates as data.
+	// The rest is as in clusters.Cluster. RESTConfig holds its certificates as data.
 
 	RESTConfig() *rest.Config
-	Node(kubelet clusters.Component) string
-	LogsFrom(ctx context.Context, component clusters.Component, offset int64, w io.Writer) error
+	Node(kubelet matrix.Component) string
+	Logs(ctx context.Context, component matrix.Component, offset int64, w io.Writer) error
 	Kubeconfig() (string, error)
 	Close() error
 }

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/gatematrix/gatematrix/clusters"
+	"github.com/gatematrix/gatematrix/matrix"
 )
 
 const maxBody = 64 << 20
@@ -19,11 +20,11 @@ const maxBody = 64 << 20
 // endpoints reaches the components' ports over kept-alive connections.
 type endpoints struct {
 	// byName also has the names from onNode.
-	byName map[clusters.Component]endpoint
+	byName map[matrix.Component]endpoint
 }
 
 type endpoint struct {
-	component clusters.Component
+	component matrix.Component
 	transport *http.Transport
 }
 
@@ -33,8 +34,8 @@ func newEndpoints(d Driver, spec clusters.Spec) (*endpoints, error) {
 	if err != nil {
 		return nil, fmt.Errorf("load the administrator's certificate: %w", err)
 	}
-	e := &endpoints{byName: map[clusters.Component]endpoint{}}
-	add := func(name, component clusters.Component, node int) {
+	e := &endpoints{byName: map[matrix.Component]endpoint{}}
+	add := func(name, component matrix.Component, node int) {
 		e.byName[name] = endpoint{component, &http.Transport{
 			DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) { return d.Dial(ctx, component, node) },
 			TLSClientConfig: &tls.Config{
@@ -55,7 +56,7 @@ func newEndpoints(d Driver, spec clusters.Spec) (*endpoints, error) {
 	return e, nil
 }
 
-func (e *endpoints) closeIdle(components []clusters.Component) {
+func (e *endpoints) closeIdle(components []matrix.Component) {
 	for _, to := range e.byName {
 		if slices.Contains(components, to.component) {
 			to.transport.CloseIdleConnections()
@@ -63,7 +64,7 @@ func (e *endpoints) closeIdle(components []clusters.Component) {
 	}
 }
 
-func (e *endpoints) get(ctx context.Context, component clusters.Component, path string) (int, []byte, error) {
+func (e *endpoints) get(ctx context.Context, component matrix.Component, path string) (int, []byte, error) {
 	to, ok := e.byName[component]
 	if !ok {
 		return 0, nil, fmt.Errorf("the cluster has no %s", component)
@@ -93,7 +94,7 @@ func (e *endpoints) get(ctx context.Context, component clusters.Component, path 
 }
 
 // read is get for callers that need a 200, and soon.
-func (e *endpoints) read(ctx context.Context, component clusters.Component, path string) ([]byte, error) {
+func (e *endpoints) read(ctx context.Context, component matrix.Component, path string) ([]byte, error) {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	status, body, err := e.get(ctx, component, path)
@@ -103,7 +104,7 @@ func (e *endpoints) read(ctx context.Context, component clusters.Component, path
 	return body, err
 }
 
-func (e *endpoints) decode(ctx context.Context, component clusters.Component, path string, into any) error {
+func (e *endpoints) decode(ctx context.Context, component matrix.Component, path string, into any) error {
 	body, err := e.read(ctx, component, path)
 	if err != nil {
 		return err

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/gatematrix/gatematrix/clusters"
+	"github.com/gatematrix/gatematrix/matrix"
 )
 
 // maxCrashes is how many non-zero exits in one phase make a crash loop.
@@ -47,11 +48,11 @@ func (l *exitList) add(exit clusters.Exit) {
 }
 
 // mark returns a function that withdraws a component's exits from this moment on.
-func (l *exitList) mark() (withdraw func(clusters.Component)) {
+func (l *exitList) mark() (withdraw func(matrix.Component)) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	earlier := len(l.exits)
-	return func(component clusters.Component) {
+	return func(component matrix.Component) {
 		l.mu.Lock()
 		defer l.mu.Unlock()
 		n := min(earlier, len(l.exits))
@@ -70,7 +71,7 @@ func (l *exitList) take() []clusters.Exit {
 
 // inspect fails if a component's process is not running: with an *exitError if
 // that is the component's own doing.
-func (c *cluster) inspect(ctx context.Context, components []clusters.Component) error {
+func (c *cluster) inspect(ctx context.Context, components []matrix.Component) error {
 	var group errgroup.Group
 	for _, component := range components {
 		group.Go(func() error {
@@ -84,7 +85,7 @@ func (c *cluster) inspect(ctx context.Context, components []clusters.Component) 
 	return group.Wait()
 }
 
-func judge(component clusters.Component, process Process) error {
+func judge(component matrix.Component, process Process) error {
 	const signalled, lastSignal = 128, 64 // klog's own 255 lies above these.
 	switch {
 	case process.Frozen:

@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/gatematrix/gatematrix/clusters"
+	"github.com/gatematrix/gatematrix/matrix"
 )
 
 func TestExitReason(t *testing.T) {
@@ -30,7 +31,7 @@ func TestAnUnknownFlagIsNamed(t *testing.T) {
 		`E0101 00:00:00.000000 7 run.go:72] "command failed" err="failed to parse kubelet flag: unknown flag: --x"`: "x",
 		"Error: invalid argument \"x\" for \"--v\" flag\n":                                                          "",
 	} {
-		exit, _ := errors.AsType[*exitError](judge(clusters.Kubelet, Process{Exited: true, Code: 1, Output: output}))
+		exit, _ := errors.AsType[*exitError](judge(matrix.Kubelet, Process{Exited: true, Code: 1, Output: output}))
 		assert.Equal(t, want, exit.refusal().UnknownFlag)
 	}
 }
@@ -46,19 +47,19 @@ func TestOnlyAComponentsOwnExitIsItsFault(t *testing.T) {
 		"frozen":    {Process{Frozen: true}, false},
 		"full disk": {Process{Exited: true, Code: 1, Output: "Error: write: no space left on device"}, false},
 	} {
-		err := judge(clusters.Kubelet, test.process)
+		err := judge(matrix.Kubelet, test.process)
 		_, own := errors.AsType[*exitError](err)
 		assert.Error(t, err, name)
 		assert.Equal(t, test.own, own, name)
 	}
-	assert.NoError(t, judge(clusters.Kubelet, Process{ID: "1"}))
+	assert.NoError(t, judge(matrix.Kubelet, Process{ID: "1"}))
 }
 
 func TestAnExitInATransitionIsARefusalOnlyBeforeReadiness(t *testing.T) {
-	crash := &exitError{clusters.Exit{Component: clusters.Scheduler, Code: 2, Reason: "panic: x"}}
-	tr := (&cluster{crashes: map[clusters.Component]int{}}).newTransition(nil, nil)
-	tr.touched[clusters.Scheduler] = true
-	tr.ready.Store(clusters.Scheduler, true)
+	crash := &exitError{clusters.Exit{Component: matrix.Scheduler, Code: 2, Reason: "panic: x"}}
+	tr := (&cluster{crashes: map[matrix.Component]int{}}).newTransition(nil, nil)
+	tr.touched[matrix.Scheduler] = true
+	tr.ready.Store(matrix.Scheduler, true)
 	assert.NoError(t, tr.exited(crash))
 	assert.Equal(t, []clusters.Exit{crash.Exit}, tr.exits.take())
 
@@ -68,11 +69,11 @@ func TestAnExitInATransitionIsARefusalOnlyBeforeReadiness(t *testing.T) {
 
 func TestWithdrawingSparesEarlierAndOthersExits(t *testing.T) {
 	var list exitList
-	scheduler, kubelet := clusters.Exit{Component: clusters.Scheduler}, clusters.Exit{Component: clusters.Kubelet}
+	scheduler, kubelet := clusters.Exit{Component: matrix.Scheduler}, clusters.Exit{Component: matrix.Kubelet}
 	list.add(scheduler)
 	withdraw := list.mark()
 	list.add(scheduler)
 	list.add(kubelet)
-	withdraw(clusters.Scheduler)
+	withdraw(matrix.Scheduler)
 	assert.Equal(t, []clusters.Exit{scheduler, kubelet}, list.take())
 }

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/gatematrix/gatematrix/clusters"
+	"github.com/gatematrix/gatematrix/matrix"
 )
 
 const (
@@ -60,7 +61,7 @@ func (c *cluster) revive(ctx context.Context, exit *exitError) error {
 		// API server is the one that exited.
 		before := c.audit.openWatches()
 		delete(before, exit.Component)
-		_, err = c.newTransition(c.state, before).run(ctx, []clusters.Component{exit.Component})
+		_, err = c.newTransition(c.state, before).run(ctx, []matrix.Component{exit.Component})
 	}
 	if unready, ok := errors.AsType[*clusters.StartError](err); ok && unready.Unready {
 		err = errors.New(err.Error()) // These settings have worked, so they are not to blame.
@@ -98,7 +99,7 @@ func (c *cluster) checkDriver(ctx context.Context) error {
 }
 
 // ping takes any HTTP answer for a sign of life.
-func (c *cluster) ping(ctx context.Context, component clusters.Component) error {
+func (c *cluster) ping(ctx context.Context, component matrix.Component) error {
 	began, tries := time.Now(), 0
 	return poll(ctx, func() time.Duration { return exitInterval }, func() (bool, error) {
 		attempt, cancel := context.WithTimeout(ctx, patience/pings)
@@ -107,7 +108,7 @@ func (c *cluster) ping(ctx context.Context, component clusters.Component) error 
 		if err == nil {
 			return true, nil
 		}
-		if err := c.inspect(ctx, []clusters.Component{component}); err != nil {
+		if err := c.inspect(ctx, []matrix.Component{component}); err != nil {
 			return true, err
 		}
 		tries++

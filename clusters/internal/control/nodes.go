@@ -7,10 +7,10 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/gatematrix/gatematrix/clusters"
+	"github.com/gatematrix/gatematrix/matrix"
 )
 
-func (c *cluster) podsOn(ctx context.Context, kubelet clusters.Component) ([]corev1.Pod, error) {
+func (c *cluster) podsOn(ctx context.Context, kubelet matrix.Component) ([]corev1.Pod, error) {
 	var pods corev1.PodList
 	err := c.endpoints.decode(ctx, c.spec.Server(), "/api/v1/pods?fieldSelector=spec.nodeName%3D"+c.Node(kubelet), &pods)
 	return pods.Items, err
@@ -22,7 +22,7 @@ func live(pod *corev1.Pod) bool {
 
 // syncsPods fails until a kubelet has looked at its runtime and its sync loop has
 // taken in the running pods. It answers /healthz well before that.
-func (c *cluster) syncsPods(ctx context.Context, kubelet clusters.Component) error {
+func (c *cluster) syncsPods(ctx context.Context, kubelet matrix.Component) error {
 	const relists = "kubelet_pleg_relist_duration_seconds_count"
 	metrics, err := c.metrics(ctx, kubelet, relists)
 	if err != nil {
@@ -49,7 +49,7 @@ func (c *cluster) syncsPods(ctx context.Context, kubelet clusters.Component) err
 }
 
 // nodeReady ignores the taints that a scenario may have set itself.
-func (c *cluster) nodeReady(ctx context.Context, kubelet clusters.Component) error {
+func (c *cluster) nodeReady(ctx context.Context, kubelet matrix.Component) error {
 	var nodes corev1.NodeList
 	if err := c.endpoints.decode(ctx, c.spec.Server(), "/api/v1/nodes?fieldSelector=metadata.name%3D"+c.Node(kubelet), &nodes); err != nil {
 		return err

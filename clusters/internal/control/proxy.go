@@ -4,7 +4,7 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/gatematrix/gatematrix/clusters"
+	"github.com/gatematrix/gatematrix/matrix"
 )
 
 // proxiesSync waits until each node's kube-proxy has written its rules, and has
@@ -12,8 +12,8 @@ import (
 func (t *transition) proxiesSync(ctx context.Context) error {
 	const synced = "kubeproxy_sync_proxy_rules_last_timestamp_seconds"
 	for node := range t.spec.Nodes() {
-		proxy := onNode(clusters.Proxy, node)
-		err := t.awaitSynced(ctx, clusters.Proxy, func() error {
+		proxy := onNode(matrix.Proxy, node)
+		err := t.awaitSynced(ctx, matrix.Proxy, func() error {
 			metrics, err := t.metrics(ctx, proxy, synced)
 			if err != nil {
 				return err
@@ -26,8 +26,8 @@ func (t *transition) proxiesSync(ctx context.Context) error {
 			}
 			return obstaclef("%s has not written its rules", proxy)
 		})
-		if err == nil && node > 0 && t.confirmed[clusters.Proxy].Source == "metric" {
-			_, err = t.confirm(ctx, proxy, t.target[clusters.Proxy])
+		if err == nil && node > 0 && t.confirmed[matrix.Proxy].Source == "metric" {
+			_, err = t.confirm(ctx, proxy, t.target[matrix.Proxy])
 		}
 		if err != nil {
 			return err
@@ -38,9 +38,9 @@ func (t *transition) proxiesSync(ctx context.Context) error {
 
 // onNode names, for endpoints and messages, one of the processes of a component
 // that every node runs. The first node's has the component's own name.
-func onNode(component clusters.Component, node int) clusters.Component {
+func onNode(component matrix.Component, node int) matrix.Component {
 	if node == 0 {
 		return component
 	}
-	return clusters.Component(fmt.Sprintf("%s of node %d", component, node+1))
+	return matrix.Component(fmt.Sprintf("%s of node %d", component, node+1))
 }

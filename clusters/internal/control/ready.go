@@ -9,13 +9,14 @@ import (
 	"strings"
 
 	"github.com/gatematrix/gatematrix/clusters"
+	"github.com/gatematrix/gatematrix/matrix"
 )
 
 // failedCheck matches a line of a health endpoint's answer, and has the check's name.
 var failedCheck = regexp.MustCompile(`(?m)^\[-\](\S+) failed.*`)
 
 // awaitReady waits until a component passes its own readiness checks.
-func (c *cluster) awaitReady(ctx context.Context, component clusters.Component) error {
+func (c *cluster) awaitReady(ctx context.Context, component matrix.Component) error {
 	at := component.Info().ReadyPath
 	var failing []string
 	err := c.await(ctx, component, idleUntilReady, func() error {
@@ -43,7 +44,7 @@ func (c *cluster) awaitReady(ctx context.Context, component clusters.Component) 
 }
 
 // explainChecks asks each failing check by itself: the summary withholds their reasons.
-func (c *cluster) explainChecks(ctx context.Context, component clusters.Component, names []string) string {
+func (c *cluster) explainChecks(ctx context.Context, component matrix.Component, names []string) string {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	var parts []string

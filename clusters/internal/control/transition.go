@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/gatematrix/gatematrix/clusters"
+	"github.com/gatematrix/gatematrix/matrix"
 )
 
 const (
@@ -30,7 +31,7 @@ type transition struct {
 	// before holds the watches that must come back. It is nil if they are unknown.
 	before watchSet
 	// touched holds the components that were stopped; down those not started since.
-	touched, down map[clusters.Component]bool
+	touched, down map[matrix.Component]bool
 	// ready holds the touched components whose latest process has passed its readiness checks.
 	ready sync.Map
 }
@@ -38,19 +39,19 @@ type transition struct {
 func (c *cluster) newTransition(target clusters.State, before watchSet) *transition {
 	return &transition{
 		cluster: c, target: target, before: before,
-		touched: map[clusters.Component]bool{}, down: map[clusters.Component]bool{},
+		touched: map[matrix.Component]bool{}, down: map[matrix.Component]bool{},
 	}
 }
 
-func (t *transition) restarted() []clusters.Component { return t.among(t.touched) }
+func (t *transition) restarted() []matrix.Component { return t.among(t.touched) }
 
-func (t *transition) among(set map[clusters.Component]bool) []clusters.Component {
-	return slices.DeleteFunc(slices.Clone(t.components), func(c clusters.Component) bool { return !set[c] })
+func (t *transition) among(set map[matrix.Component]bool) []matrix.Component {
+	return slices.DeleteFunc(slices.Clone(t.components), func(c matrix.Component) bool { return !set[c] })
 }
 
 // run restarts the components and passes the barrier. If one of them refuses to
 // run, the error is a *StartError, and the cluster is left half-way.
-func (t *transition) run(ctx context.Context, restart []clusters.Component) (clusters.Transition, error) {
+func (t *transition) run(ctx context.Context, restart []matrix.Component) (clusters.Transition, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, transitionTimeout, fmt.Errorf("not ready after %s", transitionTimeout))
 	defer cancel()
 	began := time.Now()
@@ -78,7 +79,7 @@ func (t *transition) run(ctx context.Context, restart []clusters.Component) (clu
 		if err := t.exited(exit); err != nil {
 			return clusters.Transition{}, err
 		}
-		restart = []clusters.Component{exit.Component}
+		restart = []matrix.Component{exit.Component}
 	}
 }
 
@@ -96,7 +97,7 @@ func (t *transition) exited(exit *exitError) error {
 
 // restart stops all the components before it starts any, so that an old process
 // never meets a new one, and returns when they are ready.
-func (t *transition) restart(ctx context.Context, components []clusters.Component) error {
+func (t *transition) restart(ctx context.Context, components []matrix.Component) error {
 	if len(components) == 0 {
 		return nil
 	}
@@ -130,14 +131,14 @@ func (t *transition) restart(ctx context.Context, components []clusters.Componen
 }
 
 // startServer starts one API server at a time, since two would race to fill an empty etcd.
-func (t *transition) startServer(ctx context.Context, server clusters.Component) error {
+func (t *transition) startServer(ctx context.Context, server matrix.Component) error {
 	used := server == t.spec.Server()
 	if used {
 		t.audit.serverStopped(time.Now())
 	} else {
 		t.audit.otherServerStopped()
 	}
-	if err := t.start(ctx, []clusters.Component{server}); err != nil || !used {
+	if err := t.start(ctx, []matrix.Component{server}); err != nil || !used {
 		return err
 	}
 	if err := t.driver.Admit(ctx); err != nil {
@@ -146,7 +147,7 @@ func (t *transition) startServer(ctx context.Context, server clusters.Component)
 	return nil
 }
 
-func (t *transition) start(ctx context.Context, components []clusters.Component) error {
+func (t *transition) start(ctx context.Context, components []matrix.Component) error {
 	var group errgroup.Group
 	for _, component := range components {
 		delete(t.down, component)
@@ -173,10 +174,10 @@ func (t *transition) start(ctx context.Context, components []clusters.Component)
 
 // watchingExits runs await, and cuts it short if the driver fails or one of the
 // components' processes ends.
-func (t *transition) watchingExits(ctx context.Context, components []clusters.Component, await func(context.Context) error) error {
+func (t *transition) watchingExits(ctx context.Context, components []matrix.Component, await func(context.Context) error) error {
 	waiting, cancel := context.WithCancel(ctx)
 	defer cancel()
-	starting := slices.DeleteFunc(slices.Clone(components), func(c clusters.Component) bool { return !t.touched[c] })
+	starting := slices.DeleteFunc(slices.Clone(components), func(c matrix.Component) bool { return !t.touched[c] })
 	done := make(chan error, 1)
 	go func() {
 		defer cancel()

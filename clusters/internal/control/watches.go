@@ -13,7 +13,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/gatematrix/gatematrix/clusters"
+	"github.com/gatematrix/gatematrix/matrix"
 )
 
 const (
@@ -35,8 +35,8 @@ var (
 )
 
 // coreWatches returns the resources that a client of the API server watches, whatever its settings.
-func coreWatches(component clusters.Component) []watchKey {
-	if component == clusters.Proxy {
+func coreWatches(component matrix.Component) []watchKey {
+	if component == matrix.Proxy {
 		return []watchKey{servicesKey}
 	}
 	return []watchKey{podsKey, nodesKey}
@@ -69,7 +69,7 @@ func (k watchKey) podObject() (string, bool) {
 }
 
 // watchSet counts each component's watches.
-type watchSet map[clusters.Component]map[watchKey]int
+type watchSet map[matrix.Component]map[watchKey]int
 
 // need is what a component must show to pass the barrier.
 type need struct {
@@ -100,22 +100,22 @@ type client struct {
 // watches tracks the components' lists and watches.
 type watches struct {
 	since   time.Time
-	clients map[clusters.Component]*client
+	clients map[matrix.Component]*client
 }
 
-func newWatches() *watches { return &watches{clients: map[clusters.Component]*client{}} }
+func newWatches() *watches { return &watches{clients: map[matrix.Component]*client{}} }
 
 func (w *watches) forgetAll(now time.Time) {
 	w.since = now
 	clear(w.clients)
 }
 
-func (w *watches) forget(component clusters.Component, now time.Time) {
+func (w *watches) forget(component matrix.Component, now time.Time) {
 	delete(w.clients, component)
 	w.client(component).since = now
 }
 
-func (w *watches) client(component clusters.Component) *client {
+func (w *watches) client(component matrix.Component) *client {
 	if w.clients[component] == nil {
 		w.clients[component] = &client{
 			since: w.since, open: map[string]watch{}, lists: map[watchKey][]time.Time{},
@@ -125,7 +125,7 @@ func (w *watches) client(component clusters.Component) *client {
 	return w.clients[component]
 }
 
-func (w *watches) observe(component clusters.Component, e *event) {
+func (w *watches) observe(component matrix.Component, e *event) {
 	c := w.client(component)
 	if e.Verb == "watch" && e.Stage != "ResponseStarted" {
 		delete(c.open, e.AuditID)
@@ -172,7 +172,7 @@ func (c *client) noteAnswer(e *event) {
 
 // lastRefusal ends a sentence on missing watches with why the API server refuses
 // to list one of them. It is empty if it does not.
-func (w *watches) lastRefusal(component clusters.Component, keys []watchKey) string {
+func (w *watches) lastRefusal(component matrix.Component, keys []watchKey) string {
 	for _, key := range keys {
 		if answer, ok := w.client(component).refusals[schema.GroupResource{Group: key.group, Resource: key.resource}]; ok {
 			return fmt.Sprintf(": its list of %s is refused with %d %s", key.resource, answer.Code, cmp.Or(answer.Message, answer.Reason))
@@ -197,7 +197,7 @@ func (w *watches) snapshot() watchSet {
 
 // missing returns the watches that a component still lacks. It fails if the
 // component is not far enough to tell.
-func (w *watches) missing(component clusters.Component, need need, now time.Time) ([]watchKey, error) {
+func (w *watches) missing(component matrix.Component, need need, now time.Time) ([]watchKey, error) {
 	c := w.client(component)
 	have := map[watchKey]int{}
 	core := map[string]bool{}

@@ -10,7 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/gatematrix/gatematrix/clusters"
+	"github.com/gatematrix/gatematrix/matrix"
 )
 
 var epoch = time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
@@ -38,7 +38,7 @@ func observed(events ...*event) *watches {
 	w := newWatches()
 	w.forgetAll(epoch)
 	for _, e := range events {
-		w.observe(clusters.Scheduler, e)
+		w.observe(matrix.Scheduler, e)
 	}
 	return w
 }
@@ -67,7 +67,7 @@ func TestWhenAWatchIsBack(t *testing.T) {
 		"listed, and not watched": {[]*event{listed(5, "pods", resumed)}, 5000, false},
 	} {
 		t.Run(name, func(t *testing.T) {
-			missing, err := observed(test.events...).missing(clusters.Scheduler, need{watches: map[watchKey]int{podsKey: 1}}, at(test.now))
+			missing, err := observed(test.events...).missing(matrix.Scheduler, need{watches: map[watchKey]int{podsKey: 1}}, at(test.now))
 			require.NoError(t, err)
 			assert.Equal(t, test.back, len(missing) == 0)
 		})
@@ -76,22 +76,22 @@ func TestWhenAWatchIsBack(t *testing.T) {
 
 func TestTwoInformersOfOneResourceMustBothReturn(t *testing.T) {
 	before := observed(watched(1, "a", "pods", ""), watched(2, "b", "pods", "")).snapshot()
-	missing, err := observed(watched(3, "c", "pods", "")).missing(clusters.Scheduler, need{watches: before[clusters.Scheduler]}, at(5000))
+	missing, err := observed(watched(3, "c", "pods", "")).missing(matrix.Scheduler, need{watches: before[matrix.Scheduler]}, at(5000))
 	require.NoError(t, err)
 	assert.Equal(t, []watchKey{podsKey}, missing)
 }
 
 func TestRestartedComponent(t *testing.T) {
 	w := observed(watched(1, "old-pods", "pods", ""), watched(1, "old-nodes", "nodes", ""))
-	w.forget(clusters.Scheduler, at(5))
+	w.forget(matrix.Scheduler, at(5))
 	check := func(ms int) ([]watchKey, error) {
-		return w.missing(clusters.Scheduler, need{restarted: true, quiet: true}, at(ms))
+		return w.missing(matrix.Scheduler, need{restarted: true, quiet: true}, at(ms))
 	}
 	_, err := check(5000)
 	require.ErrorContains(t, err, "core watches", "the old process's watches do not count")
 
 	for _, e := range []*event{watched(10, "a", "pods", ""), watched(10, "b", "nodes", ""), listed(20, "services", "resourceVersion=0")} {
-		w.observe(clusters.Scheduler, e)
+		w.observe(matrix.Scheduler, e)
 	}
 	_, err = check(100)
 	require.ErrorContains(t, err, "still starting")
@@ -99,7 +99,7 @@ func TestRestartedComponent(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, []watchKey{{version: "v1", resource: "services"}}, missing)
 
-	w.observe(clusters.Scheduler, watched(1100, "c", "services", "resourceVersion=9"))
+	w.observe(matrix.Scheduler, watched(1100, "c", "services", "resourceVersion=9"))
 	missing, err = check(1700)
 	require.NoError(t, err)
 	assert.Empty(t, missing)
@@ -133,6 +133,6 @@ func TestAMissingWatchIsExplainedByItsRefusedList(t *testing.T) {
 	refused := listed(5, "pods", "")
 	refused.ResponseStatus = responseStatus{Code: http.StatusInternalServerError, Message: "cannot decode"}
 	keys := []watchKey{nodesKey, podsKey}
-	assert.Equal(t, ": its list of pods is refused with 500 cannot decode", observed(refused).lastRefusal(clusters.Scheduler, keys))
-	assert.Empty(t, observed(refused, listed(6, "pods", "")).lastRefusal(clusters.Scheduler, keys))
+	assert.Equal(t, ": its list of pods is refused with 500 cannot decode", observed(refused).lastRefusal(matrix.Scheduler, keys))
+	assert.Empty(t, observed(refused, listed(6, "pods", "")).lastRefusal(matrix.Scheduler, keys))
 }

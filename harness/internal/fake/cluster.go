@@ -19,12 +19,13 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/gatematrix/gatematrix/clusters"
+	"github.com/gatematrix/gatematrix/matrix"
 )
 
 // Provider makes clusters that do as its functions say. All of them are optional.
 type Provider struct {
 	// Answer is what a component prints when it is asked.
-	Answer func(component clusters.Component, args []string) string
+	Answer func(component matrix.Component, args []string) string
 	// Boot is called for each new cluster, and Flip for each state that one is given. An error is returned to the engine.
 	Boot func(*Cluster) error
 	Flip func(*Cluster) error
@@ -39,17 +40,21 @@ type Provider struct {
 
 func (*Provider) Name() string                                              { return "fake" }
 func (*Provider) MixesReleases() bool                                       { return false }
+func (*Provider) MaxClusters(context.Context) (int, string)                 { return 0, "" }
 func (*Provider) Prepare(_ context.Context, release string) (string, error) { return release, nil }
 
-func (p *Provider) Ask(_ context.Context, _ string, component clusters.Component, args ...string) (string, error) {
+func (p *Provider) Ask(_ context.Context, _ string, component matrix.Component, args ...string) (string, error) {
 	if p.Answer == nil {
 		return "", nil
 	}
 	return p.Answer(component, args), nil
 }
 
-func (p *Provider) Create(context.Context, clusters.Spec) (clusters.Cluster, error) {
-	c := &Cluster{provider: p, broken: make(chan struct{}), logs: map[clusters.Component]string{}, store: newStore()}
+func (p *Provider) Create(_ context.Context, spec clusters.Spec) (clusters.Cluster, error) {
+	if slices.Contains(spec.With, matrix.APIServer2) {
+		return nil, fmt.Errorf("%s: %w", matrix.APIServer2, clusters.ErrNoComponent)
+	}
+	c := &Cluster{provider: p, broken: make(chan struct{}), logs: map[matrix.Component]string{}, store: newStore()}
 	c.store.put("nodes", object("v1", "Node", "", "node"))
 	p.mu.Lock()
 	p.clusters = append(p.clusters, c)
@@ -82,7 +87,7 @@ type Cluster struct {
 	states     []clusters.State
 	writes     []clusters.Write
 	exits      []clusters.Exit
-	logs       map[clusters.Component]string
+	logs       map[matrix.Component]string
 	containers []clusters.Container
 	started    int
 	fault      error
@@ -96,7 +101,7 @@ func (c *Cluster) locked(f func() bool) bool {
 }
 
 // On reports whether any gate is on in a component.
-func (c *Cluster) On(component clusters.Component) bool {
+func (c *Cluster) On(component matrix.Component) bool {
 	return c.locked(func() (on bool) {
 		for _, enabled := range c.states[len(c.states)-1][component].Gates {
 			on = on || enabled
@@ -113,7 +118,7 @@ func (c *Cluster) Flips() int {
 }
 
 // Log adds text to a component's log.
-func (c *Cluster) Log(component clusters.Component, text string) {
+func (c *Cluster) Log(component matrix.Component, text string) {
 	c.locked(func() bool { c.logs[component] += text; return true })
 }
 
@@ -135,14 +140,14 @@ func (c *Cluster) Break(fault error) {
 	}
 }
 
-func (c *Cluster) Apply(ctx context.Context, state clusters.State, restart []clusters.Component) (clusters.Transition, error) {
+func (c *Cluster) Apply(ctx context.Context, state clusters.State, restart []matrix.Component) (clusters.Transition, error) {
 	select {
 	case <-time.After(time.Second):
 	case <-ctx.Done():
 		return clusters.Transition{}, ctx.Err()
 	}
 	c.locked(func() bool { c.states = append(c.states, state); return true })
-	transition := clusters.Transition{Restarted: restart, Restart: time.Second, Confirmed: map[clusters.Component]clusters.Confirmation{}}
+	transition := clusters.Transition{Restarted: restart, Restart: time.Second, Confirmed: map[matrix.Component]clusters.Confirmation{}}
 	for component, settings := range state {
 		transition.Confirmed[component] = clusters.Confirmation{Release: settings.Release, Source: "metric"}
 	}
@@ -152,20 +157,20 @@ func (c *Cluster) Apply(ctx context.Context, state clusters.State, restart []clu
 	return transition, nil
 }
 
-func (c *Cluster) RESTConfig() *rest.Config {
+func (c *Cluster) RESTConfig(matrix.Component) *rest.Config {
 	return &rest.Config{Host: "http://fake.test", Transport: api{c}, ContentConfig: rest.ContentConfig{ContentType: "application/json"}}
 }
 
-func (*Cluster) Node(clusters.Component) string { return "node" }
-func (c *Cluster) Broken() <-chan struct{}      { return c.broken }
-func (c *Cluster) Kubeconfig() (string, error)  { return fmt.Sprint("kubeconfig-", c.Number), nil }
+func (*Cluster) Node(matrix.Component) string  { return "node" }
+func (c *Cluster) Broken() <-chan struct{}     { return c.broken }
+func (c *Cluster) Kubeconfig() (string, error) { return fmt.Sprint("kubeconfig-", c.Number), nil }
 
 func (c *Cluster) Close() error {
 	c.locked(func() bool { c.closed = true; return true })
 	return nil
 }
 
-func (c *Cluster) Get(_ context.Context, _ clusters.Component, path string) (int, []byte, error) {
+func (c *Cluster) Get(_ context.Context, _ matrix.Component, path string) (int, []byte, error) {
 	status, body := c.provider.Page(c, path)
 	return status, []byte(body), nil
 }
@@ -185,10 +190,10 @@ func (c *Cluster) Containers(context.Context) (running []clusters.Container, err
 	return running, nil
 }
 
-func (c *Cluster) Logs(_ context.Context, component clusters.Component, w io.Writer) error {
+func (c *Cluster) Logs(_ context.Context, component matrix.Component, offset int64, w io.Writer) error {
 	var text string
 	c.locked(func() bool { text = c.logs[component]; return true })
-	_, err := io.WriteString(w, text)
+	_, err := io.WriteString(w, text[offset:])
 	return err
 }
 
@@ -216,7 +221,7 @@ func (c *Cluster) Add(owner *unstructured.Unstructured, kind, name string) *unst
 	o := object("v1", kind, owner.GetNamespace(), name)
 	o.SetOwnerReferences([]metav1.OwnerReference{{UID: owner.GetUID(), Kind: owner.GetKind(), Name: owner.GetName()}})
 	resource := strings.ToLower(kind) + "s"
-	c.Write(clusters.Write{Component: clusters.ControllerManager, Verb: "create", Version: "v1", Resource: resource, Namespace: o.GetNamespace(), Name: name, Code: 201})
+	c.Write(clusters.Write{Component: matrix.ControllerManager, Verb: "create", Version: "v1", Resource: resource, Namespace: o.GetNamespace(), Name: name, Code: 201})
 	return c.store.put(resource, o)
 }
 

@@ -5,10 +5,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gatematrix/gatematrix/clusters"
 	"github.com/gatematrix/gatematrix/harness/internal/kube"
 	"github.com/gatematrix/gatematrix/harness/internal/record"
 	"github.com/gatematrix/gatematrix/harness/report"
+	"github.com/gatematrix/gatematrix/matrix"
 )
 
 func clusterWorks(v *view, f *Finding) {
@@ -39,9 +39,9 @@ func (v *view) nodesAreFull(schedulerSays string) bool {
 }
 
 // stuckAt says how far a canary came, which component was next, and what it said.
-func stuckAt(canary *record.Canary) (component clusters.Component, cause, words string) {
+func stuckAt(canary *record.Canary) (component matrix.Component, cause, words string) {
 	if canary.Refusal != "" {
-		return clusters.APIServer, "is refused", canary.Refusal
+		return matrix.APIServer, "is refused", canary.Refusal
 	}
 	v := newView(canary.Record)
 	for _, refused := range v.standingRefusals() {
@@ -49,7 +49,7 @@ func stuckAt(canary *record.Canary) (component clusters.Component, cause, words 
 	}
 	i := slices.IndexFunc(v.Objects, func(o record.Object) bool { return o.Pod != nil && o.Leaving() == canary.Ready })
 	if i < 0 {
-		return clusters.ControllerManager, "gets no pod", words
+		return matrix.ControllerManager, "gets no pod", words
 	}
 	pod := v.Objects[i]
 	why, _ := v.Obstacle(pod.Lineage[0])
@@ -57,7 +57,7 @@ func stuckAt(canary *record.Canary) (component clusters.Component, cause, words 
 	case canary.Ready:
 		return v.kubeletOf(pod.Pod), "gets a pod that cannot be deleted", words
 	case pod.Pod.Spec.NodeName == "":
-		return clusters.Scheduler, "gets a pod that is not scheduled", words
+		return matrix.Scheduler, "gets a pod that is not scheduled", words
 	}
 	return v.kubeletOf(pod.Pod), "gets a pod that does not become Ready", words
 }

@@ -9,9 +9,9 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/gatematrix/gatematrix/clusters"
 	"github.com/gatematrix/gatematrix/harness/internal/record"
 	"github.com/gatematrix/gatematrix/harness/report"
+	"github.com/gatematrix/gatematrix/matrix"
 	"github.com/gatematrix/gatematrix/scenarios"
 )
 
@@ -52,7 +52,7 @@ type Breach struct {
 	Kind    string
 	Lineage []types.UID
 	// Component is the one most likely to have the cause in its log.
-	Component clusters.Component
+	Component matrix.Component
 	// Cause is the part of Message that is the same in every run and for every object.
 	Message, Cause string
 	// Words are the part of Message that Kubernetes gave as the reason. They belong to the cause.
@@ -101,7 +101,7 @@ func (v *view) apply(invariant string) Finding {
 }
 
 // about starts a failure of an object.
-func about(o record.Object, component clusters.Component, cause string) Breach {
+func about(o record.Object, component matrix.Component, cause string) Breach {
 	return Breach{Verdict: report.Fail, Object: o.String(), Kind: o.GetKind(), Lineage: o.Lineage, Component: component, Cause: cause}
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/gatematrix/gatematrix/clusters"
 	"github.com/gatematrix/gatematrix/harness/internal/record"
+	"github.com/gatematrix/gatematrix/matrix"
 	"github.com/gatematrix/gatematrix/scenarios"
 )
 
@@ -235,13 +236,13 @@ func TestNearMissesOfTheScenariosRefusals(t *testing.T) {
 		return func(s *recording) {
 			s.add("Node/node", "spec: {}")
 			s.step(scenarios.Patch, "node", patch)
-			s.Cluster = &record.Cluster{Exits: []clusters.Exit{{Component: clusters.Kubelet, Reason: "why"}}, Panics: panics}
+			s.Cluster = &record.Cluster{Exits: []clusters.Exit{{Component: matrix.Kubelet, Reason: "why"}}, Panics: panics}
 		}
 	}
 	judgeCases(t, scenarios.NoPanics, []testCase{
 		{"a kubelet takes up a configuration", exits("spec: {configSource: {}}"), "pass"},
 		{"its node is only cordoned", exits("spec: {unschedulable: true}"), "fail kubelet: kubelet exits unasked"},
-		{"it has recovered from a panic before", exits("", record.Panic{Component: clusters.Kubelet, Text: "nil map"}), "fail kubelet: .*panics.*\nfail kubelet: .*exits"},
+		{"it has recovered from a panic before", exits("", record.Panic{Component: matrix.Kubelet, Text: "nil map"}), "fail kubelet: .*panics.*\nfail kubelet: .*exits"},
 	})
 }
 
@@ -267,7 +268,7 @@ func TestNearMissesOfBlockedWork(t *testing.T) {
 		{"its own create was refused", refusedBefore("j", nothing), "pass"},
 		{"that of a deleted ReplicaSet", refusedBefore("other", nothing), "fail Job/j: Job/j starts no pod"},
 		{"that of an owner with a longer name", refusedBefore("job", nothing), "fail Job/j: "},
-		{"its own, but the controller has restarted", refusedBefore("j", func(s *recording) { s.Restarted = []clusters.Component{clusters.ControllerManager} }), "fail Job/j: "},
+		{"its own, but the controller has restarted", refusedBefore("j", func(s *recording) { s.Restarted = []matrix.Component{matrix.ControllerManager} }), "fail Job/j: "},
 		{"a Job with a failure policy never begins", given("Job/j", "spec: {parallelism: 1, podFailurePolicy: {}}"), "fail Job/j: Job/j starts no pod"},
 		{"a claim that a pod uses", given("PersistentVolumeClaim/c", claim, "Pod/p", "spec: {volumes: [{name: v, persistentVolumeClaim: {claimName: c}}]}"), "pass"},
 		{"a pod with another volume", given("PersistentVolumeClaim/c", claim, "Pod/p", "spec: {volumes: [{name: v, emptyDir: {}}]}"), "fail PersistentVolumeClaim/c: "},

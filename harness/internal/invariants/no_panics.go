@@ -3,10 +3,10 @@ package invariants
 import (
 	"slices"
 
-	"github.com/gatematrix/gatematrix/clusters"
 	"github.com/gatematrix/gatematrix/harness/internal/kube"
 	"github.com/gatematrix/gatematrix/harness/internal/record"
 	"github.com/gatematrix/gatematrix/harness/report"
+	"github.com/gatematrix/gatematrix/matrix"
 )
 
 func noPanics(v *view, f *Finding) {
@@ -14,7 +14,7 @@ func noPanics(v *view, f *Finding) {
 		return
 	}
 	f.Judged = v.Cluster.Refusal == nil
-	of := func(component clusters.Component, cause, words string) Breach {
+	of := func(component matrix.Component, cause, words string) Breach {
 		return Breach{Verdict: report.Fail, Object: string(component), Component: component, Cause: cause, Words: words}
 	}
 	for _, p := range v.Cluster.Panics {

@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/gatematrix/gatematrix/clusters"
 	"github.com/gatematrix/gatematrix/harness/internal/record"
 	"github.com/gatematrix/gatematrix/harness/report"
+	"github.com/gatematrix/gatematrix/matrix"
 )
 
 var refusals = map[record.Request]string{
@@ -43,13 +43,13 @@ func objectsStayValid(v *view, f *Finding) {
 		return cmp.Or(cmp.Compare(a.Object, b.Object), cmp.Compare(a.Component, b.Component))
 	})
 	for _, o := range v.Unserved {
-		f.add(about(o, clusters.APIServer, "its API is not served").unjudged(), "%s cannot be tried: its API is not served in this phase", o)
+		f.add(about(o, matrix.APIServer, "its API is not served").unjudged(), "%s cannot be tried: its API is not served in this phase", o)
 	}
 }
 
 // through names the API server of a trial, unless it is the first.
 func through(trial record.Trial) string {
-	if trial.Server == clusters.APIServer {
+	if trial.Server == matrix.APIServer {
 		return ""
 	}
 	return " through " + string(trial.Server)

@@ -5,13 +5,13 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/gatematrix/gatematrix/clusters"
 	"github.com/gatematrix/gatematrix/harness/internal/record"
+	"github.com/gatematrix/gatematrix/matrix"
 	"github.com/gatematrix/gatematrix/scenarios"
 )
 
 func (s *recording) try(name string, request record.Request, refusal string) {
-	s.Trials = append(s.Trials, record.Trial{Request: request, Server: clusters.APIServer, Object: s.objects[name], Refusal: refusal})
+	s.Trials = append(s.Trials, record.Trial{Request: request, Server: matrix.APIServer, Object: s.objects[name], Refusal: refusal})
 }
 
 func TestObjectsStayValid(t *testing.T) {
@@ -27,7 +27,7 @@ func TestObjectsStayValid(t *testing.T) {
 		{"all are accepted", refuses("", record.Read, record.List, record.UpdateLabel, record.UpdateStatus), "pass"},
 		{"a label", refuses("no", record.UpdateStatus, record.UpdateLabel, record.UpdateLabel), "fail Job/j: Job/j refuses an update of one label: no"},
 		{"the status", refuses("no", record.UpdateStatus), "fail Job/j: Job/j refuses an update of its status that changes nothing: no"},
-		{"through the second server", func(s *recording) { refuses("no", record.UpdateLabel)(s); s.Trials[0].Server = clusters.APIServer2 },
+		{"through the second server", func(s *recording) { refuses("no", record.UpdateLabel)(s); s.Trials[0].Server = matrix.APIServer2 },
 			"fail Job/j: Job/j refuses an update of one label through apiserver2: no"},
 		{"a read", refuses("no", record.Read), "fail Job/j: Job/j cannot be read: no"},
 		{"a list", refuses("no", record.List), "fail jobs: jobs cannot be listed: no"},

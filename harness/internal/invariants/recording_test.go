@@ -20,6 +20,7 @@ import (
 	"github.com/gatematrix/gatematrix/clusters"
 	"github.com/gatematrix/gatematrix/harness/internal/fields"
 	"github.com/gatematrix/gatematrix/harness/internal/record"
+	"github.com/gatematrix/gatematrix/matrix"
 	"github.com/gatematrix/gatematrix/scenarios"
 )
 
@@ -158,7 +159,7 @@ func (s *recording) step(verb scenarios.Verb, name, detail string) *record.Actio
 // write takes "kubelet patch pods/status p", and for a refusal its code and words.
 func (s *recording) write(request string, refusal ...any) {
 	parts := append(strings.Fields(request), "")
-	w := clusters.Write{Time: s.Now, Component: clusters.Component(parts[0]), Verb: parts[1], Name: parts[3], Code: 200, User: "its-user"}
+	w := clusters.Write{Time: s.Now, Component: matrix.Component(parts[0]), Verb: parts[1], Name: parts[3], Code: 200, User: "its-user"}
 	w.Resource, w.Subresource, _ = strings.Cut(parts[2], "/")
 	if len(refusal) > 0 {
 		w.Code, w.Message = refusal[0].(int), refusal[1].(string)

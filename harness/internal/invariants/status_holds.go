@@ -8,9 +8,9 @@ import (
 
 	v1 "k8s.io/api/core/v1"
 
-	"github.com/gatematrix/gatematrix/clusters"
 	"github.com/gatematrix/gatematrix/harness/internal/kube"
 	"github.com/gatematrix/gatematrix/harness/internal/record"
+	"github.com/gatematrix/gatematrix/matrix"
 	"github.com/gatematrix/gatematrix/scenarios"
 )
 
@@ -142,8 +142,8 @@ func (v *view) statusWasAsked(before, after record.Object, field string) bool {
 }
 
 // statusWriter returns the component that last wrote an object's status before a copy was seen.
-func (v *view) statusWriter(o record.Object) clusters.Component {
-	writer := clusters.APIServer
+func (v *view) statusWriter(o record.Object) matrix.Component {
+	writer := matrix.APIServer
 	for _, w := range v.Writes {
 		if o.Is(w) && w.Subresource == "status" && w.Code < 300 && w.Time.Before(o.Seen.Add(auditLag)) {
 			writer = w.Component

@@ -12,6 +12,7 @@ import (
 	"github.com/gatematrix/gatematrix/harness/internal/fields"
 	"github.com/gatematrix/gatematrix/harness/internal/record"
 	"github.com/gatematrix/gatematrix/harness/internal/redact"
+	"github.com/gatematrix/gatematrix/matrix"
 )
 
 // auditLag is how long after a write shows in an object its request may reach the audit log.
@@ -72,7 +73,7 @@ func (v *view) compare(f *Finding, before, after record.Object, when string) {
 	if len(lost) == 0 {
 		return
 	}
-	component := clusters.APIServer
+	component := matrix.APIServer
 	// An unchanged resource version shows that nobody wrote: the server reads the object differently.
 	if before.Revision() != after.Revision() {
 		writes := slices.DeleteFunc(slices.Clone(v.Writes), func(w clusters.Write) bool {
@@ -109,7 +110,7 @@ func (v *view) survives(f *Finding, before record.Object) {
 	if !now.Leaving() || before.Leaving() || before.Root.Restless || runs(v.Previous.Containers, before) || ownerLeft || v.endWasAsked(before, "") {
 		return
 	}
-	b, by := about(before, clusters.ControllerManager, "was deleted"), ""
+	b, by := about(before, matrix.ControllerManager, "was deleted"), ""
 	if i := slices.IndexFunc(v.Writes, func(w clusters.Write) bool { return before.Is(w) && w.Verb == "delete" && w.Code < 300 }); i >= 0 {
 		w := v.Writes[i]
 		b.Component, by = w.Component, fmt.Sprintf(" by %s (as %s)", w.Component, w.User)

@@ -10,6 +10,7 @@ import (
 	"github.com/gatematrix/gatematrix/clusters"
 	"github.com/gatematrix/gatematrix/harness/internal/record"
 	"github.com/gatematrix/gatematrix/harness/report"
+	"github.com/gatematrix/gatematrix/matrix"
 )
 
 // stream holds one component's writes to one object, or its creates of one resource.
@@ -20,7 +21,7 @@ func creates(w clusters.Write) bool { return w.Verb == "create" && w.Subresource
 // streams groups writes. Those that part gives different texts stay apart.
 func streams(writes []clusters.Write, part func(clusters.Write) string) []stream {
 	type key struct {
-		component                              clusters.Component
+		component                              matrix.Component
 		group, resource, namespace, name, part string
 	}
 	var all []stream

@@ -141,13 +141,13 @@ func (v *view) lastAction() (last time.Time) {
 }
 
 // kubeletOf returns the component that runs a pod.
-func (v *view) kubeletOf(pod *v1.Pod) clusters.Component {
+func (v *view) kubeletOf(pod *v1.Pod) matrix.Component {
 	for _, c := range matrix.Components() {
 		if info := c.Info(); info.Kubelet && info.Node == slices.Index(v.Nodes, pod.Spec.NodeName) {
-			return clusters.Component(c)
+			return c
 		}
 	}
-	return clusters.Kubelet
+	return matrix.Kubelet
 }
 
 // refusedByScenario reports whether a refusal is the scenario's doing: it comes from a quota, policy

@@ -11,8 +11,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 
-	"github.com/gatematrix/gatematrix/clusters"
 	"github.com/gatematrix/gatematrix/harness/internal/record"
+	"github.com/gatematrix/gatematrix/matrix"
 )
 
 // This file has the work that work-finishes expects of the controller manager.
@@ -21,7 +21,7 @@ import (
 var generational = []string{"Deployment", "ReplicaSet", "ReplicationController", "StatefulSet", "DaemonSet", "PodDisruptionBudget"}
 
 func controllers(cause, format string, args ...any) *task {
-	return &task{component: clusters.ControllerManager, cause: cause, detail: fmt.Sprintf(format, args...)}
+	return &task{component: matrix.ControllerManager, cause: cause, detail: fmt.Sprintf(format, args...)}
 }
 
 func deletion(v *view, o record.Object) *task {

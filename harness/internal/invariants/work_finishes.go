@@ -6,8 +6,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/gatematrix/gatematrix/clusters"
 	"github.com/gatematrix/gatematrix/harness/internal/record"
+	"github.com/gatematrix/gatematrix/matrix"
 )
 
 const (
@@ -20,7 +20,7 @@ const (
 
 // task is work that a component owes an object.
 type task struct {
-	component clusters.Component
+	component matrix.Component
 	// cause says what is left to do, and detail adds the figures.
 	cause, detail string
 	// due is when it fell due, if that was not by a change of the objects.
@@ -69,7 +69,7 @@ func workFinishes(v *view, f *Finding) {
 
 // refusal is a component's standing refusal, with the object that the write was for.
 type refusal struct {
-	component clusters.Component
+	component matrix.Component
 	object    record.Object
 }
 
@@ -80,7 +80,7 @@ func (r refusal) blocks(o record.Object, t *task) bool {
 
 // refusalsInForce includes those of earlier phases, since a component that has not been restarted may still be backing off.
 func (v *view) refusalsInForce() (all []refusal) {
-	var restarted []clusters.Component
+	var restarted []matrix.Component
 	for p := v.Phase; p != nil; restarted, p = append(restarted, p.Restarted...), p.Previous {
 		phase := newView(p)
 		for _, s := range phase.standingRefusals() {
@@ -103,7 +103,7 @@ func (v *view) refusalsInForce() (all []refusal) {
 }
 
 // complaint returns a component's last error line, in the record of the cluster itself.
-func (v *view) complaint(component clusters.Component) string {
+func (v *view) complaint(component matrix.Component) string {
 	if v.Cluster == nil {
 		return ""
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/gatematrix/gatematrix/clusters"
 	"github.com/gatematrix/gatematrix/harness/internal/record"
+	"github.com/gatematrix/gatematrix/matrix"
 )
 
 // This file has the work that work-finishes expects of the scheduler and the kubelet.
@@ -25,7 +26,7 @@ func scheduling(_ *view, o record.Object) *task {
 	// The scheduler holds back, without a word, a pod that waits for its group, its devices or a provisioner.
 	held := slices.ContainsFunc(spec.Volumes, func(v v1.Volume) bool { return v.PersistentVolumeClaim != nil || v.Ephemeral != nil }) ||
 		len(spec.ResourceClaims) > 0 || o.Field("spec", "workloadRef") != nil || o.Field("spec", "schedulingGroup") != nil
-	return &task{component: clusters.Scheduler, cause: "is neither scheduled nor called unschedulable", soft: held}
+	return &task{component: matrix.Scheduler, cause: "is neither scheduled nor called unschedulable", soft: held}
 }
 
 // lagging is what a kubelet says when it learns of a pod before the node

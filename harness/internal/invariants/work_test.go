@@ -8,6 +8,7 @@ import (
 
 	"github.com/gatematrix/gatematrix/clusters"
 	"github.com/gatematrix/gatematrix/harness/internal/record"
+	"github.com/gatematrix/gatematrix/matrix"
 	"github.com/gatematrix/gatematrix/scenarios"
 )
 
@@ -116,7 +117,7 @@ func TestClusterWorks(t *testing.T) {
 			own.add("Deployment/canary", "")
 			build(own)
 			own.Objects, canary.Record = own.snapshot(), &own.Phase
-			s.Cluster = &record.Cluster{Canary: &canary, Complaints: map[clusters.Component]string{clusters.Scheduler: "failed to list"}}
+			s.Cluster = &record.Cluster{Canary: &canary, Complaints: map[matrix.Component]string{matrix.Scheduler: "failed to list"}}
 		}
 	}
 	const pod = "Pod/p/canary"
@@ -138,7 +139,7 @@ func TestClusterWorks(t *testing.T) {
 
 func TestComponentsStart(t *testing.T) {
 	refuses := func(refusal clusters.StartError) func(*recording) {
-		refusal.Component, refusal.Reason = clusters.Kubelet, "why"
+		refusal.Component, refusal.Reason = matrix.Kubelet, "why"
 		return seen(record.Cluster{Refusal: &refusal})
 	}
 	judgeCases(t, scenarios.ComponentsStart, []testCase{
@@ -150,9 +151,9 @@ func TestComponentsStart(t *testing.T) {
 }
 
 func TestNoPanics(t *testing.T) {
-	panics := []record.Panic{{Component: clusters.Kubelet, Text: "nil map", Frame: "k8s.io/x.F"}}
+	panics := []record.Panic{{Component: matrix.Kubelet, Text: "nil map", Frame: "k8s.io/x.F"}}
 	exit := func(code int) []clusters.Exit {
-		return []clusters.Exit{{Component: clusters.Kubelet, Code: code, Reason: "why"}}
+		return []clusters.Exit{{Component: matrix.Kubelet, Code: code, Reason: "why"}}
 	}
 	configured := func(code int) func(*recording) {
 		return func(s *recording) {
@@ -164,9 +165,9 @@ func TestNoPanics(t *testing.T) {
 	judgeCases(t, scenarios.NoPanics, []testCase{
 		{"none", seen(record.Cluster{}), "pass"},
 		{"one that is recovered", seen(record.Cluster{Panics: panics}), "fail kubelet: kubelet panics: nil map, in k8s.io/x.F"},
-		{"one without a stack", seen(record.Cluster{Panics: []record.Panic{{Component: clusters.APIServer, Text: "x"}}}), "fail apiserver: apiserver panics: x"},
+		{"one without a stack", seen(record.Cluster{Panics: []record.Panic{{Component: matrix.APIServer, Text: "x"}}}), "fail apiserver: apiserver panics: x"},
 		{"its exit is no second result", seen(record.Cluster{Panics: panics, Exits: exit(2)}), "fail kubelet: kubelet panics"},
-		{"one that ends the phase", seen(record.Cluster{Panics: panics, Refusal: &clusters.StartError{Component: clusters.Kubelet}}), "fail kubelet: kubelet panics"},
+		{"one that ends the phase", seen(record.Cluster{Panics: panics, Refusal: &clusters.StartError{Component: matrix.Kubelet}}), "fail kubelet: kubelet panics"},
 		{"a clean exit that nobody asked for", seen(record.Cluster{Exits: exit(0)}), "fail kubelet: kubelet exits unasked, with code 0: why"},
 		{"one that a step asked for", configured(0), "pass"},
 		{"but not an unclean one", configured(1), "fail kubelet: "},

@@ -12,6 +12,7 @@ import (
 
 	"github.com/gatematrix/gatematrix/clusters"
 	"github.com/gatematrix/gatematrix/harness/internal/record"
+	"github.com/gatematrix/gatematrix/matrix"
 	"github.com/gatematrix/gatematrix/scenarios"
 )
 
@@ -92,13 +93,13 @@ func (v *view) judgeContainer(f *Finding, before record.Object, c clusters.Conta
 }
 
 // deleter says who deleted a pod.
-func (v *view) deleter(pod record.Object) (clusters.Component, string) {
+func (v *view) deleter(pod record.Object) (matrix.Component, string) {
 	for _, w := range v.Writes {
 		if pod.Is(w) && w.Code < 300 && (w.Verb == "delete" || w.Subresource == "eviction") {
 			return w.Component, "deleted by " + cmp.Or(w.User, string(w.Component)) + colon(pod.Condition(string(v1.DisruptionTarget)).Message)
 		}
 	}
-	return clusters.ControllerManager, ""
+	return matrix.ControllerManager, ""
 }
 
 // endOf returns how a container ended, once the pod's status says so.

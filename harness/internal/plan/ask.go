@@ -37,7 +37,7 @@ func (a *asker) ask(ctx context.Context, release string, component matrix.Compon
 		component = like
 	}
 	stored, _ := a.answers.LoadOrStore(fmt.Sprint(release, component, args), sync.OnceValues(func() (string, error) {
-		return a.provider.Ask(ctx, release, clusters.Component(component), args...)
+		return a.provider.Ask(ctx, release, component, args...)
 	}))
 	answer, _ := stored.(func() (string, error))
 	said, err := answer()

@@ -55,10 +55,8 @@ func (c costs) defaultParallel(ctx context.Context, provider clusters.Provider) 
 			parallel = int(min(uint64(parallel), bytes/c.memory))
 		}
 	}
-	if sizer, ok := provider.(clusters.Sizer); ok {
-		if most, why := sizer.MaxClusters(ctx); most > 0 && most < parallel {
-			return most, why
-		}
+	if most, why := provider.MaxClusters(ctx); most > 0 && most < parallel {
+		return most, why
 	}
 	return max(parallel, 1), ""
 }

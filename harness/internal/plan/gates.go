@@ -8,7 +8,6 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/version"
 
-	"github.com/gatematrix/gatematrix/clusters"
 	"github.com/gatematrix/gatematrix/matrix"
 	"github.com/gatematrix/gatematrix/scenarios"
 )
@@ -35,7 +34,7 @@ func (a *asker) checkPresent(ctx context.Context, j *Job, release string) error 
 			}
 		}
 		if i == 0 && len(j.foreign) > 0 { // then no component can stand for another
-			asked = append(asked, j.components()...)
+			asked = append(asked, j.Components()...)
 		}
 	}
 	if dependents := j.dependents[release]; len(dependents) > 0 {
@@ -88,7 +87,7 @@ func (a *asker) checkState(ctx context.Context, j *Job, p program, on bool) erro
 func (j *Job) gatesOf(p program, on bool) map[string]bool {
 	asAxis := *j
 	asAxis.sides = map[matrix.Component][2]bool{p.component: {false, true}}
-	return asAxis.State(matrix.Phase{p.component: {On: on}}, map[matrix.Component]string{p.component: p.release})[clusters.Component(p.component)].Gates
+	return asAxis.State(matrix.Phase{p.component: {On: on}}, map[matrix.Component]string{p.component: p.release})[p.component].Gates
 }
 
 func (j *Job) learnDependents(release, said string, gates map[string]bool, on bool) (more bool, err error) {
@@ -117,12 +116,12 @@ func (j *Job) cannotRun(pos scenarios.Pos, why, advice string) error {
 // unknown deals with a gate that one component does not know. If others do, it is kept from those that do not.
 func (a *asker) unknown(ctx context.Context, j *Job, p program, gate string) error {
 	s, flipped := j.Scenario, slices.Contains(j.Scenario.Gates, gate)
-	knowers, err := a.knowers(ctx, p.release, j.Emulated, gate, j.components())
+	knowers, err := a.knowers(ctx, p.release, j.Emulated, gate, j.Components())
 	if err != nil {
 		return err
 	}
 	if len(knowers) > 0 && !slices.Contains(knowers, p.component) && !slices.Contains(j.foreign[p], gate) {
-		for _, component := range j.components() {
+		for _, component := range j.Components() {
 			if slices.Contains(knowers, component) {
 				continue
 			} else if flipped && j.HasAxis(component) {

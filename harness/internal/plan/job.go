@@ -100,14 +100,7 @@ func (j *Job) HasAxis(component matrix.Component) bool {
 }
 
 // Components lists what runs in the job's clusters.
-func (j *Job) Components() (all []clusters.Component) {
-	for _, component := range j.components() {
-		all = append(all, clusters.Component(component))
-	}
-	return all
-}
-
-func (j *Job) components() []matrix.Component {
+func (j *Job) Components() []matrix.Component {
 	return slices.DeleteFunc(matrix.Components(), func(c matrix.Component) bool { return c.Info().Optional && !j.HasAxis(c) })
 }
 
@@ -165,8 +158,8 @@ func (j *Job) Spec(first clusters.State) clusters.Spec {
 		floor[component] = below
 	}
 	return clusters.Spec{
-		Release: first[clusters.APIServer].Release, SecondNode: j.HasAxis(matrix.Kubelet2), Floor: floor, Images: j.images,
-		With:          slices.DeleteFunc(j.Components(), func(c clusters.Component) bool { return !c.Info().Optional }),
-		ComponentsUse: clusters.Component(j.Scenario.ComponentsUse),
+		Release: first[matrix.APIServer].Release, Floor: floor, Images: j.images,
+		With:          slices.DeleteFunc(j.Components(), func(c matrix.Component) bool { return !c.Info().Optional }),
+		ComponentsUse: j.Scenario.ComponentsUse,
 	}
 }

@@ -36,13 +36,14 @@ checks: [{name: c, each: [{create: o}]}]
 type answering func(args string) string
 
 func (answering) Name() string                                              { return "test" }
+func (answering) MaxClusters(context.Context) (int, string)                 { return 0, "" }
 func (answering) MixesReleases() bool                                       { return false }
 func (answering) Prepare(_ context.Context, release string) (string, error) { return release, nil }
 func (answering) Create(context.Context, clusters.Spec) (clusters.Cluster, error) {
 	return nil, errors.New("no room")
 }
 
-func (a answering) Ask(_ context.Context, _ string, _ clusters.Component, args ...string) (string, error) {
+func (a answering) Ask(_ context.Context, _ string, _ matrix.Component, args ...string) (string, error) {
 	if a == nil {
 		return "", nil
 	}
@@ -69,9 +70,9 @@ func TestDependentsGoOffWithTheGate(t *testing.T) {
 	})}, scenario(t, twoAxes))
 	require.NoError(t, err)
 	state := p.Jobs[0].State(matrix.Phase{matrix.APIServer: {On: true}, matrix.Kubelet: {}}, nil)
-	assert.Equal(t, map[string]bool{"G": true}, state[clusters.APIServer].Gates)
-	assert.Equal(t, map[string]bool{"G": false, "Child": false, "Grandchild": false}, state[clusters.Kubelet].Gates)
-	assert.Empty(t, state[clusters.Scheduler].Gates)
+	assert.Equal(t, map[string]bool{"G": true}, state[matrix.APIServer].Gates)
+	assert.Equal(t, map[string]bool{"G": false, "Child": false, "Grandchild": false}, state[matrix.Kubelet].Gates)
+	assert.Empty(t, state[matrix.Scheduler].Gates)
 	assert.Contains(t, p.Jobs[0].Notes[0], "turned off with it: Child, Grandchild")
 }
 
@@ -100,7 +101,7 @@ func TestAnUnreleasedGateRunsOnlyTheOffCase(t *testing.T) {
 	cases := p.Jobs[0].Runnable()
 	require.Len(t, cases, 1)
 	assert.Equal(t, "apiserver=off,kubelet=off", cases[0].ID)
-	assert.Empty(t, p.Jobs[0].State(cases[0].Phases[0], nil)[clusters.APIServer].Gates)
+	assert.Empty(t, p.Jobs[0].State(cases[0].Phases[0], nil)[matrix.APIServer].Gates)
 }
 
 func TestOnlyWhatChangesIsRestarted(t *testing.T) {
@@ -109,8 +110,8 @@ func TestOnlyWhatChangesIsRestarted(t *testing.T) {
 		return matrix.Phase{matrix.APIServer: api, matrix.Scheduler: scheduler}
 	}
 	off, on, again := matrix.State{}, matrix.State{On: true}, matrix.State{Restart: true}
-	assert.Equal(t, []clusters.Component{clusters.APIServer, clusters.ControllerManager}, j.Restarts(phase(off, off), phase(on, off)))
-	assert.Equal(t, []clusters.Component{clusters.Scheduler}, j.Restarts(phase(off, again), phase(off, again)))
+	assert.Equal(t, []matrix.Component{matrix.APIServer, matrix.ControllerManager}, j.Restarts(phase(off, off), phase(on, off)))
+	assert.Equal(t, []matrix.Component{matrix.Scheduler}, j.Restarts(phase(off, again), phase(off, again)))
 	assert.Empty(t, j.Restarts(phase(off, again), phase(off, off)))
 }
 
@@ -167,8 +168,8 @@ func TestAFlagThatAComponentLacksIsAUsageError(t *testing.T) {
 }
 
 func TestAGateMayBeOneComponentsOwn(t *testing.T) {
-	provider := &fake.Provider{Answer: func(component clusters.Component, args []string) string {
-		if component != clusters.ControllerManager && strings.Contains(args[0], "Own=") {
+	provider := &fake.Provider{Answer: func(component matrix.Component, args []string) string {
+		if component != matrix.ControllerManager && strings.Contains(args[0], "Own=") {
 			return "unrecognized feature gate: Own"
 		}
 		return "cannot open /dev/null/none"
@@ -186,8 +187,8 @@ func TestAGateMayBeOneComponentsOwn(t *testing.T) {
 	p, err := prepare(t, Options{Provider: provider}, scenario(t, twoAxes+"cluster: {gates: {Own: true}}"))
 	require.NoError(t, err)
 	state := p.Jobs[0].State(p.Jobs[0].Selected[0].Phases[0], nil)
-	assert.Contains(t, state[clusters.ControllerManager].Gates, "Own")
-	assert.Equal(t, map[string]bool{"G": false}, state[clusters.Kubelet].Gates)
+	assert.Contains(t, state[matrix.ControllerManager].Gates, "Own")
+	assert.Equal(t, map[string]bool{"G": false}, state[matrix.Kubelet].Gates)
 }
 
 func TestABundledScenarioEmulatesOrSkipsWhereItsGateIsLocked(t *testing.T) {
@@ -201,7 +202,7 @@ func TestABundledScenarioEmulatesOrSkipsWhereItsGateIsLocked(t *testing.T) {
 	control.Bundled, node.Bundled = true, true
 	p, err := prepare(t, Options{Provider: provider}, control, node)
 	require.NoError(t, err)
-	assert.Equal(t, "1.31", p.Jobs[0].State(nil, nil)[clusters.Scheduler].Flags["emulated-version"])
+	assert.Equal(t, "1.31", p.Jobs[0].State(nil, nil)[matrix.Scheduler].Flags["emulated-version"])
 	assert.Equal(t, 31, p.Jobs[0].Vars(p.Jobs[0].Selected[0], 0).Minor)
 	assert.Equal(t, "gate G is locked to true in Kubernetes 1.33.4", p.Jobs[1].Reason)
 	assert.Empty(t, p.Jobs[1].Runnable())

@@ -23,8 +23,7 @@ func (a *asker) preflight(ctx context.Context, j *Job) error {
 			return Usagef("%v", err)
 		}
 		for i, phase := range c.Phases {
-			for running, settings := range j.State(phase, inPhase[i]) {
-				component := matrix.Component(running)
+			for component, settings := range j.State(phase, inPhase[i]) {
 				state, onAxis := phase[component]
 				absent[settings.Release] = absent[settings.Release] || state.Absent
 				present[settings.Release] = present[settings.Release] || onAxis && !state.Absent
@@ -50,7 +49,7 @@ func (a *asker) preflight(ctx context.Context, j *Job) error {
 				return err
 			}
 		}
-		for _, component := range j.components() {
+		for _, component := range j.Components() {
 			if err := a.checkFlags(ctx, j, program{release, component}, flags[program{release, component}]); err != nil {
 				return err
 			}

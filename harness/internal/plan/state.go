@@ -12,9 +12,9 @@ import (
 // floor is what a cluster keeps even when it goes back to the release's defaults.
 func (j *Job) floor() clusters.State {
 	floor := clusters.State{}
-	for _, component := range j.components() {
+	for _, component := range j.Components() {
 		if j.Emulated != "" && emulates(component) {
-			floor[clusters.Component(component)] = clusters.Settings{Flags: map[string]string{"emulated-version": j.Emulated}}
+			floor[component] = clusters.Settings{Flags: map[string]string{"emulated-version": j.Emulated}}
 		}
 	}
 	return floor
@@ -28,8 +28,8 @@ func emulates(component matrix.Component) bool {
 // State gives every component's settings in a phase. releases may be nil.
 func (j *Job) State(phase matrix.Phase, releases map[matrix.Component]string) clusters.State {
 	state := j.floor()
-	for _, component := range j.components() {
-		settings := state[clusters.Component(component)]
+	for _, component := range j.Components() {
+		settings := state[component]
 		settings.Release = j.Release
 		if release := releases[component]; release != "" {
 			settings.Release = release
@@ -41,7 +41,7 @@ func (j *Job) State(phase matrix.Phase, releases map[matrix.Component]string) cl
 		for _, gate := range j.foreign[program{settings.Release, component}] {
 			delete(settings.Gates, gate) // merged has made the map
 		}
-		state[clusters.Component(component)] = settings
+		state[component] = settings
 	}
 	return state
 }
@@ -89,18 +89,18 @@ func merged[V any](base, over map[string]V) map[string]V {
 }
 
 // Restarts lists what must restart between two phases even if its settings stay the same.
-func (j *Job) Restarts(from, to matrix.Phase) []clusters.Component {
+func (j *Job) Restarts(from, to matrix.Phase) []matrix.Component {
 	moves := func(axis matrix.Component) bool {
 		before := from[axis]
 		before.Restart = false
 		return from != nil && before != to[axis]
 	}
-	var restart []clusters.Component
-	for _, component := range j.components() {
+	var restart []matrix.Component
+	for _, component := range j.Components() {
 		// Restarting resets their watch back-off, which otherwise grows with every flip.
 		follows := !j.HasAxis(component) && component.Info().FollowsAPIServer
 		if moves(component) || follows && moves(cmp.Or(j.Scenario.ComponentsUse, matrix.APIServer)) {
-			restart = append(restart, clusters.Component(component))
+			restart = append(restart, component)
 		}
 	}
 	return restart

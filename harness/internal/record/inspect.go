@@ -16,6 +16,7 @@ import (
 
 	"github.com/gatematrix/gatematrix/clusters"
 	"github.com/gatematrix/gatematrix/harness/internal/kube"
+	"github.com/gatematrix/gatematrix/matrix"
 )
 
 const labelPatch = `{"metadata":{"labels":{"gatematrix.test/update":"dry-run"}}}`
@@ -95,7 +96,7 @@ func (s *Scope) examine(ctx context.Context) (Snapshot, error) {
 	}
 	s.mu.Unlock()
 
-	servers := map[clusters.Component]*kube.Client{clusters.APIServer: s.recorder.client}
+	servers := map[matrix.Component]*kube.Client{matrix.APIServer: s.recorder.client}
 	maps.Copy(servers, s.recorder.Others)
 	printed := map[kube.Ref]bool{}
 	for _, object := range changed {
@@ -217,7 +218,7 @@ func (s *Scope) readEach(ctx context.Context, collection kube.Ref) error {
 }
 
 // try reads an object through an API server, and sends it the two updates.
-func (s *Scope) try(ctx context.Context, server clusters.Component, client *kube.Client, object Object) error {
+func (s *Scope) try(ctx context.Context, server matrix.Component, client *kube.Client, object Object) error {
 	const attempts = 3
 	ref := object.Ref
 	ref.Resource = s.collectionOf(ref).Resource
@@ -230,7 +231,7 @@ func (s *Scope) try(ctx context.Context, server clusters.Component, client *kube
 				return s.note(Trial{Request: Read, Server: server, Object: object}, err)
 			}
 			// While the object has not changed, another server's answer is held against what the first one shows.
-			if server == clusters.APIServer || read.GetResourceVersion() != object.GetResourceVersion() {
+			if server == matrix.APIServer || read.GetResourceVersion() != object.GetResourceVersion() {
 				update.Object.Unstructured = NewObject(ref, read, object.Seen).Unstructured
 			}
 		}
@@ -251,7 +252,7 @@ func (s *Scope) try(ctx context.Context, server clusters.Component, client *kube
 
 // note records a trial, unless it lost a race or the request does not exist for the kind. It returns an error that is no answer.
 func (s *Scope) note(trial Trial, err error) error {
-	trial.Server = cmp.Or(trial.Server, clusters.APIServer)
+	trial.Server = cmp.Or(trial.Server, matrix.APIServer)
 	switch {
 	case kube.Unserved(err), apierrors.IsConflict(err):
 		return nil

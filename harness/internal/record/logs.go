@@ -9,20 +9,16 @@ import (
 	"strings"
 
 	"github.com/gatematrix/gatematrix/clusters"
+	"github.com/gatematrix/gatematrix/matrix"
 )
 
 // Lines calls visit for each whole line of a component's log from an offset on,
 // and returns the offset after the last. It streams, so the log's size does not matter.
-func Lines(ctx context.Context, cluster clusters.Cluster, component clusters.Component, offset int64, visit func(line string) error) (int64, error) {
+func Lines(ctx context.Context, cluster clusters.Cluster, component matrix.Component, offset int64, visit func(line string) error) (int64, error) {
 	reader, writer := io.Pipe()
 	defer reader.Close()
 	lines := bufio.NewReaderSize(reader, 64<<10)
-	if tailer, ok := cluster.(clusters.LogTailer); ok {
-		go func() { writer.CloseWithError(tailer.LogsFrom(ctx, component, offset, writer)) }()
-	} else {
-		go func() { writer.CloseWithError(cluster.Logs(ctx, component, writer)) }()
-		_, _ = io.CopyN(io.Discard, lines, offset) // the next read meets the same error
-	}
+	go func() { writer.CloseWithError(cluster.Logs(ctx, component, offset, writer)) }()
 	for {
 		line, err := lines.ReadString('\n')
 		if errors.Is(err, io.EOF) {
@@ -38,14 +34,14 @@ func Lines(ctx context.Context, cluster clusters.Cluster, component clusters.Com
 }
 
 // ScanLog adds the panics and the last complaint in a log, from an offset on, and returns the offset for the next scan.
-func (c *Cluster) ScanLog(ctx context.Context, cluster clusters.Cluster, component clusters.Component, offset int64) (int64, error) {
+func (c *Cluster) ScanLog(ctx context.Context, cluster clusters.Cluster, component matrix.Component, offset int64) (int64, error) {
 	scanner := panicScanner{component: component}
 	offset, err := Lines(ctx, cluster, component, offset, func(line string) error {
 		line = strings.TrimRight(line, "\r\n")
 		scanner.read(line)
 		if m := complaint.FindStringSubmatch(line); m != nil && !strings.Contains(line, ` pod="`) {
 			if c.Complaints == nil {
-				c.Complaints = map[clusters.Component]string{}
+				c.Complaints = map[matrix.Component]string{}
 			}
 			c.Complaints[component] = m[1]
 		}

@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/gatematrix/gatematrix/clusters"
+	"github.com/gatematrix/gatematrix/matrix"
 )
 
 // klogHeader starts each entry of a log. What an entry quotes, such as a
@@ -37,7 +37,7 @@ var (
 
 // panicScanner finds the panics in a log that is read line by line.
 type panicScanner struct {
-	component clusters.Component
+	component matrix.Component
 	found     []Panic
 	// open says that the lines belong to the last panic found; stacks counts its goroutines so far.
 	open   bool

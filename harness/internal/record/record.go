@@ -11,6 +11,7 @@ import (
 	"github.com/gatematrix/gatematrix/clusters"
 	"github.com/gatematrix/gatematrix/harness/internal/fields"
 	"github.com/gatematrix/gatematrix/harness/internal/kube"
+	"github.com/gatematrix/gatematrix/matrix"
 	"github.com/gatematrix/gatematrix/scenarios"
 )
 
@@ -24,7 +25,7 @@ type Phase struct {
 	// Last says that the phase is the last of its case.
 	Last bool
 	// Restarted lists the components that the flip restarted.
-	Restarted []clusters.Component
+	Restarted []matrix.Component
 
 	// Flipped is when the old processes were gone, and Resumed when the new ones had
 	// all started. StepsEnded follows. Now is how far the record reaches.
@@ -113,7 +114,7 @@ const (
 type Trial struct {
 	Request Request
 	// Server is the API server that it went to.
-	Server clusters.Component
+	Server matrix.Component
 	// Object is as it was read just before. For a List, only its Ref is set.
 	Object  Object
 	Refusal string
@@ -137,7 +138,7 @@ type Cluster struct {
 	Exits  []clusters.Exit
 	Panics []Panic
 	// Complaints holds each component's last error line of the phase, apart from those about one pod.
-	Complaints map[clusters.Component]string
+	Complaints map[matrix.Component]string
 	Canary     *Canary
 	// Refusal is set if a component would not run. That ends the phase, so that nothing else is known.
 	Refusal *clusters.StartError
@@ -145,7 +146,7 @@ type Cluster struct {
 
 // Panic is one that a component logged.
 type Panic struct {
-	Component clusters.Component
+	Component matrix.Component
 	// Text is its first line, and Frame the innermost function of Kubernetes on its stack.
 	Text, Frame string
 }

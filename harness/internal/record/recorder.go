@@ -11,13 +11,14 @@ import (
 
 	"github.com/gatematrix/gatematrix/clusters"
 	"github.com/gatematrix/gatematrix/harness/internal/kube"
+	"github.com/gatematrix/gatematrix/matrix"
 )
 
 // Recorder follows one cluster, and hands what happens in it to the scopes that
 // it concerns. It is safe for concurrent use.
 type Recorder struct {
 	// Others holds the clients of further API servers, through which the Trials go as well. Set it before a scope is opened.
-	Others map[clusters.Component]*kube.Client
+	Others map[matrix.Component]*kube.Client
 
 	cluster clusters.Cluster
 	client  *kube.Client
@@ -56,7 +57,7 @@ func (r *Recorder) Close() {
 }
 
 // Resume begins a phase, given when the old processes were gone.
-func (r *Recorder) Resume(flipped time.Time, restarted []clusters.Component) {
+func (r *Recorder) Resume(flipped time.Time, restarted []matrix.Component) {
 	r.mu.Lock()
 	clear(r.restarts)
 	r.mu.Unlock()

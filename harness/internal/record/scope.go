@@ -13,6 +13,7 @@ import (
 
 	"github.com/gatematrix/gatematrix/clusters"
 	"github.com/gatematrix/gatematrix/harness/internal/kube"
+	"github.com/gatematrix/gatematrix/matrix"
 )
 
 // Scope is one check's share of a cluster: a namespace, the objects that its
@@ -71,7 +72,7 @@ func (s *Scope) Close() {
 // Overflow is closed once the components have made more objects in the scope than its roots account for.
 func (s *Scope) Overflow() <-chan struct{} { return s.overflow }
 
-func (s *Scope) resume(flipped time.Time, restarted []clusters.Component) {
+func (s *Scope) resume(flipped time.Time, restarted []matrix.Component) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.phase.Flipped, s.phase.Resumed, s.phase.Restarted = flipped, time.Now(), restarted

@@ -22,6 +22,7 @@ import (
 	"github.com/gatematrix/gatematrix/harness/internal/plan"
 	"github.com/gatematrix/gatematrix/harness/internal/walk"
 	"github.com/gatematrix/gatematrix/harness/report"
+	"github.com/gatematrix/gatematrix/matrix"
 	"github.com/gatematrix/gatematrix/scenarios"
 )
 
@@ -117,7 +118,7 @@ func TestConfirmingAlone(t *testing.T) {
 	})
 	inBubble(t, "a failure that only sharing brings is an error", func(t *testing.T) {
 		tr := (&trial{Provider: &fake.Provider{Admit: func(c *fake.Cluster, o *unstructured.Unstructured) error {
-			if c.Number == 1 && !c.On(clusters.APIServer) && o.GetKind() == "ConfigMap" {
+			if c.Number == 1 && !c.On(matrix.APIServer) && o.GetKind() == "ConfigMap" {
 				return apierrors.NewBadRequest("no")
 			}
 			return nil
@@ -151,7 +152,7 @@ func TestAPanicFailsOnlyTheCaseThatCausesIt(t *testing.T) {
 	panics := func(when func(*fake.Cluster) bool) *fake.Provider {
 		return &fake.Provider{Admit: func(c *fake.Cluster, o *unstructured.Unstructured) error {
 			if o.GetKind() == "Pod" && when(c) {
-				c.Log(clusters.Scheduler, panicLog)
+				c.Log(matrix.Scheduler, panicLog)
 			}
 			return nil
 		}}
@@ -181,11 +182,11 @@ func TestFaults(t *testing.T) {
 	})
 	inBubble(t, "a component that will not start fails the cases that need it", func(t *testing.T) {
 		tr := (&trial{Provider: &fake.Provider{Flip: func(c *fake.Cluster) error {
-			if c.On(clusters.APIServer) {
+			if c.On(matrix.APIServer) {
 				return nil
 			}
-			c.Log(clusters.APIServer, "E1226 08:00:00.000000       1 run.go:72] bad setting\n")
-			return &clusters.StartError{Component: clusters.APIServer, Reason: "bad setting"}
+			c.Log(matrix.APIServer, "E1226 08:00:00.000000       1 run.go:72] bad setting\n")
+			return &clusters.StartError{Component: matrix.APIServer, Reason: "bad setting"}
 		}}}).run(t, three+creates)
 		assert.Equal(t, "fail pass fail", tr.verdicts())
 		assert.Equal(t, scenarios.ComponentsStart, judge.With(tr.of("off"), report.Fail)[0].Invariant)

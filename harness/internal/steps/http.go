@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"net/http"
 
-	"github.com/gatematrix/gatematrix/clusters"
 	"github.com/gatematrix/gatematrix/harness/internal/kube"
 	"github.com/gatematrix/gatematrix/scenarios"
 )
@@ -19,7 +18,7 @@ func (r *Runner) http(_ context.Context, step *scenarios.Step, arg any) (action,
 
 // page reads a path from a step's component. An HTTP error is a refusal.
 func (r *Runner) page(ctx context.Context, step *scenarios.Step, path string) (string, error) {
-	status, body, err := r.env.Cluster.Get(ctx, clusters.Component(step.Component), path)
+	status, body, err := r.env.Cluster.Get(ctx, step.Component, path)
 	if err == nil && status >= http.StatusBadRequest {
 		err = kube.Refusal(fmt.Sprintf("%d %s: %s", status, http.StatusText(status), bytes.TrimSpace(body)))
 	}

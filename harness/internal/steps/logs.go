@@ -7,14 +7,13 @@ import (
 
 	v1 "k8s.io/api/core/v1"
 
-	"github.com/gatematrix/gatematrix/clusters"
 	"github.com/gatematrix/gatematrix/harness/internal/kube"
 	"github.com/gatematrix/gatematrix/scenarios"
 )
 
 func (r *Runner) logs(_ context.Context, step *scenarios.Step, arg any) (action, error) {
 	if step.Component != "" {
-		return r.reading("output", source{harmless: true, read: r.intoOutput(func(ctx context.Context) (string, error) { return r.env.Log(ctx, clusters.Component(step.Component)) })}), nil
+		return r.reading("output", source{harmless: true, read: r.intoOutput(func(ctx context.Context) (string, error) { return r.env.Log(ctx, step.Component) })}), nil
 	}
 	t, err := r.pod()
 	client := r.client

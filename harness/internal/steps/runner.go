@@ -19,6 +19,7 @@ import (
 	"github.com/gatematrix/gatematrix/harness/internal/redact"
 	"github.com/gatematrix/gatematrix/harness/internal/spelling"
 	"github.com/gatematrix/gatematrix/harness/report"
+	"github.com/gatematrix/gatematrix/matrix"
 	"github.com/gatematrix/gatematrix/scenarios"
 )
 
@@ -28,14 +29,14 @@ type Env struct {
 	Cluster  clusters.Cluster
 	Client   *kube.Client
 	// Others holds the clients of the further API servers.
-	Others  map[clusters.Component]*kube.Client
+	Others  map[matrix.Component]*kube.Client
 	Secrets *redact.Secrets
 	// Servers say which fields there are in the current phase.
 	Servers []*spelling.Server
 	// Starts holds a token for each pod that is starting, over all clusters.
 	Starts chan struct{}
 	// Log returns what a component has logged since the harness last started it.
-	Log func(context.Context, clusters.Component) (string, error)
+	Log func(context.Context, matrix.Component) (string, error)
 	// Exec runs a command in a container, as kube.Client.Exec does.
 	Exec func(client *kube.Client, ctx context.Context, pod kube.Ref, container string, argv []string) (string, error)
 }
@@ -192,7 +193,7 @@ func (r *Runner) runList(ctx context.Context, list []scenarios.Step) (ran []repo
 }
 
 func (r *Runner) chooseServer(step *scenarios.Step) {
-	r.client = cmp.Or(r.env.Others[clusters.Component(step.Via)], r.env.Client)
+	r.client = cmp.Or(r.env.Others[step.Via], r.env.Client)
 }
 
 func (r *Runner) runStep(ctx context.Context, step *scenarios.Step, shown *report.Step) error {

@@ -21,6 +21,7 @@ import (
 	"github.com/gatematrix/gatematrix/harness/internal/record"
 	"github.com/gatematrix/gatematrix/harness/internal/redact"
 	"github.com/gatematrix/gatematrix/harness/report"
+	"github.com/gatematrix/gatematrix/matrix"
 	"github.com/gatematrix/gatematrix/scenarios"
 )
 
@@ -56,7 +57,7 @@ func newTestRunner(t *testing.T, scenario string) *testRunner {
 	}
 	cluster, err := provider.Create(t.Context(), clusters.Spec{})
 	require.NoError(t, err)
-	client, err := kube.New(cluster.RESTConfig())
+	client, err := kube.New(cluster.RESTConfig(matrix.APIServer))
 	require.NoError(t, err)
 	b.cluster, b.recorder = cluster.(*fake.Cluster), record.NewRecorder(cluster, client, []string{"node"})
 	t.Cleanup(b.recorder.Close)
@@ -65,7 +66,7 @@ func newTestRunner(t *testing.T, scenario string) *testRunner {
 	s := fake.Scenario(t, "matrix: {apiserver: [on]}\n"+scenario)
 	b.Runner = NewRunner(&Env{
 		Scenario: s, Cluster: cluster, Client: client, Secrets: &redact.Secrets{}, Starts: make(chan struct{}, 1),
-		Log: func(context.Context, clusters.Component) (string, error) { return text(), nil },
+		Log: func(context.Context, matrix.Component) (string, error) { return text(), nil },
 		Exec: func(_ *kube.Client, ctx context.Context, _ kube.Ref, container string, argv []string) (string, error) {
 			switch b.commands++; argv[0] {
 			case "sleep":
@@ -247,7 +248,7 @@ func TestAStepGoesToTheServerThatItNames(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		const steps = "checks: [{name: c, each: [{create: config}, {use: config}]}]"
 		b, other := newTestRunner(t, steps), newTestRunner(t, steps)
-		b.env.Others, b.check.Each[1].Via = map[clusters.Component]*kube.Client{clusters.APIServer2: other.env.Client}, "apiserver2"
+		b.env.Others, b.check.Each[1].Via = map[matrix.Component]*kube.Client{matrix.APIServer2: other.env.Client}, "apiserver2"
 		assert.Contains(t, b.settled(t)[0].Message, "use: config: refused", "the other fake does not share the first one's objects")
 	})
 }

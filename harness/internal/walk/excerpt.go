@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gatematrix/gatematrix/clusters"
 	"github.com/gatematrix/gatematrix/harness/internal/record"
 	"github.com/gatematrix/gatematrix/harness/report"
+	"github.com/gatematrix/gatematrix/matrix"
 	"github.com/gatematrix/gatematrix/scenarios"
 )
 
@@ -48,8 +48,8 @@ func (w *walker) logFilterOf(c *visit) (in logFilter) {
 		case result.Invariant == scenarios.NoPanics, result.Invariant == scenarios.ComponentsStart:
 			in.crashed, in.blamed = append(in.crashed, result.Component), append(in.blamed, result.Component)
 		case result.Invariant == scenarios.ClusterWorks:
-			in.names, in.blamed = append(in.names, canaryNamespace), append(in.blamed, result.Component, string(clusters.APIServer))
-		case result.Invariant != "" && (result.Check == "" || result.Invariant == scenarios.WorkFinishes || result.Component == string(clusters.APIServer)):
+			in.names, in.blamed = append(in.names, canaryNamespace), append(in.blamed, result.Component, string(matrix.APIServer))
+		case result.Invariant != "" && (result.Check == "" || result.Invariant == scenarios.WorkFinishes || result.Component == string(matrix.APIServer)):
 			in.blamed = append(in.blamed, result.Component)
 		}
 	}

@@ -82,7 +82,7 @@ func (w *walker) flip(ctx context.Context) (transition clusters.Transition, err 
 	}
 	for _, component := range transition.Restarted {
 		w.logs.process[component] = w.logs.phase[component]
-		if component == clusters.APIServer && w.env != nil {
+		if component == matrix.APIServer && w.env != nil {
 			w.env.Client.Reset()
 		} else if w.env != nil && w.env.Others[component] != nil {
 			w.env.Others[component].Reset()
@@ -105,7 +105,7 @@ func (w *walker) left() float64 {
 
 // prepareCluster gets a cluster that has just booted ready for cases.
 func (w *walker) prepareCluster(ctx context.Context) error {
-	client, err := kube.New(w.cluster.RESTConfig())
+	client, err := kube.New(w.cluster.RESTConfig(matrix.APIServer))
 	if err != nil {
 		return err
 	}
@@ -147,16 +147,13 @@ func (w *walker) describeServers() {
 }
 
 // otherServers returns a client for each API server but the first.
-func (w *walker) otherServers() (map[clusters.Component]*kube.Client, error) {
-	others := map[clusters.Component]*kube.Client{}
-	servers, several := w.cluster.(clusters.Servers)
+func (w *walker) otherServers() (map[matrix.Component]*kube.Client, error) {
+	others := map[matrix.Component]*kube.Client{}
 	for _, component := range w.Job.Components() {
-		if !component.Info().Server || component == clusters.APIServer {
+		if !component.Info().Server || component == matrix.APIServer {
 			continue
-		} else if !several {
-			return nil, fmt.Errorf("the provider has no %s: %w", component, clusters.ErrNoComponent)
 		}
-		client, err := kube.New(servers.RESTConfigOf(component))
+		client, err := kube.New(w.cluster.RESTConfig(component))
 		if err != nil {
 			return nil, err
 		}
@@ -211,7 +208,7 @@ func (w *walker) note(transition clusters.Transition) {
 	for component, says := range transition.Confirmed {
 		name := string(component)
 		releases[name] = says.Release
-		if w.Job.HasAxis(matrix.Component(component)) {
+		if w.Job.HasAxis(component) {
 			confirmed[name] = says.Source
 			continue
 		}
@@ -234,7 +231,7 @@ func (w *walker) note(transition clusters.Transition) {
 		}
 	}
 	w.out.State = w.Walk.Phases[w.position].String()
-	if releases[string(clusters.APIServer)] == w.Job.Release || w.out.Defaults == nil {
+	if releases[string(matrix.APIServer)] == w.Job.Release || w.out.Defaults == nil {
 		w.out.Defaults = defaults
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/gatematrix/gatematrix/harness/internal/kube"
 	"github.com/gatematrix/gatematrix/harness/internal/record"
 	"github.com/gatematrix/gatematrix/internal/outdir"
+	"github.com/gatematrix/gatematrix/matrix"
 )
 
 // logTimeout keeps a dead cluster, or an interrupted run, from waiting on logs.
@@ -20,12 +21,12 @@ const logTimeout = 20 * time.Second
 // logMarks are places in the components' logs, with the exits that no phase has been judged on yet.
 type logMarks struct {
 	// scanned is how far panics have been looked for. phase is where the current phase began, and process where the component last started.
-	scanned, phase, process map[clusters.Component]int64
+	scanned, phase, process map[matrix.Component]int64
 	exits                   []clusters.Exit
 }
 
 func newLogMarks() logMarks {
-	return logMarks{scanned: map[clusters.Component]int64{}, phase: map[clusters.Component]int64{}, process: map[clusters.Component]int64{}}
+	return logMarks{scanned: map[matrix.Component]int64{}, phase: map[matrix.Component]int64{}, process: map[matrix.Component]int64{}}
 }
 
 // markLogs notes where each log ends as a phase begins.
@@ -49,7 +50,7 @@ func (w *walker) scanLogs(ctx context.Context, seen *record.Cluster) error {
 }
 
 // currentLog leaves out earlier processes, which on a shared cluster served other cases.
-func (w *walker) currentLog(ctx context.Context, component clusters.Component) (string, error) {
+func (w *walker) currentLog(ctx context.Context, component matrix.Component) (string, error) {
 	var out kube.Output
 	_, err := record.Lines(ctx, w.cluster, component, w.logs.process[component], func(line string) error {
 		_, err := io.WriteString(&out, line)
@@ -73,7 +74,7 @@ func (w *walker) saveLogs(ctx context.Context) error {
 }
 
 // saveLog keeps as much of a log as could be read.
-func (w *walker) saveLog(ctx context.Context, component clusters.Component) error {
+func (w *walker) saveLog(ctx context.Context, component matrix.Component) error {
 	var unread error
 	err := outdir.Dir(w.shared.out).WriteFile(path.Join(w.Logs, string(component)+".log"), func(out io.Writer) error {
 		_, unread = record.Lines(ctx, w.cluster, component, 0, func(line string) error {

@@ -12,7 +12,6 @@ import (
 	"golang.org/x/sync/errgroup"
 	"k8s.io/apimachinery/pkg/util/wait"
 
-	"github.com/gatematrix/gatematrix/clusters"
 	"github.com/gatematrix/gatematrix/harness/internal/fields"
 	"github.com/gatematrix/gatematrix/harness/internal/invariants"
 	"github.com/gatematrix/gatematrix/harness/internal/judge"
@@ -20,6 +19,7 @@ import (
 	"github.com/gatematrix/gatematrix/harness/internal/record"
 	"github.com/gatematrix/gatematrix/harness/internal/steps"
 	"github.com/gatematrix/gatematrix/harness/report"
+	"github.com/gatematrix/gatematrix/matrix"
 )
 
 const (
@@ -209,7 +209,7 @@ func (w *walker) restart(ctx context.Context, c *visit, k *checkRun, pods []reco
 	var all errgroup.Group
 	all.SetLimit(cap(w.shared.starts))
 	for i, pod := range pods {
-		origin := fields.JSON(w.states[c.start+k.birth(pod, w.phaseOf(c))][clusters.Kubelet])
+		origin := fields.JSON(w.states[c.start+k.birth(pod, w.phaseOf(c))][matrix.Kubelet])
 		all.Go(func() error {
 			return recovered(func() (err error) { restarts[i], err = k.scope.Restart(ctx, pod, origin); return err })
 		})

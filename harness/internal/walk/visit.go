@@ -48,9 +48,9 @@ func (w *walker) phaseOf(c *visit) int { return w.position - c.start }
 
 func (w *walker) vars(c *visit) scenarios.Vars {
 	vars := w.Job.Vars(c.Case.Case, w.phaseOf(c))
-	vars.Node = w.cluster.Node(clusters.Kubelet)
+	vars.Node = w.cluster.Node(matrix.Kubelet)
 	if w.Job.HasAxis(matrix.Kubelet2) {
-		vars.Node2 = w.cluster.Node(clusters.Kubelet2)
+		vars.Node2 = w.cluster.Node(matrix.Kubelet2)
 	}
 	return vars
 }

@@ -11,7 +11,6 @@ import (
 
 	"gopkg.in/yaml.v3"
 
-	"github.com/gatematrix/gatematrix/clusters"
 	"github.com/gatematrix/gatematrix/harness/report"
 	"github.com/gatematrix/gatematrix/harness/sweep/internal/objects"
 	"github.com/gatematrix/gatematrix/harness/sweep/internal/survey"
@@ -93,18 +92,18 @@ func (w words) MarshalYAML() (any, error) {
 }
 
 type settings struct {
-	Gates         map[string]bool                          `yaml:"gates,omitempty"`
-	RuntimeConfig map[string]bool                          `yaml:"runtimeConfig,omitempty"`
-	NodeLabels    map[string]string                        `yaml:"nodeLabels,omitempty"`
-	Flags         map[clusters.Component]map[string]string `yaml:"flags,omitempty"`
-	WhileOn       *settings                                `yaml:"whileOn,omitempty"`
+	Gates         map[string]bool                        `yaml:"gates,omitempty"`
+	RuntimeConfig map[string]bool                        `yaml:"runtimeConfig,omitempty"`
+	NodeLabels    map[string]string                      `yaml:"nodeLabels,omitempty"`
+	Flags         map[matrix.Component]map[string]string `yaml:"flags,omitempty"`
+	WhileOn       *settings                              `yaml:"whileOn,omitempty"`
 }
 
 // switchByFlag sets a gate in only the components that have it. A scenario's `gate` would go to every axis.
 func (s *settings) switchByFlag(p *Part, on bool) {
 	const flag = "feature-gates"
 	if s.Flags == nil {
-		s.Flags = map[clusters.Component]map[string]string{}
+		s.Flags = map[matrix.Component]map[string]string{}
 	}
 	for _, component := range survey.Components {
 		if !slices.Contains(p.lacking, component) {

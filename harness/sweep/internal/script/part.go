@@ -8,10 +8,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gatematrix/gatematrix/clusters"
 	"github.com/gatematrix/gatematrix/harness/report"
 	"github.com/gatematrix/gatematrix/harness/sweep/internal/objects"
 	"github.com/gatematrix/gatematrix/harness/sweep/internal/survey"
+	"github.com/gatematrix/gatematrix/matrix"
 	"github.com/gatematrix/gatematrix/scenarios"
 )
 
@@ -32,7 +32,7 @@ type Part struct {
 	Unrun []string
 
 	release *survey.Release
-	lacking []clusters.Component
+	lacking []matrix.Component
 	checks  []*check
 }
 

@@ -9,12 +9,12 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/yaml"
 
-	"github.com/gatematrix/gatematrix/clusters"
 	"github.com/gatematrix/gatematrix/harness/report"
 	"github.com/gatematrix/gatematrix/harness/sweep/internal/objects"
 	"github.com/gatematrix/gatematrix/harness/sweep/internal/pools"
 	"github.com/gatematrix/gatematrix/harness/sweep/internal/schema"
 	"github.com/gatematrix/gatematrix/harness/sweep/internal/survey"
+	"github.com/gatematrix/gatematrix/matrix"
 	"github.com/gatematrix/gatematrix/scenarios"
 )
 
@@ -124,7 +124,7 @@ func TestWitnessesWithTheSameObjectAreStoredOnce(t *testing.T) {
 }
 
 func TestAGateGoesOnlyToTheComponentsThatHaveIt(t *testing.T) {
-	gate := &survey.Gate{Name: "Naps", Lacking: []clusters.Component{clusters.Scheduler}, Witnesses: []survey.Witness{dropped(t, "Bed", "spec: {a: b}", "spec", "a")}}
+	gate := &survey.Gate{Name: "Naps", Lacking: []matrix.Component{matrix.Scheduler}, Witnesses: []survey.Witness{dropped(t, "Bed", "spec: {a: b}", "spec", "a")}}
 	text, err := Write("Naps", "1.37.2", []*Part{NewPart(&survey.Release{}, gate)}, nil)
 	require.NoError(t, err)
 	list, err := scenarios.Parse("naps.yaml", text)

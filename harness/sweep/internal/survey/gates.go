@@ -17,6 +17,7 @@ import (
 	"github.com/gatematrix/gatematrix/harness/report"
 	"github.com/gatematrix/gatematrix/harness/sweep/internal/objects"
 	"github.com/gatematrix/gatematrix/harness/sweep/internal/pools"
+	"github.com/gatematrix/gatematrix/matrix"
 )
 
 // Gate is an alpha or beta gate, with what the survey has learned of it.
@@ -30,7 +31,7 @@ type Gate struct {
 	// Fragile says that some component did not start with the gate off, so it stayed on in every pool.
 	Fragile bool
 	// Lacking lists the components that do not have the gate, and refuse to start with it. Usually none does.
-	Lacking   []clusters.Component
+	Lacking   []matrix.Component
 	Evidence  []report.Evidence
 	Witnesses []Witness
 	// Untraced names an object whose answer changed with some unknown gate, which may be this one. Usually none did.
@@ -67,7 +68,7 @@ var (
 
 // Read asks a prepared release's kubelet, outside any cluster, for its gates.
 func Read(ctx context.Context, provider clusters.Provider, version string) (*Release, error) {
-	help, err := provider.Ask(ctx, version, clusters.Kubelet, "--help")
+	help, err := provider.Ask(ctx, version, matrix.Kubelet, "--help")
 	if err != nil {
 		return nil, err
 	}
@@ -99,7 +100,7 @@ func (r *Release) learnRules(ctx context.Context, provider clusters.Provider) er
 				gates[g.Name] = i>>(offer/2)&1 == offer%2
 			}
 		}
-		said, err := provider.Ask(ctx, r.Version, clusters.Kubelet, "--feature-gates="+cliflag.NewMapStringBool(&gates).String(), "--config=/dev/null/none")
+		said, err := provider.Ask(ctx, r.Version, matrix.Kubelet, "--feature-gates="+cliflag.NewMapStringBool(&gates).String(), "--config=/dev/null/none")
 		if err != nil {
 			return err
 		}
@@ -172,7 +173,7 @@ func (r *Release) settings(off pools.Set) clusters.State {
 		maps.DeleteFunc(own.Gates, func(name string, _ bool) bool {
 			return r.Gate(name) != nil && slices.Contains(r.Gate(name).Lacking, component)
 		})
-		if component == clusters.APIServer {
+		if component == matrix.APIServer {
 			own.RuntimeConfig = map[string]string{"api/all": "true"}
 		} else if component.IsKubelet() {
 			own.Flags = map[string]string{"node-labels": labels.Set(NodeLabels).String()}
@@ -186,4 +187,4 @@ func (r *Release) settings(off pools.Set) clusters.State {
 var NodeLabels = map[string]string{corev1.LabelTopologyRegion: "a", corev1.LabelTopologyZone: "a"}
 
 // Components are those that a sweep switches.
-var Components = []clusters.Component{clusters.APIServer, clusters.ControllerManager, clusters.Scheduler, clusters.Kubelet}
+var Components = []matrix.Component{matrix.APIServer, matrix.ControllerManager, matrix.Scheduler, matrix.Kubelet}

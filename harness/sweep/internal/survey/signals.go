@@ -11,8 +11,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/gatematrix/gatematrix/clusters"
 	"github.com/gatematrix/gatematrix/harness/sweep/internal/objects"
+	"github.com/gatematrix/gatematrix/matrix"
 )
 
 // The kinds of evidence.
@@ -135,7 +135,7 @@ func timeoutFor(url string) string {
 }
 
 // config notes a component's effective configuration, whose defaults may follow a gate.
-func (r reading) config(component clusters.Component, body []byte) {
+func (r reading) config(component matrix.Component, body []byte) {
 	var config objects.Manifest
 	_ = json.Unmarshal(body, &config) // What is not JSON has no settings to compare.
 	objects.Walk(config, func(at objects.Path, value any) bool {
@@ -159,7 +159,7 @@ func (r reading) config(component clusters.Component, body []byte) {
 
 // metrics notes which metrics a component has, and which queues, controllers and plugins they name.
 // The values are left out, and so is the metric that merely repeats the gates.
-func (r reading) metrics(component clusters.Component, body []byte) {
+func (r reading) metrics(component matrix.Component, body []byte) {
 	family := ""
 	for line := range bytes.Lines(body) {
 		if rest, ok := bytes.CutPrefix(line, []byte("# TYPE ")); ok {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/gatematrix/gatematrix/clusters"
 	"github.com/gatematrix/gatematrix/harness/sweep/internal/pools"
+	"github.com/gatematrix/gatematrix/matrix"
 )
 
 // site is the survey's cluster. It makes a new one when a state has broken the last.
@@ -50,7 +51,7 @@ func (s *site) try(ctx context.Context, off pools.Set) (refusal string, err erro
 		return err.Error(), s.close()
 	}
 	if s.client == nil {
-		if s.client, err = newClient(s.cluster.RESTConfig()); err != nil {
+		if s.client, err = newClient(s.cluster.RESTConfig(matrix.APIServer)); err != nil {
 			return "", err
 		}
 		return "", s.client.furnish(ctx)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/gatematrix/gatematrix/clusters"
 	"github.com/gatematrix/gatematrix/harness/internal/fake"
+	"github.com/gatematrix/gatematrix/matrix"
 )
 
 func TestAStateIsBlamedOnlyIfItBreaksAFreshClusterToo(t *testing.T) {
@@ -16,7 +17,7 @@ func TestAStateIsBlamedOnlyIfItBreaksAFreshClusterToo(t *testing.T) {
 		if c.Number == 1 {
 			return errors.New("not ready after 4m0s")
 		}
-		return &clusters.StartError{Component: clusters.Kubelet}
+		return &clusters.StartError{Component: matrix.Kubelet}
 	}}}
 	refusal, err := s.apply(t.Context(), nil)
 	require.NoError(t, err)

@@ -8,8 +8,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/gatematrix/gatematrix/clusters"
 	"github.com/gatematrix/gatematrix/harness/sweep/internal/pools"
+	"github.com/gatematrix/gatematrix/matrix"
 )
 
 // picky is a cluster that refuses some states.
@@ -48,7 +48,7 @@ func TestAGateThatCannotBeOnIsSetAside(t *testing.T) {
 	require.NoError(t, err)
 	assert.Len(t, r.usable(), 62)
 	assert.Contains(t, r.Gate("G50").Unusable, "with G40 on: kubelet exits: no such kernel feature")
-	assert.NotContains(t, r.settings(nil)[clusters.Kubelet].Gates, "G40")
+	assert.NotContains(t, r.settings(nil)[matrix.Kubelet].Gates, "G40")
 	assert.LessOrEqual(t, cluster.starts, 9)
 }
 

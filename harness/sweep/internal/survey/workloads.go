@@ -10,10 +10,10 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/gatematrix/gatematrix/clusters"
 	"github.com/gatematrix/gatematrix/harness/internal/fields"
 	"github.com/gatematrix/gatematrix/harness/internal/kube"
 	"github.com/gatematrix/gatematrix/harness/sweep/internal/objects"
+	"github.com/gatematrix/gatematrix/matrix"
 )
 
 // patience is how long a pod or a controller may show no progress before the survey goes on without it.
@@ -83,7 +83,7 @@ func (s *site) statuses(ctx context.Context, r reading, bases []*objects.Candida
 			return err
 		}
 	}
-	node, err := s.client.settled(ctx, "/api/v1/nodes/"+s.cluster.Node(clusters.Kubelet), nil)
+	node, err := s.client.settled(ctx, "/api/v1/nodes/"+s.cluster.Node(matrix.Kubelet), nil)
 	r.status("Node", nil, node)
 	return err
 }
