@@ -136,3 +136,6 @@ func (p *parser) withoutGate(s *Scenario, n *node) {
 		p.errorf(n.pos, `nothing flips: a scenario needs "gate", settings under cluster.whileOn, or sequences that name releases`)
 	}
 }
+
+// IsGateName reports whether a text has the form of a feature gate's name.
+func IsGateName(text string) bool { return gateName.MatchString(text) }

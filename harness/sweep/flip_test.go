@@ -9,9 +9,9 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
+	"github.com/gatematrix/gatematrix/harness/internal/openapi"
 	"github.com/gatematrix/gatematrix/harness/report"
 	"github.com/gatematrix/gatematrix/harness/sweep/internal/objects"
-	"github.com/gatematrix/gatematrix/harness/sweep/internal/schema"
 	"github.com/gatematrix/gatematrix/harness/sweep/internal/script"
 	"github.com/gatematrix/gatematrix/harness/sweep/internal/survey"
 )
@@ -19,7 +19,7 @@ import (
 // witnessed returns a part that stores one ConfigMap, in the check that storing names.
 func witnessed(gate string, with ...string) *script.Part {
 	accepted := objects.Answer{Code: 201}
-	c := &objects.Candidate{Kind: &schema.Kind{}, Object: objects.Manifest{"apiVersion": "v1", "kind": "ConfigMap"}, Answer: accepted}
+	c := &objects.Candidate{Kind: &openapi.Kind{}, Object: objects.Manifest{"apiVersion": "v1", "kind": "ConfigMap"}, Answer: accepted}
 	return script.NewPart(&survey.Release{}, &survey.Gate{Name: gate, Witnesses: []survey.Witness{{Candidate: c, Off: accepted, Innermost: true, With: with}}})
 }
 

@@ -30,12 +30,15 @@ func (e *Error) Error() string {
 	return fmt.Sprintf("%s:%d:%d: %s", e.File, e.Line, e.Column, e.Message)
 }
 
+// StripBOM drops a leading byte order mark, and decodes UTF-16 if the mark says so.
+func StripBOM() transform.Transformer { return textunicode.BOMOverride(transform.Nop) }
+
 // innerMarks matches the byte order marks that are left when files are joined.
 var innerMarks = regexp.MustCompile(`(?m)^\x{feff}+`)
 
 // Text decodes UTF-8, or UTF-16 with a byte order mark. Its error is an *Error.
 func Text(file string, data []byte) (string, error) {
-	text, _, err := transform.String(transform.Chain(textunicode.BOMOverride(transform.Nop), encoding.UTF8Validator), string(data))
+	text, _, err := transform.String(transform.Chain(StripBOM(), encoding.UTF8Validator), string(data))
 	if err != nil {
 		return "", errorAfter(file, text, "this is not UTF-8; save the file as UTF-8")
 	}
@@ -72,7 +75,7 @@ func Documents(file string, data []byte) iter.Seq2[*yaml.Node, error] {
 			if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
 				return
 			} else if err != nil {
-				yield(nil, place(file, text, err))
+				yield(nil, locate(file, text, err))
 				return
 			}
 			if !yield(document.Content[0], nil) {
@@ -87,9 +90,9 @@ var (
 	unknownAlias = regexp.MustCompile(`^unknown anchor '(.*)' referenced`)
 )
 
-// place finds where a syntax error is. yaml.v3 has no type for one, and leaves the line
+// locate finds where a syntax error is. yaml.v3 has no type for one, and leaves the line
 // out of its message for the first line, an unknown anchor and a control character.
-func place(file, text string, err error) *Error {
+func locate(file, text string, err error) *Error {
 	number, message := 1, err.Error()
 	if match := yamlError.FindStringSubmatch(message); match != nil {
 		number, _ = strconv.Atoi(match[1])

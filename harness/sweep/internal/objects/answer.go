@@ -10,13 +10,13 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/gatematrix/gatematrix/harness/sweep/internal/schema"
+	"github.com/gatematrix/gatematrix/harness/internal/openapi"
 )
 
 // Server answers dry runs.
 type Server interface {
 	// Try asks what would become of a new object or, if the manifest has a status, of that update of the status.
-	Try(ctx context.Context, kind *schema.Kind, object Manifest) (Answer, error)
+	Try(ctx context.Context, kind *openapi.Kind, object Manifest) (Answer, error)
 }
 
 // Answer is what the API server said to a dry run.
@@ -99,12 +99,12 @@ func Refused(code int, status metav1.Status) Answer {
 
 // Locate turns the field of a cause into a path of the schema. Validation names fields by
 // the server's internal types, so steps that the schema lacks are passed over.
-func Locate(root *schema.Node, field string) Path {
+func Locate(root *openapi.Node, field string) Path {
 	var at Path
 	n := root
 	for _, step := range fieldStep.FindAllString(field, -1) {
 		step = strings.Trim(step, "[]")
-		if n.Shape == schema.List && !indexStep.MatchString(step) {
+		if n.Shape == openapi.List && !indexStep.MatchString(step) {
 			at, n = at.With("0"), n.Item
 		}
 		if i := slices.IndexFunc(n.Names(), func(name string) bool { return strings.EqualFold(name, step) }); i >= 0 {

@@ -14,7 +14,7 @@ import (
 	"golang.org/x/sync/errgroup"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/gatematrix/gatematrix/harness/sweep/internal/schema"
+	"github.com/gatematrix/gatematrix/harness/internal/openapi"
 )
 
 // Aim says what a candidate was made to try.
@@ -41,7 +41,7 @@ const (
 
 // Candidate is a generated object.
 type Candidate struct {
-	Kind   *schema.Kind
+	Kind   *openapi.Kind
 	Object Manifest
 	Aim    Aim
 	// Path leads to what it tries. Value is what must be there, for a Constant or an Edge.
@@ -108,7 +108,7 @@ const workers = 4
 
 // Generate returns the candidates of all kinds, parents first. It does not enter a type that is
 // another kind's spec, such as the PodSpec of a Deployment: Embed carries candidates there.
-func (g *Generator) Generate(ctx context.Context, kinds []*schema.Kind) ([]*Candidate, error) {
+func (g *Generator) Generate(ctx context.Context, kinds []*openapi.Kind) ([]*Candidate, error) {
 	seeds, err := loadSeeds()
 	if err != nil {
 		return nil, err
@@ -228,7 +228,7 @@ func (t *tree) field(ctx context.Context, parent *Candidate, at Path, member str
 			t.found = append(t.found, &Candidate{Kind: c.Kind, Object: c.Object, Path: at, Parent: c})
 		}
 		return nil
-	case n.Shape == schema.Object:
+	case n.Shape == openapi.Object:
 		return t.fields(ctx, c, at, entered)
 	}
 	return t.values(ctx, c, at, member)
@@ -238,7 +238,7 @@ func (t *tree) field(ctx context.Context, parent *Candidate, at Path, member str
 func (t *tree) values(ctx context.Context, parent *Candidate, at Path, member string) error {
 	n := parent.Kind.Root.At(at)
 	known := []any{true, false}
-	if n.Shape != schema.Boolean {
+	if n.Shape != openapi.Boolean {
 		supported, err := t.supported(ctx, parent, at)
 		if err != nil {
 			return err
@@ -264,7 +264,7 @@ func (t *tree) values(ctx context.Context, parent *Candidate, at Path, member st
 			return err
 		}
 	}
-	if n.Shape != schema.Quantity || parent.Kind.Root.At(at[:len(at)-1]).Shape != schema.Map {
+	if n.Shape != openapi.Quantity || parent.Kind.Root.At(at[:len(at)-1]).Shape != openapi.Map {
 		return nil
 	}
 	for _, key := range resourceKeys[1:] {
@@ -278,7 +278,7 @@ func (t *tree) values(ctx context.Context, parent *Candidate, at Path, member st
 // supported learns the values of a string that has no enum in the schema, from the refusal of a wrong one.
 func (t *tree) supported(ctx context.Context, c *Candidate, at Path) ([]string, error) {
 	n := c.Kind.Root.At(at)
-	if n.Shape != schema.String || len(n.Enum) > 0 || n.Format != "" || at.Get(c.Object) == word && c.Answer.Accepted() {
+	if n.Shape != openapi.String || len(n.Enum) > 0 || n.Format != "" || at.Get(c.Object) == word && c.Answer.Accepted() {
 		return nil, nil
 	}
 	answer, err := t.server.Try(ctx, c.Kind, t.put(c.Kind, c.Object, at, word))

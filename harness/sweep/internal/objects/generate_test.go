@@ -10,7 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	kubeschema "k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/gatematrix/gatematrix/harness/sweep/internal/schema"
+	"github.com/gatematrix/gatematrix/harness/internal/openapi"
 )
 
 // Two made-up kinds, of which one embeds the other's spec.
@@ -28,7 +28,7 @@ const document = `{"components": {"schemas": {
 // lamps validates in the words that Kubernetes uses.
 type lamps struct{}
 
-func (lamps) Try(_ context.Context, _ *schema.Kind, object Manifest) (Answer, error) {
+func (lamps) Try(_ context.Context, _ *openapi.Kind, object Manifest) (Answer, error) {
 	spec, _ := object["spec"].(Manifest)
 	var causes []metav1.StatusCause
 	refuse := func(refused bool, field string, reason metav1.CauseType, message string) {
@@ -48,12 +48,12 @@ func (lamps) Try(_ context.Context, _ *schema.Kind, object Manifest) (Answer, er
 }
 
 func TestGenerateMendsAndEmbeds(t *testing.T) {
-	roots, err := schema.Parse([]byte(document))
+	roots, err := openapi.Parse([]byte(document))
 	require.NoError(t, err)
-	var kinds []*schema.Kind
+	var kinds []*openapi.Kind
 	for _, name := range []string{"Lamp", "Room"} {
 		gvk := kubeschema.GroupVersionKind{Version: "v1", Kind: name}
-		kinds = append(kinds, &schema.Kind{GroupVersionKind: gvk, Preferred: true, Root: roots[gvk]})
+		kinds = append(kinds, &openapi.Kind{GroupVersionKind: gvk, Preferred: true, Root: roots[gvk]})
 	}
 	g := NewGenerator(lamps{})
 	all, err := g.Generate(t.Context(), kinds)

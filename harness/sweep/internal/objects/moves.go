@@ -8,13 +8,13 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/gatematrix/gatematrix/harness/sweep/internal/schema"
+	"github.com/gatematrix/gatematrix/harness/internal/openapi"
 )
 
 // mender thinks of answers to one cause of a refusal.
 type mender struct {
 	*Generator
-	root   *schema.Node
+	root   *openapi.Node
 	object Manifest
 	cause  metav1.StatusCause
 	// at is the field that the cause is about, and aim the one that the candidate tries.
@@ -60,7 +60,7 @@ func (m mender) own() []move {
 			return m.holding(refused, most)
 		}
 	}
-	if m.at.Get(m.object) != nil && m.root.At(m.at).Shape == schema.Object {
+	if m.at.Get(m.object) != nil && m.root.At(m.at).Shape == openapi.Object {
 		return nil
 	}
 	return m.set(m.at, most)
@@ -97,7 +97,7 @@ func (m mender) discriminators() []move {
 		enum := m.root.At(sibling).Enum
 		if i := slices.IndexFunc(enum, func(value string) bool { return strings.EqualFold(value, member) }); i >= 0 {
 			moves = append(moves, move{sibling, enum[i]})
-		} else if sibling.field() == "type" && m.root.At(sibling).Shape == schema.String && m.cause.Type == metav1.CauseTypeForbidden && enum == nil {
+		} else if sibling.field() == "type" && m.root.At(sibling).Shape == openapi.String && m.cause.Type == metav1.CauseTypeForbidden && enum == nil {
 			moves = append(moves, move{sibling, strings.ToUpper(member[:1]) + member[1:]})
 		}
 	}
@@ -131,7 +131,7 @@ func (m mender) mentioned() []move {
 			if len(below) < min(len(steps), 2) || !strings.EqualFold(below.field(), steps[len(steps)-1]) || len(at) == 1 && envelope[at[0]] {
 				continue
 			}
-			if n := m.root.At(at); at.Get(m.object) == nil || n.Shape != schema.Object && n.Item == nil {
+			if n := m.root.At(at); at.Get(m.object) == nil || n.Shape != openapi.Object && n.Item == nil {
 				moves = append(moves, m.set(at, max(2, min(len(n.Enum), 4)))...)
 			}
 			moves = append(moves, move{at: at})
@@ -154,7 +154,7 @@ func (m mender) scopes() []Path {
 		}
 	}
 	scopes = append(scopes, fieldsOf(m.root, m.aim)...)
-	return slices.DeleteFunc(scopes, func(at Path) bool { return m.root.At(at) == nil || m.root.At(at).Shape != schema.Object })
+	return slices.DeleteFunc(scopes, func(at Path) bool { return m.root.At(at) == nil || m.root.At(at).Shape != openapi.Object })
 }
 
 // around tries each field of an object: another constant, without it, or with it.
@@ -181,9 +181,9 @@ func parentOf(at Path) Path {
 }
 
 // fieldsOf lists the fields of the object at a path, or of the first in a list of objects.
-func fieldsOf(root *schema.Node, at Path) []Path {
+func fieldsOf(root *openapi.Node, at Path) []Path {
 	n := root.At(at)
-	if n.Shape == schema.List {
+	if n.Shape == openapi.List {
 		at, n = at.With("0"), n.Item
 	}
 	var paths []Path

@@ -5,7 +5,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/gatematrix/gatematrix/harness/sweep/internal/schema"
+	"github.com/gatematrix/gatematrix/harness/internal/openapi"
 )
 
 // podAnnotations are those that the API defines for pods. They are validated like fields, but OpenAPI does not have them.
@@ -22,7 +22,7 @@ func (t *tree) growPod(ctx context.Context, base *Candidate) error {
 	bound := &Candidate{Kind: base.Kind, Object: Running(base.Object), Parent: base, Answer: base.Answer}
 	status := base.Kind.Root.Fields["status"]
 	for _, name := range status.Names() {
-		if n := status.Fields[name]; n.Shape == schema.String && len(n.Enum) == 0 && n.Format == "" {
+		if n := status.Fields[name]; n.Shape == openapi.String && len(n.Enum) == 0 && n.Format == "" {
 			more = append(more, &Candidate{Aim: Constant, Parent: bound, Path: Path{"status", name}, Value: word})
 		}
 	}

@@ -9,7 +9,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/gatematrix/gatematrix/harness/sweep/internal/schema"
+	"github.com/gatematrix/gatematrix/harness/internal/openapi"
 )
 
 // move is one change that may answer a refusal. A nil value removes the field.
@@ -86,7 +86,7 @@ func (g *Generator) shrink(ctx context.Context, c *Candidate, best *attempt) err
 	return nil
 }
 
-func (g *Generator) apply(kind *schema.Kind, object Manifest, m move) Manifest {
+func (g *Generator) apply(kind *openapi.Kind, object Manifest, m move) Manifest {
 	if m.value == nil {
 		return m.at.Without(object)
 	}

@@ -7,7 +7,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/yaml"
 
-	"github.com/gatematrix/gatematrix/harness/sweep/internal/schema"
+	"github.com/gatematrix/gatematrix/harness/internal/openapi"
 )
 
 // Name is the name of a generated object, and the label by which it selects its own pods.
@@ -30,7 +30,7 @@ func loadSeeds() (map[string]Manifest, error) {
 }
 
 // seed returns the object from which the search for a kind's base starts.
-func (g *Generator) seed(kind *schema.Kind, seeds map[string]Manifest) Manifest {
+func (g *Generator) seed(kind *openapi.Kind, seeds map[string]Manifest) Manifest {
 	object, _ := g.sample(kind.Root, "").(Manifest)
 	delete(object, "status")
 	if spec := kind.Root.Fields["spec"]; spec != nil {
@@ -44,7 +44,7 @@ func (g *Generator) seed(kind *schema.Kind, seeds map[string]Manifest) Manifest 
 		if n == nil {
 			object = at.Without(object)
 		}
-		return n != nil && n.Shape != schema.Opaque
+		return n != nil && n.Shape != openapi.Opaque
 	})
 	if status, ok := object["status"].(Manifest); ok {
 		g.statuses[kind.Root.Fields["status"].Type] = status

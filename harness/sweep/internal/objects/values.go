@@ -9,7 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/gatematrix/gatematrix/clusters"
-	"github.com/gatematrix/gatematrix/harness/sweep/internal/schema"
+	"github.com/gatematrix/gatematrix/harness/internal/openapi"
 )
 
 // word is every name, key and reference, so that what refers to a name finds it.
@@ -40,7 +40,7 @@ var (
 )
 
 // sample returns the smallest plausible value for a field.
-func (g *Generator) sample(n *schema.Node, field string) any {
+func (g *Generator) sample(n *openapi.Node, field string) any {
 	if home := g.homes[n.Type]; home != nil {
 		return runtime.DeepCopyJSONValue(home.Object["spec"])
 	}
@@ -48,7 +48,7 @@ func (g *Generator) sample(n *schema.Node, field string) any {
 		return Clone(status)
 	}
 	switch n.Shape {
-	case schema.Object:
+	case openapi.Object:
 		object := Manifest{}
 		for _, name := range n.Required {
 			if child := n.Fields[name]; child != nil {
@@ -62,24 +62,24 @@ func (g *Generator) sample(n *schema.Node, field string) any {
 			object["name"], object["image"] = strings.ToLower(strings.TrimSuffix(field, "s")), clusters.WorkloadImage
 		}
 		return object
-	case schema.List:
+	case openapi.List:
 		return []any{g.sample(n.Item, field)}
-	case schema.Map:
+	case openapi.Map:
 		return Manifest{firstStep(n): g.sample(n.Item, field)}
-	case schema.Integer, schema.Number:
+	case openapi.Integer, openapi.Number:
 		return int64(1)
-	case schema.Boolean:
+	case openapi.Boolean:
 		return true
-	case schema.Quantity:
+	case openapi.Quantity:
 		return "1"
-	case schema.String:
+	case openapi.String:
 		return sampleString(n, field)
 	default:
 		return Manifest{}
 	}
 }
 
-func sampleString(n *schema.Node, field string) string {
+func sampleString(n *openapi.Node, field string) string {
 	switch {
 	case len(n.Enum) > 0:
 		return n.Enum[0]
@@ -100,25 +100,25 @@ func sampleString(n *schema.Node, field string) string {
 }
 
 // firstStep is the index or key under which a list or a map gets its one element.
-func firstStep(n *schema.Node) string {
+func firstStep(n *openapi.Node) string {
 	switch {
-	case n.Shape == schema.List:
+	case n.Shape == openapi.List:
 		return "0"
-	case n.Item.Shape == schema.Quantity:
+	case n.Item.Shape == openapi.Quantity:
 		return resourceKeys[0]
 	}
 	return word
 }
 
 // put returns a copy of an object with a value at a path. What is missing on the way is made from samples.
-func (g *Generator) put(kind *schema.Kind, object Manifest, at Path, value any) Manifest {
-	var set func(container any, n *schema.Node, depth int) any
-	set = func(container any, n *schema.Node, depth int) any {
+func (g *Generator) put(kind *openapi.Kind, object Manifest, at Path, value any) Manifest {
+	var set func(container any, n *openapi.Node, depth int) any
+	set = func(container any, n *openapi.Node, depth int) any {
 		if depth == len(at) {
 			return runtime.DeepCopyJSONValue(value)
 		}
 		step := at[depth]
-		if container == nil && n.Shape == schema.Map {
+		if container == nil && n.Shape == openapi.Map {
 			container = Manifest{}
 		} else if container == nil {
 			container = g.sample(n, at[:depth].field())
@@ -138,10 +138,10 @@ func (g *Generator) put(kind *schema.Kind, object Manifest, at Path, value any) 
 }
 
 // choices lists the values to try for a field, the likeliest first, given what the server said about it.
-func (g *Generator) choices(n *schema.Node, field, said string) []any {
+func (g *Generator) choices(n *openapi.Node, field, said string) []any {
 	var values []any
 	switch n.Shape {
-	case schema.String:
+	case openapi.String:
 		named := quoted(said)
 		if len(n.Enum) > 0 {
 			named = slices.DeleteFunc(slices.Clone(n.Enum), func(value string) bool { return !strings.Contains(said, value) })
@@ -150,20 +150,20 @@ func (g *Generator) choices(n *schema.Node, field, said string) []any {
 		if len(n.Enum) == 0 {
 			values = slices.Concat(values, []any{sampleString(n, field)}, formats)
 		}
-	case schema.Integer:
+	case openapi.Integer:
 		for _, text := range wholeNumber.FindAllString(said, 3) {
 			number, _ := strconv.ParseInt(text, 10, 64)
 			values = append(values, number, number+1)
 		}
 		values = append(values, int64(1), int64(0), int64(3600))
-	case schema.Boolean:
+	case openapi.Boolean:
 		values = []any{!strings.Contains(said, "false"), strings.Contains(said, "false")}
-	case schema.Map:
+	case openapi.Map:
 		values = []any{g.sample(n, field)}
 		for _, key := range resourceKeys[1:] {
 			values = append(values, Manifest{key: g.sample(n.Item, field)})
 		}
-	case schema.List:
+	case openapi.List:
 		for _, item := range g.choices(n.Item, field, said) {
 			values = append(values, []any{item})
 		}
@@ -174,11 +174,11 @@ func (g *Generator) choices(n *schema.Node, field, said string) []any {
 }
 
 // constants returns a string's enum or, as many fields have none, the capitalised words that its description quotes or lists.
-func constants(n *schema.Node) []string {
+func constants(n *openapi.Node) []string {
 	if len(n.Enum) > 0 {
 		return n.Enum
 	}
-	if n.Shape != schema.String {
+	if n.Shape != openapi.String {
 		return nil
 	}
 	words := slices.Concat(quoted(n.Description), dottedName.FindAllString(listing.FindString(n.Description), -1))
@@ -204,15 +204,15 @@ func boxed(words []string) []any {
 }
 
 // edges returns the values on the borders of what validation tends to allow.
-func edges(n *schema.Node, field string) []any {
+func edges(n *openapi.Node, field string) []any {
 	switch {
 	case n.Format == "int-or-string":
 		return append(slices.Clone(numberEdges), "50%", "1abc")
-	case n.Shape == schema.Integer:
+	case n.Shape == openapi.Integer:
 		return numberEdges
-	case n.Shape == schema.Quantity:
+	case n.Shape == openapi.Quantity:
 		return []any{"0", "-1", "100m"}
-	case n.Shape != schema.String || len(n.Enum) > 0 || n.Format != "":
+	case n.Shape != openapi.String || len(n.Enum) > 0 || n.Format != "":
 		return nil
 	case rangeField.MatchString(field):
 		return rangeEdges

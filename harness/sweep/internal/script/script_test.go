@@ -9,10 +9,10 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/yaml"
 
+	"github.com/gatematrix/gatematrix/harness/internal/openapi"
 	"github.com/gatematrix/gatematrix/harness/report"
 	"github.com/gatematrix/gatematrix/harness/sweep/internal/objects"
 	"github.com/gatematrix/gatematrix/harness/sweep/internal/pools"
-	"github.com/gatematrix/gatematrix/harness/sweep/internal/schema"
 	"github.com/gatematrix/gatematrix/harness/sweep/internal/survey"
 	"github.com/gatematrix/gatematrix/matrix"
 	"github.com/gatematrix/gatematrix/scenarios"
@@ -25,14 +25,14 @@ func dropped(t *testing.T, kind, content string, at ...string) survey.Witness {
 	t.Helper()
 	var object objects.Manifest
 	require.NoError(t, yaml.Unmarshal([]byte("{apiVersion: v1, kind: "+kind+", metadata: {name: generated}, "+content+"}"), &object))
-	root := &schema.Node{Fields: map[string]*schema.Node{"status": {Fields: map[string]*schema.Node{"collisionCount": {}}}}}
+	root := &openapi.Node{Fields: map[string]*openapi.Node{"status": {Fields: map[string]*openapi.Node{"collisionCount": {}}}}}
 	objects.Walk(object, func(at objects.Path, _ any) bool {
 		if root.At(at) == nil {
-			root.At(at[:len(at)-1]).Fields[at[len(at)-1]] = &schema.Node{Fields: map[string]*schema.Node{}}
+			root.At(at[:len(at)-1]).Fields[at[len(at)-1]] = &openapi.Node{Fields: map[string]*openapi.Node{}}
 		}
 		return true
 	})
-	c := &objects.Candidate{Kind: &schema.Kind{Namespaced: true, HasStatus: true, Preferred: true, Root: root}, Object: object, Aim: objects.Field, Path: at}
+	c := &objects.Candidate{Kind: &openapi.Kind{Namespaced: true, HasStatus: true, Preferred: true, Root: root}, Object: object, Aim: objects.Field, Path: at}
 	c.Kind.Kind, c.Answer = kind, objects.Answer{Code: http.StatusCreated, Body: objects.JSON(object)}
 	return survey.Witness{Candidate: c, Innermost: true, Off: objects.Answer{Code: http.StatusCreated, Body: objects.JSON(c.Path.Without(object))}}
 }

@@ -19,8 +19,8 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/gatematrix/gatematrix/harness/internal/kube"
+	"github.com/gatematrix/gatematrix/harness/internal/openapi"
 	"github.com/gatematrix/gatematrix/harness/sweep/internal/objects"
-	"github.com/gatematrix/gatematrix/harness/sweep/internal/schema"
 )
 
 const (
@@ -105,7 +105,7 @@ func groupPath(groupVersion string) string {
 	return "/apis/" + groupVersion
 }
 
-func collection(kind *schema.Kind, namespace string) string {
+func collection(kind *openapi.Kind, namespace string) string {
 	if !kind.Namespaced {
 		return path.Join(groupPath(kind.GroupVersion().String()), kind.Resource)
 	}

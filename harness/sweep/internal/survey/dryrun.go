@@ -10,8 +10,8 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/gatematrix/gatematrix/harness/internal/openapi"
 	"github.com/gatematrix/gatematrix/harness/sweep/internal/objects"
-	"github.com/gatematrix/gatematrix/harness/sweep/internal/schema"
 )
 
 var mergePatch = http.Header{"Content-Type": {"application/merge-patch+json"}}
@@ -20,7 +20,7 @@ var mergePatch = http.Header{"Content-Type": {"application/merge-patch+json"}}
 var wantsLabel = regexp.MustCompile("`([\\w./-]+): (\\w+)` label on the \\w* ?namespace")
 
 // Try implements objects.Server, on whichever cluster the site has at present.
-func (s *site) Try(ctx context.Context, kind *schema.Kind, object objects.Manifest) (objects.Answer, error) {
+func (s *site) Try(ctx context.Context, kind *openapi.Kind, object objects.Manifest) (objects.Answer, error) {
 	answer, err := s.client.try(ctx, kind, object)
 	m := wantsLabel.FindStringSubmatch(answer.Refusal())
 	if err != nil || m == nil {
@@ -38,7 +38,7 @@ func (s *site) Try(ctx context.Context, kind *schema.Kind, object objects.Manife
 	return s.client.try(ctx, kind, object)
 }
 
-func (c *client) try(ctx context.Context, kind *schema.Kind, object objects.Manifest) (objects.Answer, error) {
+func (c *client) try(ctx context.Context, kind *openapi.Kind, object objects.Manifest) (objects.Answer, error) {
 	const options = "?dryRun=All&fieldValidation=Strict"
 	if object["status"] == nil || !kind.HasStatus {
 		r, err := c.send(ctx, http.MethodPost, collection(kind, dryRuns)+options, []byte(objects.JSON(object)), nil)
@@ -60,7 +60,7 @@ type holder struct {
 }
 
 // hold stores an object, once in each state.
-func (c *client) hold(ctx context.Context, kind *schema.Kind, object objects.Manifest) (holder, error) {
+func (c *client) hold(ctx context.Context, kind *openapi.Kind, object objects.Manifest) (holder, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	key := objects.JSON(object)

@@ -9,8 +9,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/gatematrix/gatematrix/harness/internal/openapi"
 	"github.com/gatematrix/gatematrix/harness/sweep/internal/objects"
-	"github.com/gatematrix/gatematrix/harness/sweep/internal/schema"
 )
 
 func TestAPodsStatusIsTriedOnlyOnceItsKubeletHasWrittenIt(t *testing.T) {
@@ -29,7 +29,7 @@ func TestAPodsStatusIsTriedOnlyOnceItsKubeletHasWrittenIt(t *testing.T) {
 		}
 	})
 
-	answer, err := c.try(t.Context(), &schema.Kind{Resource: "pods", Namespaced: true, HasStatus: true}, objects.Manifest{
+	answer, err := c.try(t.Context(), &openapi.Kind{Resource: "pods", Namespaced: true, HasStatus: true}, objects.Manifest{
 		"kind": "Pod", "metadata": objects.Manifest{"name": objects.Name}, "spec": objects.Manifest{}, "status": objects.Manifest{"hostIP": "a"},
 	})
 	require.NoError(t, err)

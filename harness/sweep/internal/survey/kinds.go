@@ -10,16 +10,16 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	kubeschema "k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/gatematrix/gatematrix/harness/sweep/internal/schema"
+	"github.com/gatematrix/gatematrix/harness/internal/openapi"
 )
 
 // kinds returns every kind that the server can store, in every version, with its schema.
-func (c *client) kinds(ctx context.Context) ([]*schema.Kind, error) {
+func (c *client) kinds(ctx context.Context) ([]*openapi.Kind, error) {
 	lists, err := c.resources(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("discovering the API: %w", err)
 	}
-	var kinds []*schema.Kind
+	var kinds []*openapi.Kind
 	seen := map[kubeschema.GroupKind]bool{}
 	for _, list := range lists {
 		r, err := c.get(ctx, "/openapi/v3"+groupPath(list.GroupVersion))
@@ -28,7 +28,7 @@ func (c *client) kinds(ctx context.Context) ([]*schema.Kind, error) {
 		} else if r.code == http.StatusNotFound {
 			continue
 		}
-		roots, err := schema.Parse(r.body)
+		roots, err := openapi.Parse(r.body)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", list.GroupVersion, err)
 		}
@@ -38,7 +38,7 @@ func (c *client) kinds(ctx context.Context) ([]*schema.Kind, error) {
 			if roots[gvk] == nil || !slices.Contains(resource.Verbs, "create") || !slices.Contains(resource.Verbs, "list") {
 				continue
 			}
-			kinds = append(kinds, &schema.Kind{
+			kinds = append(kinds, &openapi.Kind{
 				GroupVersionKind: gvk, Resource: resource.Name, Namespaced: resource.Namespaced, Root: roots[gvk], Preferred: !seen[gvk.GroupKind()],
 				HasStatus: slices.ContainsFunc(list.APIResources, func(other metav1.APIResource) bool { return other.Name == resource.Name+"/status" }),
 			})

@@ -8,9 +8,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/gatematrix/gatematrix/harness/internal/openapi"
 	"github.com/gatematrix/gatematrix/harness/sweep/internal/objects"
 	"github.com/gatematrix/gatematrix/harness/sweep/internal/pools"
-	"github.com/gatematrix/gatematrix/harness/sweep/internal/schema"
 )
 
 // followed returns a survey of 16 gates that are on by default, with one object, which differs while any of its causes is off.
@@ -24,7 +24,7 @@ func followed(t *testing.T, causes ...string) (s *survey, visit func(pools.Set),
 		s.release.Gates = append(s.release.Gates, &Gate{Name: name, Default: true})
 	}
 	s.startTracing()
-	object := &trail{Candidate: &objects.Candidate{Kind: &schema.Kind{}}}
+	object := &trail{Candidate: &objects.Candidate{Kind: &openapi.Kind{}}}
 	object.Kind.Kind = "Pod"
 	s.trails = []*trail{object}
 	visit = func(wanted pools.Set) {

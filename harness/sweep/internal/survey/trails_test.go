@@ -10,9 +10,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/gatematrix/gatematrix/harness/internal/openapi"
 	"github.com/gatematrix/gatematrix/harness/sweep/internal/objects"
 	"github.com/gatematrix/gatematrix/harness/sweep/internal/pools"
-	"github.com/gatematrix/gatematrix/harness/sweep/internal/schema"
 )
 
 func TestAnAnswerDiffersOnlyIfItDoesSoTwice(t *testing.T) {
@@ -27,7 +27,7 @@ func TestAnAnswerDiffersOnlyIfItDoesSoTwice(t *testing.T) {
 
 	s := &survey{site: site{client: c}}
 	for _, resource := range []string{"stray", "gated"} {
-		s.follow([]*objects.Candidate{{Kind: &schema.Kind{Resource: resource}, Answer: objects.Answer{Code: http.StatusOK, Body: `{}`}}})
+		s.follow([]*objects.Candidate{{Kind: &openapi.Kind{Resource: resource}, Answer: objects.Answer{Code: http.StatusOK, Body: `{}`}}})
 	}
 	require.NoError(t, s.ask(t.Context()))
 
@@ -44,7 +44,7 @@ func TestAStatusThatFollowedAGateByChanceIsFoundOut(t *testing.T) {
 		site: site{client: c}, readings: make([]reading, 3), explained: map[pools.Pattern]pools.Explanation{},
 		tracer: pools.Tracer{Gates: off.Sorted(), States: []pools.Set{off, {}, off}},
 	}
-	s.follow([]*objects.Candidate{{Kind: &schema.Kind{Resource: "beds"}, Path: objects.Path{"status", "a"}, Answer: objects.Answer{Code: http.StatusOK, Body: `{}`}}})
+	s.follow([]*objects.Candidate{{Kind: &openapi.Kind{Resource: "beds"}, Path: objects.Path{"status", "a"}, Answer: objects.Answer{Code: http.StatusOK, Body: `{}`}}})
 	status := s.trails[0]
 	status.pattern = "x=x"
 	require.Contains(t, s.explain(status.pattern).Gates, "A")

@@ -1,5 +1,5 @@
-// Package schema reads a release's OpenAPI into trees that can be walked beside objects.
-package schema
+// Package openapi reads a release's OpenAPI into trees that can be walked beside objects.
+package openapi
 
 import (
 	"encoding/json"
@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	kubeschema "k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
 // Shape says what sort of JSON value a node describes.
@@ -41,6 +41,8 @@ type Node struct {
 	Item *Node
 	// IsKind marks a type that has apiVersion, kind and metadata of its own.
 	IsKind bool
+	// Open says that the value may have fields which are not in Fields.
+	Open bool
 }
 
 // Names returns the names of an object's fields, sorted.
@@ -66,7 +68,7 @@ func (n *Node) At(steps []string) *Node {
 
 // Kind is a kind that can be created and stored, in one version.
 type Kind struct {
-	kubeschema.GroupVersionKind
+	schema.GroupVersionKind
 	Resource   string
 	Namespaced bool
 	// HasStatus says that it has a status subresource.
@@ -87,20 +89,36 @@ type definition struct {
 	Properties           map[string]definition
 	Required             []string
 	Items                *definition
-	AdditionalProperties *definition
-	Kinds                []kubeschema.GroupVersionKind `json:"x-kubernetes-group-version-kind"`
+	AdditionalProperties *mapValues
+	Open                 bool                      `json:"x-kubernetes-preserve-unknown-fields"`
+	Kinds                []schema.GroupVersionKind `json:"x-kubernetes-group-version-kind"`
 }
 
-// Parse returns the kinds that one OpenAPI v3 document defines.
-func Parse(document []byte) (map[kubeschema.GroupVersionKind]*Node, error) {
+// mapValues describes the values of a map. OpenAPI may give a boolean in its place.
+type mapValues struct{ definition }
+
+func (v *mapValues) UnmarshalJSON(text []byte) error {
+	if text[0] != '{' {
+		return nil
+	}
+	return json.Unmarshal(text, &v.definition)
+}
+
+// Parse returns the kinds that one OpenAPI v3 or v2 document defines.
+func Parse(document []byte) (map[schema.GroupVersionKind]*Node, error) {
 	var content struct {
 		Components struct{ Schemas map[string]definition }
+		// Definitions is v2's name for the same.
+		Definitions map[string]definition
 	}
 	if err := json.Unmarshal(document, &content); err != nil {
 		return nil, fmt.Errorf("reading an OpenAPI document: %w", err)
 	}
 	r := resolver{definitions: content.Components.Schemas, nodes: map[string]*Node{}}
-	kinds := map[kubeschema.GroupVersionKind]*Node{}
+	if content.Definitions != nil {
+		r.definitions = content.Definitions
+	}
+	kinds := map[schema.GroupVersionKind]*Node{}
 	for name, d := range r.definitions {
 		for _, kind := range d.Kinds {
 			kinds[kind] = r.named(name)
@@ -123,7 +141,8 @@ func (r resolver) named(name string) *Node {
 }
 
 func (r resolver) node(d definition) *Node {
-	if len(d.AllOf) == 1 {
+	// Kubernetes wraps a reference in allOf where it has more to say about it.
+	if len(d.AllOf) == 1 && d.AllOf[0].Ref != "" {
 		d.Ref = d.AllOf[0].Ref
 	}
 	if d.Ref != "" {
@@ -136,6 +155,7 @@ func (r resolver) node(d definition) *Node {
 
 func (r resolver) fill(n *Node, d definition) {
 	n.Shape, n.Format, n.Description, n.Required, n.IsKind = Shape(d.Type), d.Format, d.Description, d.Required, len(d.Kinds) > 0
+	n.Open = d.Open || len(d.Properties) > 0 && d.AdditionalProperties != nil
 	for _, value := range d.Enum {
 		if text, ok := value.(string); ok && text != "" {
 			n.Enum = append(n.Enum, text)
@@ -154,7 +174,7 @@ func (r resolver) fill(n *Node, d definition) {
 	case d.Items != nil:
 		n.Item = r.node(*d.Items)
 	case d.AdditionalProperties != nil:
-		n.Shape, n.Item = Map, r.node(*d.AdditionalProperties)
+		n.Shape, n.Item = Map, r.node(d.AdditionalProperties.definition)
 	case n.Shape == "" || n.Shape == Object:
 		n.Shape = Opaque
 	}
