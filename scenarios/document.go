@@ -13,13 +13,14 @@ const (
 // It is the one declaration of the format: the loader takes its keys from the tags, and Schema all the rest.
 // A key without omitempty is required. `doc` describes a key to users. `schema` holds, as YAML,
 // the JSON Schema keywords that do not follow from the Go type, such as other ways to write a value.
+// `form` names a set of such keywords in schema.go.
 type Document struct {
 	// Comment is written above the scenario. Its lines have no leading #.
 	Comment string `yaml:"-"`
 
 	APIVersion  string                    `yaml:"apiVersion" doc:"The format's version." schema:"const: gatematrix/v1"`
 	Kind        string                    `yaml:"kind" doc:"Always Scenario." schema:"const: Scenario"`
-	Name        string                    `yaml:"name" doc:"The scenario's id, on the command line and in reports." schema:"pattern: '^[A-Za-z0-9][A-Za-z0-9._-]{0,99}$'"`
+	Name        string                    `yaml:"name" doc:"The scenario's id, on the command line and in reports." form:"name"`
 	Title       string                    `yaml:"title,omitempty" doc:"One line for people."`
 	KEP         int                       `yaml:"kep,omitempty" doc:"The KEP's number." schema:"type: [integer, string], minimum: 1"`
 	Source      string                    `yaml:"source,omitempty" doc:"The revision of the KEP that the checks were written from."`
@@ -27,7 +28,7 @@ type Document struct {
 	Kubernetes  string                    `yaml:"kubernetes,omitempty" doc:"The releases that the scenario applies to; on others it skips. For example \">=1.29 <1.34\", \"1.33\" or \"1.32.2\"." schema:"type: [string, number]"`
 	Unreleased  bool                      `yaml:"unreleased,omitempty" doc:"Where the binary lacks the gate, run only the all-off case."`
 	Exclusive   bool                      `yaml:"exclusive,omitempty" doc:"A fresh cluster for each case. Required for writes to cluster-scoped objects."`
-	Sequences   map[string]Words          `yaml:"sequences,omitempty" doc:"More sequences: a name, then its states. A state is on, off or restart; or on, off or absent with a release, as in on@1.33.4." schema:"additionalProperties: {$ref: '#/definitions/states'}"`
+	Sequences   map[string]Words          `yaml:"sequences,omitempty" doc:"More sequences: a name, then its states. A state is on, off or restart; or on, off or absent with a release, as in on@1.33.4." schema:"additionalProperties: {type: [array, string, boolean], minItems: 1, maxItems: 16, items: {type: [string, boolean]}}"`
 	Matrix      MatrixSpec                `yaml:"matrix" doc:"The sequences to try on each component. The cases are their cross product." schema:"minProperties: 1"`
 	Cluster     ClusterSpec               `yaml:"cluster,omitempty" doc:"Settings for the whole run."`
 	Images      map[string]ImageSpec      `yaml:"images,omitempty" doc:"Images by the name that a container's image gives."`
@@ -75,7 +76,7 @@ type ImageSpec struct {
 // CheckSpec is an entry of `checks`.
 type CheckSpec struct {
 	Name    string     `yaml:"name" doc:"What the check shows. Unique in the scenario."`
-	If      string     `yaml:"if,omitempty" doc:"CEL over the components' states, judged once, in the first phase." schema:"$ref: '#/definitions/cel'"`
+	If      string     `yaml:"if,omitempty" doc:"CEL over the components' states, judged once, in the first phase." form:"cel"`
 	Setup   []StepSpec `yaml:"setup,omitempty" doc:"Steps for the first phase."`
 	Each    []StepSpec `yaml:"each,omitempty" doc:"Steps for every phase."`
 	Finally []StepSpec `yaml:"finally,omitempty" doc:"Steps for the last phase."`
@@ -94,24 +95,24 @@ type StepSpec struct {
 	HTTP    HTTPSpec    `yaml:"http,omitempty,flow" doc:"Sends a GET to a component, and sets output."`
 	Metrics MetricsSpec `yaml:"metrics,omitempty,flow" doc:"Reads a component's metrics, for metric(NAME)."`
 	Kill    string      `yaml:"kill,omitempty" doc:"Kills this container of the pod self, or its \"sandbox\", through the runtime."`
-	Expect  string      `yaml:"expect,omitempty" doc:"CEL that must become true in time. self and output are read afresh; a missing field means \"not yet\"." schema:"$ref: '#/definitions/cel'"`
-	Hold    string      `yaml:"hold,omitempty" doc:"CEL that must stay true for the whole duration. A missing field fails it." schema:"$ref: '#/definitions/cel'"`
+	Expect  string      `yaml:"expect,omitempty" doc:"CEL that must become true in time. self and output are read afresh; a missing field means \"not yet\"." form:"cel"`
+	Hold    string      `yaml:"hold,omitempty" doc:"CEL that must stay true for the whole duration. A missing field fails it." form:"cel"`
 
-	If          string           `yaml:"if,omitempty" doc:"CEL: the step runs only when it is true." schema:"$ref: '#/definitions/cel'"`
+	If          string           `yaml:"if,omitempty" doc:"CEL: the step runs only when it is true." form:"cel"`
 	With        any              `yaml:"with,omitempty,flow" doc:"For create: a patch for the manifest." schema:"type: [object, array, string]"`
 	Optional    bool             `yaml:"optional,omitempty" doc:"For create: a refusal is recorded, but neither fails the step nor ends its list."`
 	Restless    bool             `yaml:"restless,omitempty" doc:"For create: the object restarts or churns by design."`
-	Rejected    string           `yaml:"rejected,omitempty" doc:"CEL: while it is true, the step must be refused." schema:"$ref: '#/definitions/cel'"`
+	Rejected    string           `yaml:"rejected,omitempty" doc:"CEL: while it is true, the step must be refused." form:"cel"`
 	Message     string           `yaml:"message,omitempty" doc:"A regular expression that the refusal must match."`
-	Type        string           `yaml:"type,omitempty" doc:"The type of patch or with. Default: strategic." schema:"enum: [strategic, merge, json]"`
+	Type        string           `yaml:"type,omitempty" doc:"The type of patch or with. Default: strategic." form:"patchType"`
 	Subresource string           `yaml:"subresource,omitempty" doc:"For patch: a subresource, such as status or resize."`
 	Container   string           `yaml:"container,omitempty" doc:"For exec: the container. Default: the pod's first."`
 	Wait        *bool            `yaml:"wait,omitempty" doc:"For delete: false does not wait until the object is gone."`
 	Via         matrix.Component `yaml:"via,omitempty" doc:"The API server that gets the step's requests. Default: the first."`
 	Save        string           `yaml:"save,omitempty" doc:"Keeps self, as it is after the step, as saved.NAME."`
-	Until       string           `yaml:"until,omitempty" doc:"CEL: the step is repeated until it is true." schema:"$ref: '#/definitions/cel'"`
-	For         string           `yaml:"for,omitempty" doc:"For hold: how long." schema:"$ref: '#/definitions/duration'"`
-	Within      string           `yaml:"within,omitempty" doc:"Bounds expect, until, exec (default 30s) and a waiting delete (default 60s)." schema:"$ref: '#/definitions/duration'"`
+	Until       string           `yaml:"until,omitempty" doc:"CEL: the step is repeated until it is true." form:"cel"`
+	For         string           `yaml:"for,omitempty" doc:"For hold: how long." form:"duration"`
+	Within      string           `yaml:"within,omitempty" doc:"Bounds expect, until, exec (default 30s) and a waiting delete (default 60s)." form:"duration"`
 	Once        bool             `yaml:"once,omitempty" doc:"For expect: true does not judge it again once the phase has settled."`
 	Says        string           `yaml:"says,omitempty" doc:"What happened, in a sentence that the reports show where the step held. ${CEL} is replaced by its value."`
 }
@@ -152,8 +153,8 @@ type MetricsSpec struct {
 // KnownSpec is an entry of `known`.
 type KnownSpec struct {
 	Check      string    `yaml:"check,omitempty" doc:"The name of the check that fails."`
-	Invariant  string    `yaml:"invariant,omitempty" doc:"The invariant that fails." schema:"$ref: '#/definitions/invariant'"`
-	If         string    `yaml:"if,omitempty" doc:"CEL over the components' states, judged in each phase." schema:"$ref: '#/definitions/cel'"`
+	Invariant  string    `yaml:"invariant,omitempty" doc:"The invariant that fails." form:"invariant"`
+	If         string    `yaml:"if,omitempty" doc:"CEL over the components' states, judged in each phase." form:"cel"`
 	Kubernetes string    `yaml:"kubernetes,omitempty" doc:"The releases that fail. For example \">=1.29 <1.34\", \"1.33\" or \"1.32.2\"." schema:"type: [string, number]"`
 	Cause      CauseSpec `yaml:"cause,omitempty" doc:"The failure's typedCause in report.json, without its check and invariant. All of it must be equal."`
 	Message    string    `yaml:"message,omitempty" doc:"A regular expression that the failure must match."`

@@ -59,7 +59,8 @@ func TestAFileHasOneBudgetForItsExpressions(t *testing.T) {
 }
 
 func TestAFileThatHasUsedItsTimeIsRefused(t *testing.T) {
-	p := &parser{file: "s.yaml", compiling: maxCompileTime + 1}
+	p := newParser("s.yaml")
+	p.compiling = maxCompileTime + 1
 	p.pattern(&node{kind: yaml.ScalarNode, text: "a", pos: Pos{"s.yaml", 2, 3}}, "message")
 	assert.ErrorContains(t, p.err(), "s.yaml:2:3: the file's expressions and patterns together take too long")
 }

@@ -99,7 +99,7 @@ func (f *flow) advance(have *progress, step *Step, n *node) {
 	switch {
 	case syntax.self == fromList:
 		self = listKind
-	case self.clusterScoped():
+	case ClusterScoped(self.apiVersion, self.name):
 		self.apiVersion = ""
 	default:
 		self = kind{}
@@ -132,7 +132,7 @@ func (f *flow) checkVerb(step Step, have progress) {
 }
 
 func (f *flow) checkWrite(step Step, k kind) {
-	if k.clusterScoped() && !k.ownName && !f.scenario.Exclusive {
+	if ClusterScoped(k.apiVersion, k.name) && !k.ownName && !f.scenario.Exclusive {
 		f.errorf(step.Pos, `%s is cluster-scoped, so this write would reach other cases; add "exclusive: true" to the scenario, `+
 			`make it one of the fixtures, or put ${ns} in its name`, k.name)
 	}
@@ -174,11 +174,11 @@ func kindOf(manifest *node) kind {
 	return kind{manifest.get("apiVersion").String(), manifest.get("kind").String(), strings.Contains(name.String(), "${ns}")}
 }
 
-// clusterScoped knows the built-in kinds, so that validation needs no cluster.
-func (k kind) clusterScoped() bool {
-	group, _, grouped := strings.Cut(k.apiVersion, "/")
+// ClusterScoped reports whether a kind is built in and has no namespace. It needs no cluster.
+func ClusterScoped(apiVersion, kind string) bool {
+	group, _, grouped := strings.Cut(apiVersion, "/")
 	builtIn := !grouped || group == "policy" || strings.HasSuffix(group, ".k8s.io")
-	return builtIn && slices.Contains(clusterScopedKinds, k.name)
+	return builtIn && slices.Contains(clusterScopedKinds, kind)
 }
 
 var clusterScopedKinds = strings.Fields(`

@@ -66,8 +66,12 @@ func TestPaths(t *testing.T) {
 		`[{"a": 1}].all(self, self.a == 1) && fromJson(output).a == 1`:    "",
 		`condition(self, "Ready") == "" && saved.x == self`:               "",
 	} {
-		assert.Equal(t, want, spell(mustCompile(t, text).Paths()), text)
+		assert.Equal(t, want, spell(mustCompile(t, text).names().paths()), text)
 	}
 	patch := parseOne(t, withStep(`patch: {a: ["${self.b}", "x${self.c}"]}`)).Checks[0].Each[1]
-	assert.Equal(t, "self.b self.c", spell(patch.Arg.Paths()))
+	var paths []FieldPath
+	for _, e := range patch.Arg.expressions() {
+		paths = append(paths, e.names().paths()...)
+	}
+	assert.Equal(t, "self.b self.c", spell(paths))
 }

@@ -42,8 +42,7 @@ var invariantTable = []Invariant{
 // Invariants returns every invariant, in the order of a phase's results.
 func Invariants() []Invariant { return slices.Clone(invariantTable) }
 
-// invariants holds their names.
-var invariants = func() (names []string) {
+var invariantNames = func() (names []string) {
 	for _, invariant := range invariantTable {
 		names = append(names, invariant.Name)
 	}

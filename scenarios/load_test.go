@@ -38,7 +38,7 @@ func TestKnownBugsAreListed(t *testing.T) {
 		assert.Empty(t, s.Known, s.Name)
 		row := rows[filepath.Base(s.Pos.File)]
 		require.NotNil(t, row, s.Name)
-		assert.Contains(t, append([]string{"-", s.Checks[0].Name}, invariants...), row[2])
+		assert.Contains(t, append([]string{"-", s.Checks[0].Name}, invariantNames...), row[2])
 		for _, release := range []string{row[1], row[4]} {
 			assert.True(t, release == "-" || s.Kubernetes.Contains(release), "%s would skip on %s", s.Name, release)
 		}

@@ -12,12 +12,6 @@ import (
 )
 
 var (
-	scenarioKeys = []string{
-		"apiVersion", "kind", "name", "title", "kep", "source", "gate", "kubernetes", "unreleased",
-		"matrix", "sequences", "cluster", "exclusive", "images", "objects", "fixtures", "checks", "known", "absentNames",
-	}
-	knownKeys = []string{"check", "invariant", "message", "cause", "reason", "if", "kubernetes", "url", "sometimes"}
-
 	safeName  = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,99}$`)
 	gateName  = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9]*$`)
 	bareName  = regexp.MustCompile(`^([^\s.]+|\S+/\S+)$`)
@@ -34,7 +28,7 @@ const (
 // Parse reads the scenarios in one file's content. The error has a line for
 // each fault, in the form "FILE:LINE:COL: message".
 func Parse(file string, data []byte) ([]*Scenario, error) {
-	p := &parser{file: file, muted: map[Pos]bool{}, compiled: map[string]compilation{}}
+	p := newParser(file)
 	digest := fmt.Sprintf("sha256:%x", sha256.Sum256(data))
 	var all []*Scenario
 	names, cases := map[string]Pos{}, 0
@@ -63,13 +57,13 @@ func Parse(file string, data []byte) ([]*Scenario, error) {
 }
 
 func (p *parser) scenario(n *node) *Scenario {
-	if n.get("matrix") == nil && n.get("checks") == nil && n.get("kind").String() != "Scenario" {
+	if n.get("matrix") == nil && n.get("checks") == nil && n.get("kind").String() != formatKind {
 		p.errorf(n.pos, `not a scenario: one is a mapping with "apiVersion: gatematrix/v1" and "kind: Scenario"`)
 		return nil
 	}
-	p.fields(n, "a scenario", scenarioKeys, "apiVersion", "kind", "name", "matrix")
-	p.oneOf(n.get("apiVersion"), "apiVersion", []string{"gatematrix/v1"})
-	p.oneOf(n.get("kind"), "kind", []string{"Scenario"})
+	p.fields(n, "a scenario", scenarioKeys)
+	p.oneOf(n.get("apiVersion"), "apiVersion", []string{formatVersion})
+	p.oneOf(n.get("kind"), "kind", []string{formatKind})
 	s := &Scenario{
 		Name:       p.shaped(n.get("name"), "name", safeName, safeNameRule),
 		Title:      oneLine(p.text(n.get("title"), "title")),

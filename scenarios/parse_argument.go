@@ -13,7 +13,7 @@ type argument struct {
 	*node
 	scenario *Scenario
 	step     *Step
-	schema   property
+	keys     keySet
 }
 
 func (p *parser) objectName(a argument) {
@@ -39,14 +39,9 @@ func (p *parser) patch(s *Scenario, n *node, patchType string) *Template {
 	return t
 }
 
-// argumentKeys checks a mapping against the keys that the verb's schema has.
-func (p *parser) argumentKeys(a argument) {
-	p.fields(a.node, string(a.step.Verb), sortedKeys(a.schema.Properties), a.schema.Required...)
-}
-
 // reference reads the argument of get and list.
 func (p *parser) reference(a argument) {
-	p.argumentKeys(a)
+	p.fields(a.node, string(a.step.Verb), a.keys)
 	for _, field := range a.pairs {
 		if field.key.text != "labels" || field.value.kind != yaml.MappingNode {
 			p.text(field.value, field.key.text)
@@ -95,7 +90,7 @@ func (p *parser) containerOrComponent(a argument) {
 }
 
 func (p *parser) componentArgument(a argument) {
-	p.argumentKeys(a)
+	p.fields(a.node, string(a.step.Verb), a.keys)
 	a.step.Component = p.component(a.scenario, a.get("component"))
 }
 

@@ -6,7 +6,7 @@ import (
 )
 
 var (
-	checkKeys        = []string{"name", "if", "setup", "each", "finally"}
+	stepLists        = []string{"setup", "each", "finally"}
 	fixtureVariables = []string{"ns", "node", "node2", "minor"}
 )
 
@@ -61,7 +61,7 @@ func (p *parser) fixtures(s *Scenario, n *node) {
 func (p *parser) checks(s *Scenario, n *node, kinds map[string]kind) {
 	names := map[string]Pos{}
 	for _, item := range p.list(n, "checks") {
-		p.fields(item, "a check", checkKeys, "name")
+		p.fields(item, "a check", checkKeys)
 		check := Check{
 			Name: oneLine(p.text(item.get("name"), "a check's name")),
 			Pos:  item.pos,
@@ -86,9 +86,9 @@ func (p *parser) checks(s *Scenario, n *node, kinds map[string]kind) {
 			return steps
 		}
 		check.Setup, check.Each, check.Finally = steps("setup"), steps("each"), steps("finally")
-		misspelt := slices.ContainsFunc(item.pairs, func(field pair) bool { return !slices.Contains(checkKeys, field.key.text) })
+		misspelt := slices.ContainsFunc(item.pairs, func(field pair) bool { return !slices.Contains(checkKeys.valid, field.key.text) })
 		if len(check.Setup)+len(check.Each)+len(check.Finally) == 0 && len(p.problems) == before && !misspelt {
-			p.errorf(item.pos, "the check has no steps; put some under %s", strings.Join(checkKeys[2:], ", "))
+			p.errorf(item.pos, "the check has no steps; put some under %s", strings.Join(stepLists, ", "))
 		}
 		s.Checks = append(s.Checks, check)
 	}

@@ -12,9 +12,6 @@ import (
 )
 
 var (
-	settingsKeys = []string{"gates", "runtimeConfig", "flags", "kubeletConfig", "files"}
-	clusterKeys  = append(slices.Clone(settingsKeys), "whileOn", "emulatedVersion", "nodeLabels", "componentsUse")
-
 	minorName   = regexp.MustCompile(`^v?1\.[1-9][0-9]{0,2}$`)
 	settingName = regexp.MustCompile(`^-{0,2}[A-Za-z0-9][A-Za-z0-9._/-]*$`)
 )
@@ -93,7 +90,7 @@ func (p *parser) settings(s *Scenario, n *node) Settings {
 		}
 	}
 	if config := n.get("kubeletConfig"); len(p.mapping(config, "kubeletConfig")) > 0 {
-		settings.KubeletConfig, _ = p.value(config, kubectlScalars, nil).(map[string]any)
+		settings.KubeletConfig, _ = p.data(config).(map[string]any)
 	}
 	return settings
 }

@@ -8,17 +8,14 @@ import (
 	"gopkg.in/yaml.v3"
 )
 
-var (
-	imageKeys = []string{"archive", "program", "go", "pull"}
-	imageName = regexp.MustCompile(`^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$`)
-)
+var imageName = regexp.MustCompile(`^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$`)
 
 func (p *parser) images(s *Scenario, n *node) {
 	for _, field := range p.mapping(n, "images") {
 		name, source := p.shaped(field.key, "an image's name", imageName, "up to 63 small letters, digits and dashes"), field.value
 		p.fields(source, "an image", imageKeys)
 		if len(source.pairs) != 1 {
-			p.errorf(source.pos, "an image has one of the keys %s", strings.Join(imageKeys, ", "))
+			p.errorf(source.pos, "an image has one of the keys %s", strings.Join(imageKeys.valid, ", "))
 		}
 		put(&s.Images, name, Image{
 			Archive: p.path(source.get("archive"), "archive"), Program: p.path(source.get("program"), "program"),
@@ -33,7 +30,7 @@ func (p *parser) path(n *node, what string) string {
 	if name == "" || filepath.IsAbs(name) {
 		return name
 	}
-	return filepath.Join(filepath.Dir(p.file), name)
+	return filepath.Join(filepath.Dir(p.reader.File), name)
 }
 
 func (p *parser) files(n *node) (files map[string]string) {
@@ -42,7 +39,7 @@ func (p *parser) files(n *node) (files map[string]string) {
 		if field.value.kind == yaml.ScalarNode {
 			put(&files, name, field.value.text)
 		} else { // JSON is YAML too, so a configuration file can be written in place
-			put(&files, name, jsonText(p.value(field.value, kubectlScalars, nil)))
+			put(&files, name, jsonText(p.data(field.value)))
 		}
 	}
 	return files

@@ -2,10 +2,8 @@ package scenarios
 
 import "github.com/gatematrix/gatematrix/harness/report"
 
-var causeKeys = []string{"step", "kind", "fault", "component", "words"}
-
 func (p *parser) known(s *Scenario, n *node, checks map[string]bool) Known {
-	p.fields(n, "a known entry", knownKeys, "reason")
+	p.fields(n, "a known entry", knownKeys)
 	if n.get("message") == nil && n.get("cause") == nil {
 		p.errorf(n.pos, `a known entry needs the key "message" or "cause"`)
 	}
@@ -19,7 +17,7 @@ func (p *parser) known(s *Scenario, n *node, checks map[string]bool) Known {
 	entry := Known{
 		Pos:        n.pos,
 		Check:      check,
-		Invariant:  p.oneOf(n.get("invariant"), "invariant", invariants),
+		Invariant:  p.oneOf(n.get("invariant"), "invariant", invariantNames),
 		Message:    p.pattern(n.get("message"), "message"),
 		Reason:     oneLine(p.text(n.get("reason"), "reason")),
 		URL:        p.shaped(n.get("url"), "url", webURL, "an http or https address"),
@@ -35,7 +33,7 @@ func (p *parser) known(s *Scenario, n *node, checks map[string]bool) Known {
 
 // cause takes the invariant or the check from its entry.
 func (p *parser) cause(n *node, entry Known) *report.Cause {
-	p.fields(n, "a cause", causeKeys, "fault")
+	p.fields(n, "a cause", causeKeys)
 	text := func(key string) string { return p.text(n.get(key), key) }
 	cause := &report.Cause{
 		Invariant: entry.Invariant, Step: text("step"), Kind: text("kind"), Fault: text("fault"), Component: text("component"), Words: text("words"),

@@ -12,9 +12,6 @@ import (
 
 var releaseName = regexp.MustCompile(`^1\.(0|[1-9][0-9]{0,2})\.(0|[1-9][0-9]{0,2})(-(alpha|beta|rc)\.(0|[1-9][0-9]{0,2}))?$`)
 
-// matrixOptions are the keys of a matrix that are no axes.
-var matrixOptions = []string{"exclude", "cover"}
-
 // sequences returns the standard sequences and then the scenario's own.
 func (p *parser) sequences(n *node) []matrix.Sequence {
 	all := matrix.Standard()
@@ -100,13 +97,13 @@ func (p *parser) matrix(s *Scenario, n *node, sequences []matrix.Sequence) {
 	}
 	before, size := len(p.problems), 1
 	for _, field := range p.mapping(n, "matrix") {
-		if slices.Contains(matrixOptions, field.key.text) {
+		if slices.Contains(matrixKeys.valid, field.key.text) {
 			continue
 		}
 		component, err := ParseComponent(field.key.text)
 		switch {
-		case err != nil && Nearest(field.key.text, matrixOptions) != "":
-			p.errorf(field.key.pos, `unknown key %q in matrix; did you mean %q?`, field.key.text, Nearest(field.key.text, matrixOptions))
+		case err != nil && Nearest(field.key.text, matrixKeys.valid) != "":
+			p.errorf(field.key.pos, `unknown key %q in matrix; did you mean %q?`, field.key.text, Nearest(field.key.text, matrixKeys.valid))
 		case err != nil:
 			p.errorf(field.key.pos, "%v", err)
 		case s.hasAxis(component):

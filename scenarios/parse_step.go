@@ -12,15 +12,19 @@ const (
 	defaultDeleteWithin = time.Minute
 )
 
-var (
-	patchTypes  = []string{"strategic", "merge", "json"}
-	allStepKeys = stepKeys()
-)
+var patchTypes = []string{"strategic", "merge", "json"}
+
+// pairedKeys lists the keys of a step that need another key. The advice ends the error.
+var pairedKeys = []struct{ key, needs, advice string }{
+	{"rejected", "message", ": a regular expression for the refusal, so that no other error can pass for it"},
+	{"message", "rejected", ": the condition under which the step must be refused"},
+	{"hold", "for", ", such as 15s"},
+}
 
 func (p *parser) step(s *Scenario, n *node) Step {
 	step := Step{Pos: n.pos}
 	before := len(p.problems)
-	p.fields(n, "a step", allStepKeys)
+	p.fields(n, "a step", stepKeys)
 	for _, field := range n.pairs {
 		switch verb := Verb(field.key.text); {
 		case syntaxOf(verb).verb == "":
@@ -40,7 +44,7 @@ func (p *parser) step(s *Scenario, n *node) Step {
 	step.Text = string(step.Verb) + ": " + arg.String()
 	p.stepOptions(s, &step, n)
 	syntax := syntaxOf(step.Verb)
-	syntax.argument(p, argument{arg, s, &step, syntax.schema})
+	syntax.argument(p, argument{arg, s, &step, syntax.keys})
 	return step
 }
 
@@ -55,9 +59,9 @@ func (p *parser) stepOptions(s *Scenario, step *Step, n *node) {
 			p.errorf(n.get(key).pos, "%s needs %q%s", key, other, reason)
 		}
 	}
-	needs("rejected", "message", ": a regular expression for the refusal, so that no other error can pass for it")
-	needs("message", "rejected", ": the condition under which the step must be refused")
-	needs("hold", "for", ", such as 15s")
+	for _, pair := range pairedKeys {
+		needs(pair.key, pair.needs, pair.advice)
+	}
 
 	in := scope{scenario: s}
 	step.If = p.condition(n.get("if"), "if", in)

@@ -10,13 +10,15 @@ import (
 	"time"
 
 	"gopkg.in/yaml.v3"
+
+	"github.com/gatematrix/gatematrix/internal/yamlfile"
 )
 
 // parser reads typed values from the nodes of one file, and collects what is
 // wrong with them. Its methods take nil for a key that was left out, and return
 // a zero value after an error, so that one pass finds every error.
 type parser struct {
-	file     string
+	reader   yamlfile.Reader
 	problems []problem
 	// muted holds the places where more errors would only follow from the first.
 	muted    map[Pos]bool
@@ -25,6 +27,11 @@ type parser struct {
 	effort    int
 	compiling time.Duration
 	spent     bool
+}
+
+func newParser(file string) *parser {
+	reader := yamlfile.Reader{File: file, MaxDepth: maxDepth, MaxValues: maxExpandedNodes, MaxBytes: maxExpandedBytes}
+	return &parser{reader: reader, muted: map[Pos]bool{}, compiled: map[string]compilation{}}
 }
 
 type problem struct {
@@ -69,18 +76,18 @@ func (p *parser) mapping(n *node, what string) []pair {
 }
 
 // fields checks that a mapping has only valid keys, and all the required ones.
-func (p *parser) fields(n *node, what string, valid []string, required ...string) {
+func (p *parser) fields(n *node, what string, keys keySet) {
 	if n == nil || p.givenUp() {
 		return
 	}
 	var misspelt []string
 	for _, field := range p.mapping(n, what) {
-		if key := field.key.text; !slices.Contains(valid, key) && !p.givenUp() {
-			p.errorf(field.key.pos, "unknown key %q in %s%s", cut(key), what, hint(key, valid))
-			misspelt = append(misspelt, Nearest(key, valid))
+		if key := field.key.text; !slices.Contains(keys.valid, key) && !p.givenUp() {
+			p.errorf(field.key.pos, "unknown key %q in %s%s", cut(key), what, hint(key, keys.valid))
+			misspelt = append(misspelt, Nearest(key, keys.valid))
 		}
 	}
-	for _, key := range required {
+	for _, key := range keys.required {
 		if n.get(key) == nil && !slices.Contains(misspelt, key) {
 			p.errorf(n.pos, "%s needs the key %q", what, key)
 		}

@@ -19,18 +19,6 @@ type FieldPath struct {
 	Member bool
 }
 
-// Paths returns the longest chains of fields that the expression selects from self and from saved objects.
-func (e *Expr) Paths() []FieldPath { return e.names().paths() }
-
-// Paths returns those of all the template's expressions.
-func (t *Template) Paths() []FieldPath {
-	var all []FieldPath
-	for _, e := range t.expressions() {
-		all = append(all, e.Paths()...)
-	}
-	return all
-}
-
 // expressions returns each of a template's expressions once.
 func (t *Template) expressions() []*Expr {
 	var all []*Expr
@@ -103,6 +91,7 @@ func findNames(e ast.Expr) *names {
 	return n
 }
 
+// paths returns the longest chains of fields that the expression selects from self and from saved objects.
 func (n *names) paths() []FieldPath {
 	var all []FieldPath
 	for _, c := range n.chains {

@@ -18,7 +18,6 @@ type Reads struct {
 
 // FieldRead is a field of an object that an expression reads.
 type FieldRead struct {
-	Pos Pos
 	FieldPath
 	// Kinds are those that the object can have there. It is nil if only a run can tell.
 	Kinds []ObjectKind
@@ -42,17 +41,6 @@ type MetricRead struct {
 type ObjectKind struct {
 	APIVersion, Kind string
 	List             bool
-}
-
-// FieldReads lists the fields of self and of saved objects that the steps read, wherever the file says what kind those are.
-func (s *Scenario) FieldReads() []FieldRead {
-	var all []FieldRead
-	for i := range s.Checks {
-		for _, reads := range s.ReadsOf(&s.Checks[i]) {
-			all = append(all, reads.Fields...)
-		}
-	}
-	return slices.DeleteFunc(all, func(read FieldRead) bool { return read.Kinds == nil })
 }
 
 // ReadsOf lists the names that the steps of one of the scenario's checks ask for.
@@ -102,8 +90,8 @@ func (r *Reads) add(roots map[string][]ObjectKind, exprs ...*Expr) {
 		if e == nil {
 			continue
 		}
-		for _, path := range e.Paths() {
-			r.Fields = append(r.Fields, FieldRead{r.Step.Pos, path, known(roots[path.Root])})
+		for _, path := range e.names().paths() {
+			r.Fields = append(r.Fields, FieldRead{path, known(roots[path.Root])})
 		}
 		for _, c := range e.names().conditions {
 			r.Conditions = append(r.Conditions, ConditionRead{c.name, c.root, known(roots[c.root])})

@@ -1,57 +1,29 @@
 package scenarios
 
 import (
-	_ "embed"
 	"encoding/json"
 	"maps"
+	"reflect"
 	"slices"
+
+	"gopkg.in/yaml.v3"
 
 	"github.com/gatematrix/gatematrix/matrix"
 )
 
-// schemaFrame is the schema without the components, verbs and invariants, which come from their tables.
-//
-//go:embed schema.json
-var schemaFrame []byte
+// keywords is a JSON Schema, or a part of one.
+type keywords map[string]any
 
 // Schema returns a JSON Schema of the scenario format, for editors. The loader
 // checks more, such as expressions and the names that steps refer to.
 func Schema() []byte {
-	var root map[string]any
-	if err := json.Unmarshal(schemaFrame, &root); err != nil {
-		panic(err) // the file is built in
+	root := structSchema(reflect.TypeFor[Document]())
+	root["$schema"], root["title"] = "http://json-schema.org/draft-07/schema#", "gatematrix scenario"
+	root["description"] = "What Kubernetes must do as a feature gate flips in each of its components."
+	root["definitions"] = keywords{
+		"component": keywords{"enum": slices.Sorted(maps.Keys(componentSpellings()))},
+		"step":      structSchema(reflect.TypeFor[StepSpec]()),
 	}
-	at := func(path ...string) map[string]any {
-		place := root
-		for _, key := range path {
-			place = place[key].(map[string]any)
-		}
-		return place
-	}
-	var names []string
-	programs := map[string]property{}
-	for _, component := range matrix.Components() {
-		axis := property{Description: "The sequences of " + string(component) + ".", Ref: "#/definitions/axis"}
-		at("properties", "matrix", "properties")[string(component)] = axis
-		names = append(names, string(component))
-		if program := component.Info().Program; !slices.Contains(names, program) {
-			names, programs["^"+program+"$"] = append(names, program), axis
-		}
-	}
-	at("properties", "matrix")["patternProperties"] = programs
-	at("definitions")["component"] = property{Enum: names}
-	at("definitions", "known", "properties", "invariant")["enum"] = invariants
-
-	for _, v := range verbs {
-		at("definitions", "step", "properties")[string(v.verb)] = v.schema
-		for _, option := range v.options {
-			dependencies, takers := at("definitions", "step", "dependencies"), property{AnyOf: anyKey(verbsTaking(option))}
-			if dependencies[option] == nil {
-				dependencies[option] = takers
-			}
-		}
-	}
-	at("definitions", "step")["oneOf"] = anyKey(verbNames())
 	text, err := json.MarshalIndent(root, "", "  ")
 	if err != nil {
 		panic(err) // it holds nothing that JSON lacks
@@ -59,59 +31,109 @@ func Schema() []byte {
 	return append(text, '\n')
 }
 
-// property is as much of JSON Schema as the tables need.
-type property struct {
-	Description string              `json:"description,omitempty"`
-	Ref         string              `json:"$ref,omitempty"`
-	Type        []string            `json:"type,omitempty"`
-	Enum        []string            `json:"enum,omitempty"`
-	AnyOf       []property          `json:"anyOf,omitempty"`
-	MinLength   int                 `json:"minLength,omitempty"`
-	MinItems    int                 `json:"minItems,omitempty"`
-	Items       *property           `json:"items,omitempty"`
-	Required    []string            `json:"required,omitempty"`
-	Properties  map[string]property `json:"properties,omitempty"`
-	Additional  *bool               `json:"additionalProperties,omitempty"`
+// forms holds the schemas that a `form` tag can name. They are shared, or come from the loader's own tables.
+var forms = map[string]keywords{
+	"cel":       {"type": []string{"string", "boolean"}, "minLength": 1},
+	"duration":  {"pattern": `^([0-9]*\.?[0-9]+(ms|s|m|h))+$`},
+	"name":      {"pattern": safeName.String()},
+	"invariant": {"enum": invariantNames},
+	"patchType": {"enum": patchTypes},
 }
 
-func anyKey(keys []string) []property {
-	var choices []property
+func schemaOf(t reflect.Type) keywords {
+	switch t {
+	case reflect.TypeFor[matrix.Component]():
+		return keywords{"$ref": "#/definitions/component"}
+	case reflect.TypeFor[StepSpec]():
+		return keywords{"$ref": "#/definitions/step"}
+	}
+	switch t.Kind() {
+	case reflect.Struct:
+		return structSchema(t)
+	case reflect.Map:
+		return keywords{"type": "object", "additionalProperties": schemaOf(t.Elem())}
+	case reflect.Slice:
+		return keywords{"type": "array", "items": schemaOf(t.Elem())}
+	case reflect.Pointer:
+		return schemaOf(t.Elem())
+	case reflect.String:
+		return keywords{"type": "string"}
+	case reflect.Bool:
+		return keywords{"type": "boolean"}
+	}
+	return keywords{}
+}
+
+func structSchema(t reflect.Type) keywords {
+	properties := keywords{}
+	for key, field := range keyedFields(t) {
+		property := schemaOf(field.Type)
+		maps.Copy(property, forms[field.Tag.Get("form")])
+		if err := yaml.Unmarshal([]byte("{"+field.Tag.Get("schema")+"}"), &property); err != nil {
+			panic(err) // the tags are built in
+		}
+		property["description"], properties[key] = field.Tag.Get("doc"), property
+	}
+	schema := keywords{"type": "object", "additionalProperties": false, "properties": properties}
+	if required := keysOf(t).required; required != nil {
+		schema["required"] = required
+	}
+	addKeyRules(t, schema, properties)
+	return schema
+}
+
+// addKeyRules adds what no tag can say: which keys go together, and the keys of the axes.
+func addKeyRules(t reflect.Type, schema, properties keywords) {
+	switch t {
+	case reflect.TypeFor[MatrixSpec]():
+		programs, name := keywords{}, []string{"string", "boolean"}
+		for spelling, component := range componentSpellings() {
+			axis := keywords{
+				"description": "The sequences of " + string(component) + ".",
+				"type":        append(name, "array"), "minItems": 1, "items": keywords{"type": name},
+				"examples": []any{"all", sequenceNames(matrix.Standard())},
+			}
+			if spelling == string(component) {
+				properties[spelling] = axis
+			} else { // as a pattern, it is accepted but editors do not offer it
+				programs["^"+spelling+"$"] = axis
+			}
+		}
+		schema["patternProperties"] = programs
+	case reflect.TypeFor[ImageSpec]():
+		schema["minProperties"], schema["maxProperties"] = 1, 1
+	case reflect.TypeFor[CheckSpec]():
+		schema["description"], schema["anyOf"] = "A named list of steps.", eachRequired(stepLists...)
+	case reflect.TypeFor[KnownSpec]():
+		schema["description"] = "Turns a matching fail into known."
+		schema["allOf"] = []keywords{{"anyOf": eachRequired("check", "invariant")}, {"anyOf": eachRequired("message", "cause")}}
+	case reflect.TypeFor[StepSpec]():
+		dependencies := keywords{}
+		for _, v := range verbs {
+			for _, option := range v.options {
+				dependencies[option] = keywords{"anyOf": eachRequired(verbsTaking(option)...)}
+			}
+		}
+		for _, pair := range pairedKeys {
+			dependencies[pair.key] = []string{pair.needs}
+		}
+		schema["description"], schema["oneOf"], schema["dependencies"] = "One verb, with its options.", eachRequired(verbNames()...), dependencies
+	}
+}
+
+// componentSpellings maps each component's name, and its binary's, to the first component that has it.
+func componentSpellings() map[string]matrix.Component {
+	spellings := map[string]matrix.Component{}
+	for _, component := range slices.Backward(matrix.Components()) {
+		spellings[string(component)], spellings[component.Info().Program] = component, component
+	}
+	return spellings
+}
+
+// eachRequired returns a schema for each key, which requires that key.
+func eachRequired(keys ...string) (choices []keywords) {
 	for _, key := range keys {
-		choices = append(choices, property{Required: []string{key}})
+		choices = append(choices, keywords{"required": []string{key}})
 	}
 	return choices
-}
-
-func textProperty(description string) property {
-	return property{Description: description, Type: []string{"string"}}
-}
-
-func celProperty(description string) property {
-	return property{Description: description, Type: []string{"string", "boolean"}, MinLength: 1}
-}
-
-func mappingProperty(description string, keys map[string]property, required ...string) property {
-	return property{Description: description, Type: []string{"object"}, Properties: keys, Required: required, Additional: new(false)}
-}
-
-func (p property) orText() property {
-	p.Type = append(p.Type, "string")
-	return p
-}
-
-// referenceProperty describes a mapping that names a kind, and has one more key.
-func referenceProperty(description, key string, value property, required ...string) property {
-	return mappingProperty(description, map[string]property{
-		"apiVersion": textProperty("The API group and version."),
-		"kind":       textProperty("The kind."),
-		"namespace":  textProperty("Default: the check's namespace."),
-		key:          value,
-	}, append([]string{"apiVersion", "kind"}, required...)...)
-}
-
-// componentProperty describes a mapping that names a component.
-func componentProperty(description string, more map[string]property, required ...string) property {
-	keys := map[string]property{"component": {Description: "The component.", Ref: "#/definitions/component"}}
-	maps.Copy(keys, more)
-	return mappingProperty(description, keys, append([]string{"component"}, required...)...)
 }

@@ -31,15 +31,15 @@ func TestKeysAreInStep(t *testing.T) {
 	reference, err := os.ReadFile("../docs/scenarios.md")
 	require.NoError(t, err)
 	for path, keys := range map[string][]string{
-		"":                                       scenarioKeys,
-		"properties matrix":                      append(asStrings(matrix.Components()), "exclude", "cover"),
-		"properties cluster":                     clusterKeys,
-		"properties cluster properties whileOn":  settingsKeys,
-		"properties images additionalProperties": imageKeys,
-		"definitions check":                      checkKeys,
-		"definitions known":                      knownKeys,
-		"definitions known properties cause":     causeKeys,
-		"definitions step":                       allStepKeys,
+		"":                                        scenarioKeys.valid,
+		"properties matrix":                       append(asStrings(matrix.Components()), "exclude", "cover"),
+		"properties cluster":                      clusterKeys.valid,
+		"properties cluster properties whileOn":   settingsKeys.valid,
+		"properties images additionalProperties":  imageKeys.valid,
+		"properties checks items":                 checkKeys.valid,
+		"properties known items":                  knownKeys.valid,
+		"properties known items properties cause": causeKeys.valid,
+		"definitions step":                        stepKeys.valid,
 	} {
 		properties := schema.(map[string]any)
 		for _, name := range strings.Fields(path + " properties") {

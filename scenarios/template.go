@@ -3,14 +3,12 @@ package scenarios
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"gopkg.in/yaml.v3"
-	kubejson "k8s.io/apimachinery/pkg/util/json"
-	kubeyaml "sigs.k8s.io/yaml"
+
+	"github.com/gatematrix/gatematrix/internal/yamlfile"
 )
 
 // Template is a value whose strings may hold ${CEL}. It is safe for concurrent use.
@@ -32,7 +30,7 @@ type member struct{ key, value any }
 // NewTemplate is for programs that build a scenario's objects without writing YAML. The value is made
 // of the types that Render returns. Its strings may hold ${CEL}, and $${ is a literal ${.
 func NewTemplate(value any) (*Template, error) {
-	p := &parser{muted: map[Pos]bool{}, compiled: map[string]compilation{}}
+	p := newParser("")
 	t := p.template(nodeOf(value), kubectlScalars, &Scenario{})
 	if len(p.problems) > 0 {
 		return nil, errors.New(p.problems[0].message)
@@ -58,7 +56,7 @@ func nodeOf(value any) *node {
 	case string:
 		return &node{kind: yaml.ScalarNode, text: v, quoted: true}
 	}
-	return &node{kind: yaml.ScalarNode, text: jsonText(value), null: value == nil}
+	return &node{kind: yaml.ScalarNode, source: &yaml.Node{Kind: yaml.ScalarNode, Value: jsonText(value)}}
 }
 
 // Render returns a fresh copy with each ${CEL} replaced, made of map[string]any,
@@ -154,8 +152,7 @@ func (p *parser) template(n *node, mode scalars, s *Scenario) *Template {
 	return t
 }
 
-// value converts a node. With expand, which gets each string that holds "${", the
-// result is a template's root; without, it is plain data.
+// value returns the root of a template. expand gets each string that holds "${".
 func (p *parser) value(n *node, mode scalars, expand func(*node) any) any {
 	switch {
 	case n.kind == yaml.SequenceNode:
@@ -164,51 +161,27 @@ func (p *parser) value(n *node, mode scalars, expand func(*node) any) any {
 			items[i] = p.value(item, mode, expand)
 		}
 		return items
-	case n.kind == yaml.MappingNode && expand == nil:
-		plain := make(map[string]any, len(n.pairs))
-		for _, field := range n.pairs {
-			plain[fmt.Sprint(p.value(field.key, mode, nil))] = p.value(field.value, mode, nil)
-		}
-		return plain
 	case n.kind == yaml.MappingNode:
 		members := make(object, len(n.pairs))
 		for i, field := range n.pairs {
 			members[i] = member{p.value(field.key, mode, expand), p.value(field.value, mode, expand)}
 		}
 		return members
-	case expand != nil && strings.Contains(n.text, "${"):
+	case strings.Contains(n.text, "${"):
 		return expand(n)
 	case mode == textScalars || n.quoted:
 		return n.text
-	case n.null:
-		return nil
 	}
-	return p.kubectlScalar(n)
+	return p.data(n)
 }
 
-// maybeTyped spares a second parse for the scalars that can only be strings.
-var maybeTyped = regexp.MustCompile(`^([-+]?[.0-9][\w.+-]*|[YyNnTtFfOo][A-Za-z]{0,4})$`)
-
-// kubectlScalar asks the library that kubectl itself reads YAML with, for all but the plainest scalars.
-func (p *parser) kubectlScalar(n *node) any {
-	if !maybeTyped.MatchString(n.text) {
-		return n.text
+// data returns what a node means to kubectl. It replaces no ${CEL}.
+func (p *parser) data(n *node) any {
+	value, err := p.reader.Value(n.source)
+	if fault, ok := errors.AsType[*yamlfile.Error](err); ok {
+		p.errorf(Pos{fault.File, fault.Line, fault.Column}, "%s", fault.Message)
 	}
-	if whole, err := strconv.ParseInt(n.text, 10, 64); err == nil && strconv.FormatInt(whole, 10) == n.text {
-		return whole
-	} else if n.text == "true" || n.text == "false" {
-		return n.text == "true"
-	}
-	var list []any
-	data, err := kubeyaml.YAMLToJSON([]byte("- " + n.text))
-	if err == nil {
-		err = kubejson.Unmarshal(data, &list)
-	}
-	if err != nil || len(list) != 1 {
-		p.errorf(n.pos, "%s has no JSON form; quote it", cut(n.text))
-		return nil
-	}
-	return list[0]
+	return value
 }
 
 // split cuts a string into its literal parts and its expressions.

@@ -52,7 +52,7 @@ func (r Reader) Documents(data []byte) iter.Seq2[*yaml.Node, error] {
 
 // Errorf returns an *Error at a node.
 func (r Reader) Errorf(at *yaml.Node, format string, args ...any) error {
-	return &Error{r.File, at.Line, at.Column, fmt.Sprintf(format, args...)}
+	return &Error{File: r.File, Line: at.Line, Column: at.Column, Message: fmt.Sprintf(format, args...)}
 }
 
 // Get returns the value of a key. It returns nil if n is nil, is no mapping, or lacks the key.

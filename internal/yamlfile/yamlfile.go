@@ -24,6 +24,8 @@ type Error struct {
 	File         string
 	Line, Column int
 	Message      string
+	// Syntax says that the text is not YAML.
+	Syntax bool
 }
 
 func (e *Error) Error() string {
@@ -57,7 +59,7 @@ func Lines(text string) []string { return lineBreak.Split(text, -1) }
 // errorAfter places an error at the end of the text that comes before it.
 func errorAfter(file, before, message string) *Error {
 	lines := Lines(before)
-	return &Error{file, len(lines), utf8.RuneCountInString(lines[len(lines)-1]) + 1, message}
+	return &Error{File: file, Line: len(lines), Column: utf8.RuneCountInString(lines[len(lines)-1]) + 1, Message: message}
 }
 
 // Documents yields the root node of each document, which is a null scalar if the document
@@ -107,7 +109,7 @@ func locate(file, text string, err error) *Error {
 		number = slices.IndexFunc(lines, func(line string) bool { return strings.Contains(line, "*"+alias[1]) }) + 1
 	}
 	number = min(max(number, 1), len(lines))
-	return &Error{file, number, 1, "not valid YAML: " + message + advice(lines, number)}
+	return &Error{File: file, Line: number, Column: 1, Message: "not valid YAML: " + message + advice(lines, number), Syntax: true}
 }
 
 func unprintable(r rune) bool {

@@ -9,6 +9,7 @@ import (
 	"gopkg.in/yaml.v3"
 
 	"github.com/gatematrix/gatematrix/matrix"
+	"github.com/gatematrix/gatematrix/scenarios"
 )
 
 // gate is an entry of feature-gates that can be flipped.
@@ -17,8 +18,8 @@ type gate struct {
 	axes          []matrix.Component
 	// guessed says that the entry names no component.
 	guessed bool
-	// foreign are the entry's programs that no cluster of ours runs.
-	foreign []string
+	// notRun are the entry's programs that gatematrix does not run.
+	notRun []string
 }
 
 // readGates returns the entries that can be flipped, and the reason for each that cannot.
@@ -50,20 +51,20 @@ func readGate(node *yaml.Node) (gate, error) {
 	}
 
 	g := gate{name: name, written: strings.TrimSpace(entry.Name)}
-	g.axes, g.foreign = readComponents(&entry.Components)
+	g.axes, g.notRun = readComponents(&entry.Components)
 	if len(g.axes) == 0 {
-		if len(g.foreign) > 0 {
-			return gate{}, fmt.Errorf("%s belongs to %s, which gatematrix does not run", g.written, strings.Join(g.foreign, ", "))
+		if len(g.notRun) > 0 {
+			return gate{}, fmt.Errorf("%s belongs to %s, which gatematrix does not run", g.written, strings.Join(g.notRun, ", "))
 		}
 		g.axes, g.guessed = []matrix.Component{matrix.APIServer}, true
 	}
 	return g, nil
 }
 
-// remark matches the asides in a list of components, whose commas separate nothing.
+// remark matches a remark in brackets, whose commas do not separate components.
 var remark = regexp.MustCompile(`\([^)]*\)`)
 
-func readComponents(list *yaml.Node) (axes []matrix.Component, foreign []string) {
+func readComponents(list *yaml.Node) (axes []matrix.Component, notRun []string) {
 	named := map[matrix.Component]bool{}
 	for _, item := range items(list) {
 		for program := range strings.SplitSeq(remark.ReplaceAllString(item.Value, ""), ",") {
@@ -71,29 +72,21 @@ func readComponents(list *yaml.Node) (axes []matrix.Component, foreign []string)
 			if component, ok := componentOf(program); ok {
 				named[component] = true
 			} else if program != "" {
-				foreign = append(foreign, program)
+				notRun = append(notRun, program)
 			}
 		}
 	}
-	return slices.DeleteFunc(matrix.Components(), func(c matrix.Component) bool { return !named[c] }), foreign
+	return slices.DeleteFunc(matrix.Components(), func(c matrix.Component) bool { return !named[c] }), notRun
 }
 
 // componentOf goes by the first word, as in "kube-controller-manager via client-go library".
 func componentOf(program string) (matrix.Component, bool) {
 	word, _, _ := strings.Cut(strings.ToLower(program), " ")
-	switch strings.ReplaceAll(strings.TrimPrefix(word, "kube-"), "-", "") {
-	case "apiserver":
-		return matrix.APIServer, true
-	case "controllermanager", "kcm":
+	if word == "kcm" {
 		return matrix.ControllerManager, true
-	case "scheduler":
-		return matrix.Scheduler, true
-	case "kubelet":
-		return matrix.Kubelet, true
-	case "proxy":
-		return matrix.Proxy, true
 	}
-	return "", false
+	component, err := scenarios.ParseComponent(word)
+	return component, err == nil
 }
 
 func (g gate) axisNotes() []string {
@@ -107,8 +100,8 @@ func (g gate) axisNotes() []string {
 	if len(g.axes) > 2 {
 		notes = append(notes, "Each component multiplies the cases by five. To start smaller, write [on, disable] for `all`.")
 	}
-	if len(g.foreign) > 0 {
-		notes = append(notes, "Left out, since gatematrix does not run it: "+strings.Join(g.foreign, ", ")+".")
+	if len(g.notRun) > 0 {
+		notes = append(notes, "Left out, since gatematrix does not run it: "+strings.Join(g.notRun, ", ")+".")
 	}
 	return notes
 }
@@ -116,8 +109,6 @@ func (g gate) axisNotes() []string {
 // items reads a list, taking a lone value as a list of one.
 func items(node *yaml.Node) []*yaml.Node {
 	switch {
-	case node.Kind == yaml.AliasNode:
-		return items(node.Alias)
 	case node.Kind == yaml.SequenceNode:
 		return node.Content
 	case node.IsZero() || node.Tag == "!!null":

@@ -24,7 +24,7 @@ type kepFile struct {
 }
 
 // FromKEP returns a scenario for the first gate in a kep.yaml that a component
-// under test reads. What it had to guess, mend or leave out is said in comments.
+// under test reads. What it had to guess, correct or leave out is said in comments.
 // The file's name is used only in errors.
 func FromKEP(file string, data []byte) ([]byte, error) {
 	kep, err := parseKEP(file, data)
@@ -44,31 +44,23 @@ func FromKEP(file string, data []byte) ([]byte, error) {
 
 // parseKEP reads the first document. Every error is a *yamlfile.Error.
 func parseKEP(file string, data []byte) (*kepFile, error) {
+	reader := yamlfile.Reader{File: file, MaxDepth: 100, MaxValues: 200_000, MaxBytes: 16 << 20}
 	root := &yaml.Node{Line: 1, Column: 1}
-	for document, err := range yamlfile.Documents(file, data) {
+	for document, err := range reader.Documents(data) {
 		if err != nil {
 			return nil, err
 		}
 		root = document
 		break
 	}
-	at := func(node *yaml.Node, format string, args ...any) error {
-		return &yamlfile.Error{File: file, Line: node.Line, Column: node.Column, Message: fmt.Sprintf(format, args...)}
-	}
 	if root.Kind != yaml.MappingNode {
-		return nil, at(root, "not a kep.yaml: want keys such as title, kep-number and feature-gates")
+		return nil, reader.Errorf(root, "not a kep.yaml: want keys such as title, kep-number and feature-gates")
 	}
 	// One key at a time, since the decoder gives the place of an error only in its text.
 	var kep kepFile
-	lines := map[string]int{}
 	for pair := range slices.Chunk(root.Content, 2) {
-		key := pair[0]
-		if first, ok := lines[key.Value]; ok {
-			return nil, at(key, "the key %q is repeated: it is first on line %d", key.Value, first)
-		}
-		lines[key.Value] = key.Line
 		if (&yaml.Node{Kind: yaml.MappingNode, Content: pair}).Decode(&kep) != nil {
-			return nil, at(pair[1], "not a kep.yaml: want a single value for %q", key.Value)
+			return nil, reader.Errorf(pair[1], "not a kep.yaml: want a single value for %q", pair[0].Value)
 		}
 	}
 	return &kep, nil
@@ -95,7 +87,7 @@ func (k *kepFile) draft(gates []gate, rejected []string) draft {
 func (k *kepFile) gateNotes(gates []gate, rejected []string) []string {
 	var notes []string
 	if first := gates[0]; first.name != first.written {
-		notes = append(notes, mendedNote(first.written))
+		notes = append(notes, capitalNote(first.written))
 	}
 	if slices.Contains([]string{"provisional", "deferred", "rejected", "withdrawn", "replaced", "superseded"}, k.Status) {
 		notes = append(notes, "The KEP is "+k.Status+". If no release has its gate, add `unreleased: true`.")

@@ -7,10 +7,11 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/gatematrix/gatematrix/scenarios"
 )
 
 var (
-	gatePattern  = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9]*$`)
 	envPattern   = regexp.MustCompile(`^[A-Z0-9]+(_[A-Z0-9]+)+$`)
 	wordStart    = regexp.MustCompile(`([a-z0-9])([A-Z])`)
 	acronymEnd   = regexp.MustCompile(`([A-Z])([A-Z][a-z]{2})`)
@@ -18,7 +19,7 @@ var (
 )
 
 // gateName checks a gate's name and gives it the capital that every gate of a
-// component starts with. The case of the other letters only a binary can tell.
+// component starts with. Only a binary can tell the case of the other letters.
 func gateName(written string) (string, error) {
 	name := strings.TrimSpace(written)
 	switch {
@@ -28,13 +29,13 @@ func gateName(written string) (string, error) {
 		return "", fmt.Errorf("%q is a placeholder, not a gate's name", name)
 	case envPattern.MatchString(name):
 		return "", fmt.Errorf("%s is an environment variable, not a component's gate", name)
-	case !gatePattern.MatchString(name):
+	case !scenarios.IsGateName(name):
 		return "", fmt.Errorf("%q is not a gate's name: want letters and digits, such as PodLifecycleSleepAction", name)
 	}
 	return strings.ToUpper(name[:1]) + name[1:], nil
 }
 
-func mendedNote(written string) string {
+func capitalNote(written string) string {
 	return fmt.Sprintf("Given as %q, but gates start with a capital. Check the other letters with `gatematrix gates`.", written)
 }
 

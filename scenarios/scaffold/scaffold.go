@@ -42,7 +42,7 @@ func FromGate(name string) ([]byte, error) {
 		AxisNotes: []string{"Add each component that reads the gate: controllerManager, scheduler, kubelet."},
 	}
 	if gate != strings.TrimSpace(name) {
-		d.GateNotes = []string{mendedNote(name)}
+		d.GateNotes = []string{capitalNote(name)}
 	}
 	return d.render()
 }

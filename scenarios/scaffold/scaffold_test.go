@@ -102,7 +102,7 @@ func TestFromKEPNamesTheCause(t *testing.T) {
 		"":                      "kep.yaml:1:1: not a kep.yaml: want keys",
 		"just some prose":       "kep.yaml:1:1: not a kep.yaml: want keys",
 		"title: [":              "kep.yaml:1:",
-		"title: a\ntitle: b":    "kep.yaml:2:1: the key \"title\" is repeated",
+		"title: a\ntitle: b":    "kep.yaml:2:1: key \"title\" is repeated",
 		"a: b\ntitle: \xff":     "kep.yaml:2:",
 		"title: [a]":            "kep.yaml:1:8: not a kep.yaml: want a single value",
 		"title: Process":        "kep.yaml: the KEP lists no feature-gates",
