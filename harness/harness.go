@@ -33,7 +33,8 @@ type UsageError = plan.UsageError
 
 // Mode is what a mode such as probe adds to a run. All of it is optional.
 type Mode struct {
-	// Finished gets each case that has its verdict, with its records, one at a time.
+	// Finished gets each case that has its verdict, with its records, one at a time. It may change the case's
+	// Result, which Progress and FailFast see afterwards. The run waits for it, so it must not block.
 	Finished func(*judge.Case)
 	// Amend may change the report before it is summed up and written.
 	Amend func(*report.Report)

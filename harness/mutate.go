@@ -40,6 +40,7 @@ type notice struct {
 type round struct {
 	jobs []*plan.Job
 	see  map[*plan.Job]func(*judge.Case) (enough bool)
+	run  *schedule.Run
 }
 
 func (r *round) add(j *plan.Job, see func(*judge.Case) bool) {
@@ -71,7 +72,7 @@ func Mutate(ctx context.Context, all []*scenarios.Scenario, options Options) ([]
 		r := &round{see: map[*plan.Job]func(*judge.Case) bool{}}
 		for i := range mutations {
 			if m := &mutations[i]; m.skipped == "" && keep != nil {
-				m.invert(r, keep, options.Progress)
+				m.invert(r, keep)
 			} else if m.skipped == "" {
 				m.control(r)
 			}
@@ -81,7 +82,9 @@ func Mutate(ctx context.Context, all []*scenarios.Scenario, options Options) ([]
 		if keep != nil {
 			o.Unconfirmed, o.Progress = true, withoutVerdicts(o.Progress)
 		}
-		if err := errors.Join(schedule.Execute(ctx, p.planned.With(r.jobs), o).Close(), ctx.Err()); err != nil {
+		r.run = schedule.New(ctx, p.planned.With(r.jobs), o)
+		r.run.Wait()
+		if err := errors.Join(r.run.Close(), ctx.Err()); err != nil {
 			return nil, err
 		}
 	}
@@ -120,13 +123,13 @@ func (m *Mutation) satisfied(axis matrix.Component) bool {
 	return noticed && len(m.checks) == len(m.job.Scenario.Checks)
 }
 
-func (m *Mutation) invert(r *round, keep func(matrix.Case) bool, progress func(Event)) {
+func (m *Mutation) invert(r *round, keep func(matrix.Case) bool) {
 	for _, a := range m.job.Scenario.Axes {
 		if axis := a.Component; !m.satisfied(axis) {
 			r.add(m.job.Only(keep).Swapped(axis), func(c *judge.Case) bool {
-				if !c.Stopped && m.see(axis, c.Result) && progress != nil {
-					progress(Event{Scenario: m.job.Scenario.Name, Release: m.job.Release, Activity: fmt.Sprintf("%s noticed that %s is inverted", c.ID, axis)})
-					progress(Event{})
+				if !c.Stopped && m.see(axis, c.Result) {
+					r.run.Send(Event{Scenario: m.job.Scenario.Name, Release: m.job.Release, Activity: fmt.Sprintf("%s noticed that %s is inverted", c.ID, axis)})
+					r.run.Send(Event{})
 				}
 				return m.satisfied(axis)
 			})

@@ -31,10 +31,10 @@ func TestTheInputIsBlamedOnlyIfEveryAPIServerRefusesIt(t *testing.T) {
 func TestTheProgressShowsNoPassForACaseWithABlocker(t *testing.T) {
 	r := load(t, plainPod).newRecorder()
 	var shown []report.Verdict
-	progress := heldProgress{show: func(e harness.Event) { shown = append(shown, e.Case.Verdict) }}
+	progress := blockerProgress{show: func(e harness.Event) { shown = append(shown, e.Case.Verdict) }}
 	c := report.Case{Verdict: report.Pass, Phases: make([]report.Phase, 1)}
+	progress.add("", c.ID, r.blockers([]*sighting{refusedIn(r, "1.33.4", false, false)}))
 	progress.update(harness.Event{Case: &c})
-	progress.release(r.blockers([]*sighting{refusedIn(r, "1.33.4", false, false)}))
 	assert.Equal(t, []report.Verdict{report.Fail}, shown)
 	assert.Empty(t, c.Phases[0].Results, "the engine's own copy is left alone")
 }

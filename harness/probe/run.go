@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"slices"
+	"sync"
 
 	"github.com/gatematrix/gatematrix/clusters"
 	"github.com/gatematrix/gatematrix/harness"
@@ -20,7 +21,7 @@ type Plan struct {
 	plan     *harness.Plan
 	cases    []matrix.Case
 	recorder *Recorder
-	progress *heldProgress
+	progress *blockerProgress
 }
 
 // ErrSharded is Prepare's answer to options with several shards.
@@ -31,7 +32,7 @@ func (p *Probe) Prepare(ctx context.Context, options harness.Options) (*Plan, er
 	if options.ShardCount > 1 {
 		return nil, ErrSharded
 	}
-	progress := &heldProgress{show: options.Progress}
+	progress := &blockerProgress{show: options.Progress}
 	if options.Progress != nil {
 		options.Progress = progress.update
 	}
@@ -83,7 +84,7 @@ func (p *Plan) Describe(w io.Writer) {
 // Run is harness.Plan.Run, with the answer in each scenario's Probe.
 func (p *Plan) Run(ctx context.Context) (*report.Report, error) {
 	return p.plan.RunMode(ctx, harness.Mode{
-		Finished: func(c *judge.Case) { p.progress.release(p.recorder.blockers(p.recorder.read(c))) },
+		Finished: func(c *judge.Case) { p.progress.add(c.Job.Release, c.ID, p.recorder.blockers(p.recorder.read(c))) },
 		Amend: func(r *report.Report) {
 			for i := range r.Scenarios {
 				p.recorder.answer(&r.Scenarios[i], p.cases)
@@ -122,30 +123,27 @@ func (r *Recorder) read(c *judge.Case) (own []*sighting) {
 	return own
 }
 
-// heldProgress delays the event of a finished case until its records have been read,
-// so that a case with a blocker is never shown as a pass. The engine sends the two in that order.
-type heldProgress struct {
+// blockerProgress adds a finished case's blockers to its event, so that it is never shown as a pass.
+type blockerProgress struct {
 	show func(harness.Event)
-	held *harness.Event
+	// blockers holds a []blocker for each release and case id.
+	blockers sync.Map
 }
 
-func (h *heldProgress) update(e harness.Event) {
-	if h.release(nil); e.Case == nil {
-		h.show(e)
-	} else {
-		h.held = &e
-	}
+func (h *blockerProgress) add(release, caseID string, blockers []blocker) {
+	h.blockers.Store([2]string{release, caseID}, blockers)
 }
 
-func (h *heldProgress) release(blockers []blocker) {
-	if h.held == nil {
-		return
+func (h *blockerProgress) update(e harness.Event) {
+	if e.Case != nil {
+		c := *e.Case
+		c.Phases = slices.Clone(c.Phases)
+		stored, _ := h.blockers.Load([2]string{e.Release, c.ID})
+		blockers, _ := stored.([]blocker)
+		for _, b := range blockers {
+			b.addTo(&c, report.Fail)
+		}
+		e.Case = &c
 	}
-	event, c := *h.held, *h.held.Case
-	c.Phases = slices.Clone(c.Phases)
-	for _, b := range blockers {
-		b.addTo(&c, report.Fail)
-	}
-	h.held, event.Case = nil, &c
-	h.show(event)
+	h.show(e)
 }

@@ -89,13 +89,16 @@ func (r *Run) finishResult(j *job, c *report.Case) {
 
 func (r *Run) publish(j *job, cluster int, c attempt) {
 	r.finishResult(j, &c.Result)
+	if r.Finished != nil {
+		if r.Finished(c.Case) {
+			j.stop()
+		}
+		r.finishResult(j, &c.Result) // for what Finished has added
+	}
 	j.finished[c.ID] = c
 	r.done++
 	r.emit(j, Event{Cluster: cluster, Case: &c.Result})
 	r.events.send(func() {
-		if r.Finished != nil && r.Finished(c.Case) {
-			j.stop()
-		}
 		if r.Records != "" {
 			if err := archive.Write(r.Records, c.Save(), &r.Shared.Secrets); err != nil {
 				r.locked(func() { r.errs = append(r.errs, fmt.Errorf("saving the records: %w", err)) })

@@ -22,7 +22,7 @@ import (
 // maxBootFailures in a row end a job: its other cases would only wait for the same error.
 const maxBootFailures = 3
 
-// Options says how to run a plan. The functions are optional, are called one at a time, and hold up no cluster.
+// Options says how to run a plan. The functions are optional.
 type Options struct {
 	Shared *walk.Shared
 	// FailFast ends the run at the first confirmed failure.
@@ -36,10 +36,12 @@ type Options struct {
 	// Folders counts each scenario's log folders so far. Runs that share an output folder share it.
 	Folders map[string]int
 
+	// Progress is called for one event at a time, and holds up no cluster.
 	Progress func(Event)
 	// Again returns the command that runs a case alone.
 	Again func(j *plan.Job, caseID string) string
-	// Finished gets each case that has its verdict. If it returns true, the rest of that job is dropped.
+	// Finished gets each case that has its verdict, before Progress and FailFast do, and may change its Result.
+	// It runs under the run's lock. If it returns true, the rest of that job is dropped.
 	Finished func(*judge.Case) (enough bool)
 }
 
@@ -64,8 +66,10 @@ type Run struct {
 	Options
 	plan   *plan.Plan
 	events feed
-	// halt ends every job.
-	halt context.CancelFunc
+	// ctx is the parent of each job's, and halt ends it. interrupted says that the caller's context has ended.
+	ctx         context.Context //nolint:containedctx // jobs are added while the run goes on
+	halt        context.CancelFunc
+	interrupted func() bool
 
 	mu      sync.Mutex
 	wake    *sync.Cond
@@ -113,18 +117,22 @@ type task struct {
 
 // Execute runs a plan until it is done or ctx ends. The caller must Close the run.
 func Execute(ctx context.Context, p *plan.Plan, options Options) *Run {
+	r := New(ctx, p, options)
+	r.Wait()
+	return r
+}
+
+// New queues a plan's walks, the longest first. Nothing runs before Wait.
+func New(ctx context.Context, p *plan.Plan, options Options) *Run {
 	r := &Run{Options: options, plan: p}
 	if r.Folders == nil {
 		r.Folders = map[string]int{}
 	}
 	r.wake = sync.NewCond(&r.mu)
-	running, halt := context.WithCancel(ctx)
-	r.halt = halt
-	defer halt()
+	r.interrupted = func() bool { return ctx.Err() != nil }
+	r.ctx, r.halt = context.WithCancel(ctx)
 	for _, planned := range p.Jobs {
-		j := &job{Job: planned, finished: map[string]attempt{}, announced: map[string]bool{}}
-		j.ctx, j.stop = context.WithCancel(running)
-		j.leftovers.Gates = planned.Scenario.Gates
+		j := r.newJob(planned)
 		r.jobs = append(r.jobs, j)
 		for _, w := range planned.Walks {
 			r.queue = append(r.queue, task{job: j, walk: w})
@@ -132,14 +140,26 @@ func Execute(ctx context.Context, p *plan.Plan, options Options) *Run {
 		}
 	}
 	slices.SortStableFunc(r.queue, func(a, b task) int { return len(b.walk.Phases) - len(a.walk.Phases) })
+	return r
+}
+
+func (r *Run) newJob(planned *plan.Job) *job {
+	j := &job{Job: planned, finished: map[string]attempt{}, announced: map[string]bool{}}
+	j.ctx, j.stop = context.WithCancel(r.ctx)
+	j.leftovers.Gates = planned.Scenario.Gates
+	return j
+}
+
+// Wait runs what is queued, until all is done or the run's context ends.
+func (r *Run) Wait() {
+	defer r.halt()
 	var workers sync.WaitGroup
-	for range min(p.Options.Parallel, r.total) {
-		workers.Go(func() { r.work(ctx) })
+	for range min(r.plan.Options.Parallel, r.total) {
+		workers.Go(r.work)
 	}
 	workers.Wait()
 	r.locked(r.decideSharedOnlyFailures)
 	r.events.flush()
-	return r
 }
 
 func (r *Run) locked(f func()) {
@@ -149,7 +169,7 @@ func (r *Run) locked(f func()) {
 }
 
 // work takes tasks until none is left and none can come: a walk may queue more.
-func (r *Run) work(ctx context.Context) {
+func (r *Run) work() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for len(r.queue) > 0 || r.working > 0 {
@@ -166,7 +186,7 @@ func (r *Run) work(ctx context.Context) {
 		r.stats.Clusters++
 		number, logs := r.stats.Clusters, r.logFolder(next.job)
 		r.mu.Unlock()
-		r.runWalk(ctx, next, number, logs)
+		r.runWalk(next, number, logs)
 		r.mu.Lock()
 		r.working--
 		r.wake.Broadcast()
@@ -184,7 +204,7 @@ func (r *Run) logFolder(j *job) string {
 }
 
 // runWalk runs one walk, and deals with what it leaves.
-func (r *Run) runWalk(ctx context.Context, t task, number int, logs string) {
+func (r *Run) runWalk(t task, number int, logs string) {
 	j, handled, prefix := t.job, map[string]bool{}, ""
 	if t.doubted != nil {
 		prefix = "confirming a failure alone, "
@@ -204,7 +224,7 @@ func (r *Run) runWalk(ctx context.Context, t task, number int, logs string) {
 		},
 	})
 	started := time.Now()
-	r.removeOrKeep(outcome, ctx.Err() != nil)
+	r.removeOrKeep(outcome, r.interrupted())
 	outcome.Profile.Cleanup += time.Since(started).Round(time.Millisecond).Seconds()
 	r.locked(func() {
 		r.takeOutcome(t, number, outcome, handled)
@@ -247,10 +267,16 @@ func (r *Run) takeOutcome(t task, number int, outcome walk.Outcome, handled map[
 	}
 }
 
-// emit needs the lock.
+// emit sends an event of a job. It needs the lock.
 func (r *Run) emit(j *job, event Event) {
+	event.Scenario, event.File, event.Release = j.Scenario.Name, j.Scenario.Pos.File, j.Release
+	r.Send(event)
+}
+
+// Send gives an event to Progress, with the run's counts. Call it before Wait, or from a Finished function.
+func (r *Run) Send(event Event) {
 	if r.Progress != nil {
-		event.Scenario, event.File, event.Release, event.Done, event.Total = j.Scenario.Name, j.Scenario.Pos.File, j.Release, r.done, r.total
+		event.Done, event.Total = r.done, r.total
 		r.events.send(func() { r.Progress(event) })
 	}
 }

@@ -254,6 +254,15 @@ func TestEndingEarly(t *testing.T) {
 		assert.Equal(t, "skip fail", tr.verdicts())
 		assert.Zero(t, tr.report.Stats.Transitions, "the case ends with the phase that fails")
 	})
+	inBubble(t, "progress and --fail-fast see what a mode adds", func(t *testing.T) {
+		tr := (&trial{Options: Options{FailFast: true, Finished: func(c *judge.Case) bool {
+			c.Add(0, report.Result{Verdict: report.Fail, Message: "added"})
+			c.Conclude()
+			return false
+		}}}).run(t, "exclusive: true\nmatrix: {apiserver: [on, disable]}\n"+creates)
+		assert.Equal(t, "skip fail", tr.verdicts())
+		assert.Equal(t, report.Fail, tr.events[slices.IndexFunc(tr.events, func(e Event) bool { return e.Case != nil })].Case.Verdict)
+	})
 	inBubble(t, "a mode may have seen enough", func(t *testing.T) {
 		tr := (&trial{Options: Options{Finished: func(c *judge.Case) bool { return len(c.Records) == 1 }}}).run(t, "matrix: {apiserver: all, kubelet: all}\n"+creates)
 		assert.Less(t, tr.report.Stats.Transitions, 5)
