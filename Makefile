@@ -69,11 +69,11 @@ matrix-kind: build ## run scenarios on kind, with that image
 
 test-kind: ## run the kind provider's tests
 	@.ci/deps go
-	OLDER=1.32.3 .ci/as-root .ci/kind/with-engine go test -tags kind -count=1 -timeout 20m ./clusters/kind/...
+	OLDER=1.32.3 .ci/as-root .ci/kind/with-engine go test -tags kind -count=1 -timeout 20m ./clusters/internal/kind/...
 
 bench-kind: ## measure the speed, on kind
 	@.ci/deps go
-	.ci/as-root .ci/kind/with-engine go test -tags kind $(BENCH) ./clusters/kind/... ./cmd/gatematrix
+	.ci/as-root .ci/kind/with-engine go test -tags kind $(BENCH) ./clusters/internal/kind/... ./cmd/gatematrix
 
 test-podman: build ## run a case on kind, with a private Podman
 	.ci/as-root .ci/kind/with-podman sh -c 'exec gatematrix run --provider kind --image "$$GATEMATRIX_NODE_IMAGE" kep-3960 --case apiserver=on,kubelet=disable'

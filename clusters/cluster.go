@@ -93,8 +93,6 @@ type Provider interface {
 	// whatever its exit code. The error wraps ErrNoComponent if a node image
 	// lacks the component, which is never so for the Kubelet.
 	Ask(ctx context.Context, release string, component matrix.Component, args ...string) (string, error)
-	// MixesReleases reports whether Settings.Release may differ from Spec.Release.
-	MixesReleases() bool
 	// MaxClusters returns how many clusters may run at once, and names the limit
 	// that decides it. It returns 0 if it knows of no limit.
 	MaxClusters(ctx context.Context) (n int, why string)

@@ -32,7 +32,7 @@ type Options struct {
 	FailFast bool
 	// ShardIndex, from 0, picks one of ShardCount parts. Default: one part.
 	ShardIndex, ShardCount int
-	// DryRun prepares a plan that can only be described. Provider may then be nil, and is asked only for its Name and MixesReleases.
+	// DryRun prepares a plan that can only be described. Provider may then be nil, and is asked only for its Name and MaxClusters.
 	DryRun bool
 	// Version is that of gatematrix, for the report.
 	Version string

@@ -31,8 +31,7 @@ func newProvider(o Options, h host) (clusters.Provider, error) {
 	return &provider{options: o, host: h}, nil
 }
 
-func (p *provider) Name() string        { return "local" }
-func (p *provider) MixesReleases() bool { return true }
+func (p *provider) Name() string { return "local" }
 
 func (p *provider) Prepare(ctx context.Context, release string) (string, error) {
 	if _, ok := p.folders.Load(release); ok {

@@ -2,13 +2,11 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 
 	"github.com/spf13/cobra"
 
-	"github.com/gatematrix/gatematrix/clusters/kind"
-	"github.com/gatematrix/gatematrix/clusters/local"
+	"github.com/gatematrix/gatematrix/clusters/providers"
 )
 
 func (a *app) cleanCommand() *cobra.Command {
@@ -21,26 +19,12 @@ func (a *app) cleanCommand() *cobra.Command {
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE:              action(func(ctx context.Context, _ []string) error { return a.clean(ctx, provider.value) }),
 	}
-	provider.register(command, "provider", "", "whose clusters to remove; auto is local's, and kind's if a container engine answers", "auto", "kind", "local")
+	provider.register(command, "provider", "", "whose clusters to remove; auto is local's, and kind's if a container engine answers", providers.Auto, providers.Kind, providers.Local)
 	return command
 }
 
 func (a *app) clean(ctx context.Context, provider string) error {
-	var removed []string
-	var err error
-	if provider != "kind" {
-		removed, err = local.Clean()
-	}
-	if provider != "local" {
-		if _, noEngine := kind.Detect(ctx); noEngine == nil {
-			more, kindErr := kind.Clean(ctx)
-			removed, err = append(removed, more...), errors.Join(err, kindErr)
-		} else if provider == "kind" || ctx.Err() != nil {
-			return noEngine
-		} else {
-			fmt.Fprintln(a.stdout, "Not looking for kind clusters:", noEngine)
-		}
-	}
+	removed, err := providers.Clean(ctx, provider, a.stdout)
 	for _, name := range removed {
 		fmt.Fprintln(a.stdout, "Removed", printable(name))
 	}

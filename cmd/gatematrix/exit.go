@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/gatematrix/gatematrix/clusters/providers"
 	"github.com/gatematrix/gatematrix/harness"
 )
 
@@ -45,14 +46,13 @@ func action(run func(ctx context.Context, args []string) error) func(*cobra.Comm
 		ctx := command.Context()
 		err := run(ctx, args)
 		var known *exit
-		var misuse *harness.UsageError
 		switch {
 		case err == nil, errors.As(err, &known) && (known.code != exitUsage || ctx.Err() == nil):
 			return err
 		case ctx.Err() != nil:
 			// Whatever was under way fails with the context, in words of its own.
 			return &exit{exitInterrupted, errors.New("interrupted")}
-		case errors.As(err, &misuse):
+		case errors.As(err, new(*harness.UsageError)), errors.As(err, new(*providers.UsageError)):
 			return usage(err)
 		}
 		return &exit{exitError, err}

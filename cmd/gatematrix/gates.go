@@ -52,7 +52,7 @@ the gates whose names contain one, in any letter case.`,
 }
 
 func (a *app) gates(ctx context.Context, where *target, words []string) ([]gateEntry, error) {
-	releases, err := where.releases(ctx)
+	releases, err := where.Releases(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -67,8 +67,8 @@ func (f *caseFlags) options(ctx context.Context, list []*scenarios.Scenario, sub
 		return shellescape.QuoteCommand(slices.Concat([]string{"gatematrix"}, subject(s), f.flagsFor(release), []string{"--case", caseID}))
 	}
 	var err error
-	if o.Releases, err = f.releases(ctx); err == nil {
-		o.ReleaseFor = f.releaseFor(ctx, list)
+	if o.Releases, err = f.Releases(ctx); err == nil {
+		o.ReleaseFor = f.ReleaseFor(ctx, list)
 	}
 	return o, err
 }

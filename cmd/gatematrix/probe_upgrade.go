@@ -17,16 +17,16 @@ func (f *probeFlags) upgrade(ctx context.Context) ([]string, error) {
 		return nil, nil
 	case f.from == "" || f.to == "":
 		return nil, errors.New("an upgrade needs both --from and --to")
-	case len(f.kubernetes) > 0 || f.binDir != "" || f.image != "":
+	case len(f.Kubernetes) > 0 || f.BinDir != "" || f.Image != "":
 		return nil, errors.New("--from and --to say which Kubernetes to run: leave out --kubernetes, --bin-dir and --image")
 	case len(f.components) > 0 && len(f.gates) == 0:
 		return nil, errors.New("--components needs --gate: an upgrade moves every component")
 	}
-	from, err := f.resolve(ctx, f.from)
+	from, err := f.Resolve(ctx, f.from)
 	if err != nil {
 		return nil, fmt.Errorf("--from: %w", err)
 	}
-	to, err := f.resolve(ctx, f.to)
+	to, err := f.Resolve(ctx, f.to)
 	if err != nil {
 		return nil, fmt.Errorf("--to: %w", err)
 	}
@@ -36,7 +36,7 @@ func (f *probeFlags) upgrade(ctx context.Context) ([]string, error) {
 	}
 	path := []string{from}
 	for minor := first.Minor() + 1; minor < last.Minor(); minor++ {
-		between, err := f.resolve(ctx, fmt.Sprintf("%d.%d", first.Major(), minor))
+		between, err := f.Resolve(ctx, fmt.Sprintf("%d.%d", first.Major(), minor))
 		if err != nil {
 			return nil, fmt.Errorf("the way from %s to %s leads through every minor: %w", from, to, err)
 		}

@@ -168,10 +168,8 @@ func conclude(code int, interrupted bool, fault error) error {
 
 func (a *app) describe(ctx context.Context, flags *runFlags, options harness.Options, prepare preparer) error {
 	options.DryRun = true
-	if flags.provider.value == "kind" || flags.image != "" {
-		options.Provider = kindOnPaper{}
-	}
-	own, err := flags.ownVersion(ctx)
+	options.Provider = flags.ForDryRun()
+	own, err := flags.BinDirVersion(ctx)
 	if err != nil {
 		return err
 	}

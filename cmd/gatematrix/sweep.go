@@ -56,7 +56,7 @@ alone. Besides the reports, --out gets scenarios/GATE.yaml, which run runs.`,
 func (a *app) witness(ctx context.Context, where *target, gate string) ([]byte, error) {
 	options := sweep.Options{Gates: []string{gate}}
 	var err error
-	if options.Releases, err = where.releases(ctx); err != nil {
+	if options.Releases, err = where.Releases(ctx); err != nil {
 		return nil, err
 	}
 	if options.Provider, err = where.open(ctx, a.stderr, a.stderr); err != nil {

@@ -1,9 +1,7 @@
 package main
 
 import (
-	"context"
 	"fmt"
-	"io"
 	"runtime"
 	"runtime/debug"
 
@@ -26,14 +24,5 @@ func versionLine() string {
 }
 
 func (a *app) versionCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:               "version",
-		Short:             "Print the version",
-		Args:              arguments(0, 0),
-		ValidArgsFunction: cobra.NoFileCompletions,
-		RunE: action(func(context.Context, []string) error {
-			_, err := io.WriteString(a.stdout, versionLine())
-			return err
-		}),
-	}
+	return a.printCommand("version", "Print the version", func() []byte { return []byte(versionLine()) })
 }

@@ -8,7 +8,8 @@ package harnesstest
 import (
 	"cmp"
 	"context"
-	"fmt"
+	"errors"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -16,10 +17,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/gatematrix/gatematrix/clusters"
-	"github.com/gatematrix/gatematrix/clusters/kind"
 	"github.com/gatematrix/gatematrix/clusters/local"
-	"github.com/gatematrix/gatematrix/clusters/release"
+	"github.com/gatematrix/gatematrix/clusters/providers"
 	"github.com/gatematrix/gatematrix/harness"
 	"github.com/gatematrix/gatematrix/harness/report"
 	"github.com/gatematrix/gatematrix/scenarios"
@@ -32,7 +31,9 @@ const cleanupTime = 30 * time.Second
 type Options struct {
 	// Provider is "kind" or "local". Default: kind if a container engine answers, else local.
 	Provider string
-	// Kubernetes is a release. Default: that of the gatematrix command.
+	// Kubernetes is a release such as "1.34.3", a minor such as "1.34", "newest", or "fitting"
+	// for the newest release in each scenario's range. Default: as for the gatematrix command,
+	// which takes its default release where a scenario allows it, and else "fitting".
 	Kubernetes string
 	// BinDir holds your own build, for the local provider; Image is your own node image, for kind.
 	BinDir, Image string
@@ -61,39 +62,32 @@ func Run(t *testing.T, o Options, paths ...string) {
 	if testing.Short() {
 		t.Skip("-short leaves out tests on real clusters")
 	}
-	provider, err := o.provider(t.Context())
-	if err != nil && os.Getenv("CI") == "" {
+	target := o.target()
+	provider, err := target.Open(t.Context(), t.Output(), io.Discard)
+	if err != nil && os.Getenv("CI") == "" && !errors.As(err, new(*providers.UsageError)) {
 		t.Skip(err)
 	} else if err != nil {
 		t.Fatal(err)
 	}
+	releases, err := target.Releases(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	options := harness.Options{Provider: provider, Releases: releases, ReleaseFor: target.ReleaseFor(t.Context(), all)}
 	for _, s := range all {
-		t.Run(s.Name, func(t *testing.T) { o.runScenario(t, provider, s) })
+		t.Run(s.Name, func(t *testing.T) { o.runScenario(t, options, s) })
 	}
 }
 
-func (o Options) provider(ctx context.Context) (clusters.Provider, error) {
-	name := o.Provider
-	if name == "" && o.BinDir == "" {
-		if _, noEngine := kind.Detect(ctx); noEngine == nil || o.Image != "" {
-			name = "kind"
-		}
+func (o Options) target() *providers.Target {
+	target := &providers.Target{Provider: o.Provider, BinDir: o.BinDir, Image: o.Image}
+	if o.Kubernetes != "" {
+		target.Kubernetes = []string{o.Kubernetes}
 	}
-	switch name {
-	case "kind":
-		return kind.New(kind.Options{Image: o.Image})
-	case "local", "":
-		finder := release.Finder{BinDir: o.BinDir}
-		return local.New(local.Options{Binaries: finder.Find, Program: finder.Program})
-	}
-	return nil, fmt.Errorf("the provider is %q: it must be kind or local", name)
+	return target
 }
 
-func (o Options) runScenario(t *testing.T, provider clusters.Provider, s *scenarios.Scenario) {
-	options := harness.Options{Provider: provider, Releases: []string{o.Kubernetes}}
-	if o.BinDir == "" && o.Image == "" {
-		options.Releases[0] = cmp.Or(o.Kubernetes, release.Default)
-	}
+func (o Options) runScenario(t *testing.T, options harness.Options, s *scenarios.Scenario) {
 	options.Out = filepath.Join(cmp.Or(o.Out, os.Getenv("ARTIFACTS"), t.TempDir()), s.Name)
 	run := sync.OnceValues(func() (*report.Report, error) {
 		ctx := t.Context()
@@ -110,7 +104,7 @@ func (o Options) runScenario(t *testing.T, provider clusters.Provider, s *scenar
 	})
 	for _, c := range s.Cases {
 		t.Run(c.ID, func(t *testing.T) {
-			// Parallel pauses here until every selected case has signed up, so that they share one plan.
+			// Parallel pauses here until every selected case has added itself, so that they share one plan.
 			options.Cases = append(options.Cases, c.Sequences)
 			t.Parallel()
 			result, err := run()

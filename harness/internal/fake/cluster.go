@@ -39,7 +39,6 @@ type Provider struct {
 }
 
 func (*Provider) Name() string                                              { return "fake" }
-func (*Provider) MixesReleases() bool                                       { return false }
 func (*Provider) MaxClusters(context.Context) (int, string)                 { return 0, "" }
 func (*Provider) Prepare(_ context.Context, release string) (string, error) { return release, nil }
 

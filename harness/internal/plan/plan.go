@@ -156,9 +156,6 @@ func (p *Plan) addJob(s *scenarios.Scenario, release, asked string) error {
 	if release != "" && !s.Kubernetes.Contains(release) {
 		j.skipAll(fmt.Sprintf("it is for Kubernetes %s, and this is %s", s.Kubernetes, release))
 	}
-	if provider := p.Options.Provider; provider != nil && !provider.MixesReleases() {
-		j.skip(fmt.Sprintf("its sequences name releases, and the %s provider runs one release at a time: use --provider local", provider.Name()), matrix.Case.NamesRelease)
-	}
 	for _, c := range j.Runnable() {
 		if _, err := j.Releases(c); err != nil && release != "" {
 			return Usagef("%v", err)

@@ -37,7 +37,6 @@ type answering func(args string) string
 
 func (answering) Name() string                                              { return "test" }
 func (answering) MaxClusters(context.Context) (int, string)                 { return 0, "" }
-func (answering) MixesReleases() bool                                       { return false }
 func (answering) Prepare(_ context.Context, release string) (string, error) { return release, nil }
 func (answering) Create(context.Context, clusters.Spec) (clusters.Cluster, error) {
 	return nil, errors.New("no room")
@@ -85,7 +84,6 @@ func TestWhatCannotRunIsAUsageError(t *testing.T) {
 		"the kubelet has no --emulated-version": {Options{Provider: locked}, twoAxes},
 		"no version that it can emulate":        {Options{Provider: locked}, "matrix: {apiserver: all}"},
 		"it is for Kubernetes <1.30":            {Options{}, twoAxes + `kubernetes: "<1.30"`},
-		"runs one release at a time":            {Options{}, "sequences: {up: [on@1.33.4, on@1.34.3]}\nmatrix: {apiserver: [up]}"},
 		"--shard-index 2 is out of range":       {Options{ShardIndex: 2, ShardCount: 2}, twoAxes},
 	} {
 		_, err := prepare(t, c.options, scenario(t, c.more))

@@ -58,8 +58,6 @@ func New(o Options) (clusters.Provider, error) {
 
 func (*provider) Name() string { return "kind" }
 
-func (*provider) MixesReleases() bool { return true }
-
 func (p *provider) Prepare(ctx context.Context, wanted string) (string, error) {
 	image, err := p.imageOf(ctx, wanted)
 	if err != nil {

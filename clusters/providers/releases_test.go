@@ -1,4 +1,4 @@
-package main
+package providers
 
 import (
 	"errors"
@@ -10,12 +10,12 @@ import (
 	"github.com/gatematrix/gatematrix/scenarios"
 )
 
-func offering(kubernetes ...string) *target {
-	return &target{kubernetes: kubernetes, offer: &offer{releases: []string{"1.37.2", "1.34.10", "1.34.3", "1.33.9", "1.33.4", "1.23.6"}}}
+func offering(kubernetes ...string) *Target {
+	return &Target{Kubernetes: kubernetes, available: &available{releases: []string{"1.37.2", "1.34.10", "1.34.3", "1.33.9", "1.33.4", "1.23.6"}}}
 }
 
 func TestTheFormsOfARelease(t *testing.T) {
-	got, err := offering("v1.34", " Newest", "1.37", "1.30.3").releases(t.Context())
+	got, err := offering("v1.34", " Newest", "1.37", "1.30.3").Releases(t.Context())
 	require.NoError(t, err)
 	assert.Equal(t, []string{"1.34.10", "1.37.2", "1.30.3"}, got)
 
@@ -24,18 +24,16 @@ func TestTheFormsOfARelease(t *testing.T) {
 		"a minor such as 1.34":                              {"latest"},
 		"stands alone":                                      {"fitting", "1.34"},
 	} {
-		_, err := offering(flags...).releases(t.Context())
+		_, err := offering(flags...).Releases(t.Context())
 		assert.ErrorContains(t, err, want)
-		marked, ok := errors.AsType[*exit](err)
-		require.True(t, ok, want)
-		assert.Equal(t, exitUsage, marked.code)
+		assert.ErrorAs(t, err, new(*UsageError), want)
 	}
 
 	offline := offering("1.36")
-	offline.offer.gaps = errors.New("no route")
-	_, err = offline.releases(t.Context())
+	offline.available.unanswered = errors.New("no route")
+	_, err = offline.Releases(t.Context())
 	assert.ErrorContains(t, err, "no route")
-	assert.NotErrorAs(t, err, new(*exit), "the release may well exist")
+	assert.NotErrorAs(t, err, new(*UsageError), "the release may well exist")
 }
 
 func TestEachScenarioGetsAReleaseInItsRange(t *testing.T) {
@@ -50,11 +48,11 @@ func TestEachScenarioGetsAReleaseInItsRange(t *testing.T) {
 			`matrix: {apiserver: all}, objects: {o: {apiVersion: v1, kind: ConfigMap}}, checks: [{name: c, setup: [{create: o}]}]}`))
 		require.NoError(t, err)
 		s, byDefault := list[0], ""
-		if choose := offering().releaseFor(t.Context(), list); choose != nil {
+		if choose := offering().ReleaseFor(t.Context(), list); choose != nil {
 			byDefault = choose(s)
 		}
 		assert.Equal(t, test.byDefault, byDefault, test.releases)
-		assert.Equal(t, test.fitting, offering("fitting").releaseFor(t.Context(), list)(s), test.releases)
-		assert.Nil(t, offering("1.34").releaseFor(t.Context(), list))
+		assert.Equal(t, test.fitting, offering("fitting").ReleaseFor(t.Context(), list)(s), test.releases)
+		assert.Nil(t, offering("1.34").ReleaseFor(t.Context(), list))
 	}
 }
