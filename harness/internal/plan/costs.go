@@ -55,8 +55,10 @@ func (c costs) defaultParallel(ctx context.Context, provider clusters.Provider) 
 			parallel = int(min(uint64(parallel), bytes/c.memory))
 		}
 	}
-	if most, why := provider.MaxClusters(ctx); most > 0 && most < parallel {
-		return most, why
+	if provider != nil { // A dry run needs none.
+		if most, why := provider.MaxClusters(ctx); most > 0 && most < parallel {
+			return most, why
+		}
 	}
 	return max(parallel, 1), ""
 }
