@@ -8,7 +8,6 @@ import (
 	"al.essio.dev/pkg/shellescape"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/gatematrix/gatematrix/harness/internal/fields"
 	"github.com/gatematrix/gatematrix/harness/internal/kube"
@@ -19,30 +18,30 @@ import (
 // noCommand is a comment to a shell, so that pasting it does no harm.
 const noCommand = "# no patch clears it: the API server keeps it for as long as the object exists"
 
-type trial struct {
+type clearAttempt struct {
 	kind, path string
 	serverOn   bool
 }
 
-func (s Suspect) trial(path fields.Path) trial {
-	return trial{s.object.GetKind(), generic(path), s.serverOn}
+func (s Candidate) clearAttempt(path fields.Path) clearAttempt {
+	return clearAttempt{s.object.GetKind(), withoutItemNames(path), s.serverOn}
 }
 
-// Try sends, as dry runs, the patches that would clear a suspect's possible
+// Try sends, as dry runs, the patches that would clear a candidate's possible
 // leftovers: some fields cannot be cleared. Each field is tried once for a kind.
-func (l *Leftovers) Try(ctx context.Context, client *kube.Client, s Suspect) {
+func (l *Leftovers) Try(ctx context.Context, client *kube.Client, s Candidate) {
 	statusFields(s.object, func(path fields.Path, _ any) bool {
 		l.mu.Lock()
-		_, tried := l.stuck[s.trial(path)]
+		_, tried := l.stuck[s.clearAttempt(path)]
 		possible := slices.ContainsFunc(s.axes, func(axis matrix.Component) bool {
-			return !l.untainted[field{axis, s.object.GetKind(), generic(path)}]
+			return !l.seenWhileOff[field{axis, s.object.GetKind(), withoutItemNames(path)}]
 		})
 		l.mu.Unlock()
 		if tried || !possible {
 			return true
 		}
-		patchType, patch := clearing(s.object, path)
-		after, err := client.At(s.object.Ref).Patch(ctx, s.object.Ref.Name, patchTypes[patchType], []byte(patch),
+		patchType, patch := clearingPatch(s.object, path)
+		after, err := client.At(s.object.Ref).Patch(ctx, s.object.Ref.Name, kube.PatchTypes[patchType], []byte(patch),
 			metav1.PatchOptions{DryRun: []string{metav1.DryRunAll}}, "status")
 		stuck := apierrors.IsInvalid(err)
 		if err == nil {
@@ -54,13 +53,11 @@ func (l *Leftovers) Try(ctx context.Context, client *kube.Client, s Suspect) {
 		if err == nil || stuck {
 			l.mu.Lock()
 			defer l.mu.Unlock()
-			l.stuck[s.trial(path)] = stuck
+			l.stuck[s.clearAttempt(path)] = stuck
 		}
 		return true
 	})
 }
-
-var patchTypes = map[string]types.PatchType{"merge": types.MergePatchType, "strategic": types.StrategicMergePatchType, "json": types.JSONPatchType}
 
 // operation is one of a JSON patch.
 type operation struct {
@@ -69,9 +66,9 @@ type operation struct {
 	Value string `json:"value,omitempty"`
 }
 
-// clearing addresses a condition by its type where the server can, so that the
+// clearingPatch addresses a condition by its type where the server can, so that the
 // patch still works after another has been cleared.
-func clearing(object record.Object, path fields.Path) (patchType, patch string) {
+func clearingPatch(object record.Object, path fields.Path) (patchType, patch string) {
 	inStatus := func(key string, value any) string {
 		return fields.JSON(map[string]map[string]any{"status": {key: value}})
 	}
@@ -101,6 +98,6 @@ func command(object record.Object, path fields.Path) string {
 	if object.Ref.Namespace != "" {
 		words = append(words, "-n", object.Ref.Namespace)
 	}
-	patchType, patch := clearing(object, path)
+	patchType, patch := clearingPatch(object, path)
 	return shellescape.QuoteCommand(append(words, "--subresource=status", "--type="+patchType, "-p", patch))
 }

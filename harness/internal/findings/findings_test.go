@@ -32,11 +32,11 @@ var (
 )
 
 // disabled shows an object as it was with the gate on, and as it is with the gate off.
-func disabled(t *testing.T, l *Leftovers, before, after record.Object) Suspect {
+func disabled(t *testing.T, l *Leftovers, before, after record.Object) Candidate {
 	t.Helper()
-	suspect, suspected := l.See(&record.Phase{Check: "c", Previous: &record.Phase{Objects: record.Snapshot{before}}}, after, Life{off, on})
+	candidate, suspected := l.See(&record.Phase{Check: "c", Previous: &record.Phase{Objects: record.Snapshot{before}}}, after, GateHistory{off, on})
 	require.True(t, suspected)
-	return suspect
+	return candidate
 }
 
 func paths(leftovers []report.Leftover) (all []string) {
@@ -49,18 +49,18 @@ func paths(leftovers []report.Leftover) (all []string) {
 func TestLeftoversNeedEvidence(t *testing.T) {
 	stale := pod(t, `{phase: Running, podIP: a, conditions: [{type: Ready}, {type: SandboxIsReady, status: "True"}], containerStatuses: [{name: c, signal: x}]}`)
 	l := &Leftovers{Gates: []string{"Unrelated"}}
-	_, suspected := l.See(first, stale, Life{on, on})
+	_, suspected := l.See(first, stale, GateHistory{on, on})
 	assert.False(t, suspected, "the gate is still on")
-	suspect := disabled(t, l, stale, stale)
+	candidate := disabled(t, l, stale, stale)
 
-	l.See(first, pod(t, `{phase: Pending}`), Life{off, off})
-	assert.Empty(t, l.Of(suspect), "a pending pod lacks fields for other reasons")
+	l.See(first, pod(t, `{phase: Pending}`), GateHistory{off, off})
+	assert.Empty(t, l.Of(candidate), "a pending pod lacks fields for other reasons")
 	l.Gates = []string{"SandboxIsReadyCondition"}
-	assert.Len(t, l.Of(suspect), 1, "but the gate's name gives one away")
+	assert.Len(t, l.Of(candidate), 1, "but the gate's name gives one away")
 
-	l.See(first, pod(t, `{phase: Running, podIP: b, conditions: [{type: Ready}], containerStatuses: [{name: d}]}`), Life{off, off})
+	l.See(first, pod(t, `{phase: Running, podIP: b, conditions: [{type: Ready}], containerStatuses: [{name: d}]}`), GateHistory{off, off})
 	var commands []string
-	for _, leftover := range l.Of(suspect) {
+	for _, leftover := range l.Of(candidate) {
 		commands = append(commands, leftover.Command)
 	}
 	assert.Equal(t, []string{
@@ -71,9 +71,9 @@ func TestLeftoversNeedEvidence(t *testing.T) {
 
 func TestALeftoverIsOnlyWhatTheGateWrote(t *testing.T) {
 	l := &Leftovers{}
-	l.See(first, pod(t, `{phase: Running, gated: 1, byChance: 1}`), Life{on, on})
-	l.See(first, pod(t, `{phase: Running, gated: 1}`), Life{on, on})
-	l.See(first, pod(t, `{phase: Running}`), Life{off, off})
+	l.See(first, pod(t, `{phase: Running, gated: 1, byChance: 1}`), GateHistory{on, on})
+	l.See(first, pod(t, `{phase: Running, gated: 1}`), GateHistory{on, on})
+	l.See(first, pod(t, `{phase: Running}`), GateHistory{off, off})
 
 	other := pod(t, `{phase: Running, gated: 1, byChance: 1, ofItsOwnManifest: 1}`)
 	other.Root = &record.Root{Name: "other"}
@@ -95,7 +95,7 @@ func TestStatusWritesCountDeletedObjectsToo(t *testing.T) {
 
 func TestAStatusThatNoControllerHasWrittenShowsNothing(t *testing.T) {
 	l, written := &Leftovers{}, pod(t, `{replicas: 0, currentRevision: a}`)
-	l.See(first, written, Life{on, on})
-	l.See(first, pod(t, `{replicas: 0}`), Life{off, off})
+	l.See(first, written, GateHistory{on, on})
+	l.See(first, pod(t, `{replicas: 0}`), GateHistory{off, off})
 	assert.Empty(t, l.Of(disabled(t, l, written, written)))
 }

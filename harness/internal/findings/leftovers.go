@@ -23,12 +23,12 @@ type Leftovers struct {
 	Gates []string
 
 	mu sync.Mutex
-	// untainted holds the fields that were seen with an axis off throughout.
-	untainted map[field]bool
-	// compared holds, for each likeness, what its objects were seen with.
+	// seenWhileOff holds the fields that were seen with an axis off throughout.
+	seenWhileOff map[field]bool
+	// compared holds, for each comparisonKey, what its objects were seen with.
 	compared map[string]*comparison
 	// stuck holds, for the fields that Try has tried to clear, whether the API server put them back.
-	stuck map[trial]bool
+	stuck map[clearAttempt]bool
 }
 
 // field is a status field of a kind, under one axis.
@@ -46,11 +46,11 @@ type comparison struct {
 	off map[matrix.Component]bool
 }
 
-// Life says which axes are on now, and which have been on while an object has existed.
-type Life struct{ Now, Ever map[matrix.Component]bool }
+// GateHistory says which axes are on now, and which have been on while an object has existed.
+type GateHistory struct{ Now, Ever map[matrix.Component]bool }
 
-// Suspect is an object that has lived under a gate which is now off.
-type Suspect struct {
+// Candidate is an object that has lived under a gate which is now off.
+type Candidate struct {
 	check  string
 	object record.Object
 	// inherited holds the status fields that it also had in the phase before.
@@ -62,28 +62,28 @@ type Suspect struct {
 }
 
 // See takes in an object at the end of a phase. It returns the object if it may have leftovers.
-func (l *Leftovers) See(p *record.Phase, object record.Object, life Life) (Suspect, bool) {
+func (l *Leftovers) See(p *record.Phase, object record.Object, gates GateHistory) (Candidate, bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.untainted == nil {
-		l.untainted, l.compared, l.stuck = map[field]bool{}, map[string]*comparison{}, map[trial]bool{}
+	if l.seenWhileOff == nil {
+		l.seenWhileOff, l.compared, l.stuck = map[field]bool{}, map[string]*comparison{}, map[clearAttempt]bool{}
 	}
-	has, like := fieldsOf(object), likeness(p, object)
+	has, like := fieldsOf(object), comparisonKey(p, object)
 	if l.compared[like] == nil {
 		l.compared[like] = &comparison{kind: object.GetKind(), off: map[matrix.Component]bool{}}
 	}
 	alike, allOn := l.compared[like], true
-	suspect := Suspect{check: p.Check, object: object, allOff: true, serverOn: life.Now[matrix.APIServer]}
-	for axis, on := range life.Now {
+	candidate := Candidate{check: p.Check, object: object, allOff: true, serverOn: gates.Now[matrix.APIServer]}
+	for axis, on := range gates.Now {
 		switch allOn = allOn && on; {
 		case on:
-			suspect.allOff = false
-		case life.Ever[axis]:
-			suspect.axes = append(suspect.axes, axis)
+			candidate.allOff = false
+		case gates.Ever[axis]:
+			candidate.axes = append(candidate.axes, axis)
 		default:
 			alike.off[axis] = true
 			for path := range has {
-				l.untainted[field{axis, object.GetKind(), path}] = true
+				l.seenWhileOff[field{axis, object.GetKind(), path}] = true
 			}
 		}
 	}
@@ -93,34 +93,34 @@ func (l *Leftovers) See(p *record.Phase, object record.Object, life Life) (Suspe
 		maps.DeleteFunc(alike.always, func(path string, _ bool) bool { return !has[path] })
 	}
 	if before, ok := p.Before().Find(object.GetUID()); ok {
-		suspect.inherited = fieldsOf(before)
+		candidate.inherited = fieldsOf(before)
 	}
-	return suspect, len(suspect.axes) > 0 && len(suspect.inherited) > 0
+	return candidate, len(candidate.axes) > 0 && len(candidate.inherited) > 0
 }
 
 func fieldsOf(object record.Object) map[string]bool {
 	has := map[string]bool{}
 	statusFields(object, func(path fields.Path, _ any) bool {
-		has[generic(path)] = true
+		has[withoutItemNames(path)] = true
 		return true
 	})
 	return has
 }
 
-// Of lists a suspect's leftovers. Call it when all cases have been seen.
-func (l *Leftovers) Of(s Suspect) []report.Leftover {
+// Of lists a candidate's leftovers. Call it when all cases have been seen.
+func (l *Leftovers) Of(s Candidate) []report.Leftover {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	var found []report.Leftover
 	statusFields(s.object, func(path fields.Path, value any) bool {
-		if !s.inherited[generic(path)] || !slices.ContainsFunc(s.axes, func(axis matrix.Component) bool { return l.fromGate(s, axis, path) }) {
+		if !s.inherited[withoutItemNames(path)] || !slices.ContainsFunc(s.axes, func(axis matrix.Component) bool { return l.fromGate(s, axis, path) }) {
 			return true
 		}
 		if content, ok := value.(map[string]any); ok {
 			value = fields.Quiet(content)
 		}
 		leftover := report.Leftover{Check: s.check, Object: s.object.String(), Path: path.String(), Value: fields.Brief(value), Command: command(s.object, path)}
-		if leftover.Stuck = l.stuck[s.trial(path)]; leftover.Stuck {
+		if leftover.Stuck = l.stuck[s.clearAttempt(path)]; leftover.Stuck {
 			leftover.Command = noCommand
 		}
 		found = append(found, leftover)
@@ -129,13 +129,13 @@ func (l *Leftovers) Of(s Suspect) []report.Leftover {
 	return found
 }
 
-func (l *Leftovers) fromGate(s Suspect, axis matrix.Component, path fields.Path) bool {
+func (l *Leftovers) fromGate(s Candidate, axis matrix.Component, path fields.Path) bool {
 	kind := s.object.GetKind()
-	if l.untainted[field{axis, kind, generic(path)}] {
+	if l.seenWhileOff[field{axis, kind, withoutItemNames(path)}] {
 		return false
 	}
 	for _, alike := range l.compared {
-		if alike.kind == kind && alike.off[axis] && alike.always[generic(path)] {
+		if alike.kind == kind && alike.off[axis] && alike.always[withoutItemNames(path)] {
 			return true
 		}
 	}
@@ -146,22 +146,22 @@ func (l *Leftovers) fromGate(s Suspect, axis matrix.Component, path fields.Path)
 		slices.ContainsFunc(l.Gates, func(gate string) bool { return strings.Contains(strings.ToLower(gate), name) })
 }
 
-// likeness is equal for objects that should have the same status fields, the gate aside:
+// comparisonKey is equal for objects that should have the same status fields, the gate aside:
 // they come from the same manifest, have been through the same steps, and have got as far.
-func likeness(p *record.Phase, o record.Object) string {
-	var story []string
+func comparisonKey(p *record.Phase, o record.Object) string {
+	var history []string
 	for phase := p; phase != nil; phase = phase.Previous {
 		for _, a := range phase.Actions {
 			if slices.Contains(o.Lineage, a.UID) && !a.ReadOnly {
-				story = append(story, string(a.Verb))
+				history = append(history, string(a.Verb))
 			}
 		}
 	}
 	// Counts of zero are left out of a status, and so are the details of a state that an object is not in.
 	for _, count := range []string{"replicas", "readyReplicas", "availableReplicas", "unavailableReplicas", "numberReady", "numberUnavailable", "active", "succeeded", "failed"} {
-		story = append(story, fmt.Sprint(o.Number("status", count) > 0))
+		history = append(history, fmt.Sprint(o.Number("status", count) > 0))
 	}
-	return fmt.Sprint(p.Check, o.Root.Name, o.GetKind(), o.Text("status", "phase"), o.Ready(), o.Leaving(), o.Field("status", "lastScheduleTime") != nil, hasStatus(o), story)
+	return fmt.Sprint(p.Check, o.Root.Name, o.GetKind(), o.Text("status", "phase"), o.Ready(), o.Leaving(), o.Field("status", "lastScheduleTime") != nil, hasStatus(o), history)
 }
 
 // hasStatus is false for the zeros and empty values that an object has until a controller takes it up.
@@ -172,8 +172,8 @@ func hasStatus(o record.Object) bool {
 	})
 }
 
-// generic is a path without the names of containers, which differ from pod to pod.
-func generic(path fields.Path) string {
+// withoutItemNames returns a path without the names of containers, which differ from pod to pod.
+func withoutItemNames(path fields.Path) string {
 	path = slices.Clone(path)
 	for i, s := range path {
 		if s.Field == "" && s.Key != "type" {

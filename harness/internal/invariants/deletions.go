@@ -134,7 +134,7 @@ func (v *view) specEnds(uid types.UID, o record.Object) bool {
 	case is(owner, "Service"):
 		return is(o, "EndpointSlice") // work-finishes wants the Service to have another
 	}
-	return v.scaledDown(owner) || old && rollingOut(before) && v.everActed(func(a record.Action) bool {
+	return v.scaledDown(owner) || old && rollingOut(before) && v.EverActed(func(a record.Action) bool {
 		older := a.Time.After(o.Born) || !o.GetCreationTimestamp().After(a.Time)
 		return a.UID == uid && older && slices.ContainsFunc(a.Changes, func(d fields.Difference) bool { return makesOwnerDelete(d, o) })
 	})
@@ -168,7 +168,7 @@ func (v *view) endsItself(o record.Object) bool {
 			is(o, "Lease") && strings.HasPrefix(o.Ref.Namespace, "kube-") || is(o, "ResourceSlice") && o.Text("spec", "nodeName") != ""
 	}
 	nodeIsMissing := o.Pod.Spec.NodeName != "" && !slices.Contains(v.Nodes, o.Pod.Spec.NodeName)
-	tainted := o.Condition(string(v1.DisruptionTarget)).Reason == "DeletionByTaintManager" && v.everActed(func(a record.Action) bool {
+	tainted := o.Condition(string(v1.DisruptionTarget)).Reason == "DeletionByTaintManager" && v.EverActed(func(a record.Action) bool {
 		return onNode(o, a.Ref) && addsEvictingTaint(a)
 	})
 	before, _ := v.before.Find(o.Lineage[0])

@@ -45,25 +45,18 @@ func (v *view) judgeUnstarted(f *Finding) {
 
 // everRan reports whether a pod that matches has run in any phase.
 func (v *view) everRan(match func(record.Object) bool) bool {
-	for p := v.Phase; p != nil; p = p.Previous {
-		ran := func(o record.Object) bool {
+	return v.Ever(func(p *record.Phase) bool {
+		return slices.ContainsFunc(slices.Concat(p.Objects, p.Versions), func(o record.Object) bool {
 			return o.Pod != nil && match(o) && (o.Pod.Status.Phase == v1.PodRunning || o.Pod.Status.Phase == v1.PodSucceeded || runs(p.Containers, o))
-		}
-		if slices.ContainsFunc(p.Objects, ran) || slices.ContainsFunc(p.Versions, ran) {
-			return true
-		}
-	}
-	return false
+		})
+	})
 }
 
 // asserted reports whether a step of any phase has asserted something about an object or one of its owners.
 func (v *view) asserted(o record.Object) bool {
-	for p := v.Phase; p != nil; p = p.Previous {
-		if slices.ContainsFunc(p.Asserted, func(uid types.UID) bool { return slices.Contains(o.Lineage, uid) }) {
-			return true
-		}
-	}
-	return false
+	return v.Ever(func(p *record.Phase) bool {
+		return slices.ContainsFunc(p.Asserted, func(uid types.UID) bool { return slices.Contains(o.Lineage, uid) })
+	})
 }
 
 // dropExplainedErrors takes back the error of a pod that never started where an invariant has failed for that pod or its owner.

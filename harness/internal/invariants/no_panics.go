@@ -31,7 +31,7 @@ func noPanics(v *view, f *Finding) {
 		})
 		refused := v.Cluster.Refusal != nil && v.Cluster.Refusal.Component == exit.Component
 		// A kubelet that is given a configuration through its Node exits to take it up.
-		asked := exit.Code == 0 && exit.Component.IsKubelet() && v.everActed(func(a record.Action) bool {
+		asked := exit.Code == 0 && exit.Component.IsKubelet() && v.EverActed(func(a record.Action) bool {
 			return a.Ref.Resource == kube.Nodes && slices.Index(v.Nodes, a.Ref.Name) == exit.Component.Info().Node && changes(a, "spec", "configSource")
 		})
 		if !told && !refused && !asked {

@@ -129,7 +129,7 @@ func (v *view) statusWasAsked(before, after record.Object, field string) bool {
 	killed := slices.Contains(whileRunning, field) && slices.ContainsFunc(v.Actions, func(a record.Action) bool {
 		return a.UID == uid && a.Verb == scenarios.Kill && a.Container == "" && !a.Time.After(after.Seen)
 	})
-	return killed && !before.Ended() || v.everActed(func(a record.Action) bool {
+	return killed && !before.Ended() || v.EverActed(func(a record.Action) bool {
 		switch {
 		case a.Time.After(after.Seen):
 			return false

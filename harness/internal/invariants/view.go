@@ -123,16 +123,6 @@ func (v *view) leftAt(uid types.UID) time.Time {
 	return time.Time{}
 }
 
-// everActed reports whether a step of this phase or an earlier one did something that matches.
-func (v *view) everActed(match func(record.Action) bool) bool {
-	for p := v.Phase; p != nil; p = p.Previous {
-		if slices.ContainsFunc(p.Actions, match) {
-			return true
-		}
-	}
-	return false
-}
-
 func (v *view) lastAction() (last time.Time) {
 	for _, a := range v.Actions {
 		last = latest(last, a.Time)

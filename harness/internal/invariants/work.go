@@ -191,12 +191,9 @@ func jobEnd(v *view, o record.Object) *task {
 
 // everHadPod reports whether an owner has had a pod in any phase.
 func (v *view) everHadPod(owner record.Object) bool {
-	for p := v.Phase; p != nil; p = p.Previous {
-		if slices.ContainsFunc(p.Versions, func(o record.Object) bool { return o.Pod != nil && slices.Contains(o.Lineage, owner.Lineage[0]) }) {
-			return true
-		}
-	}
-	return false
+	return v.Ever(func(p *record.Phase) bool {
+		return slices.ContainsFunc(p.Versions, func(o record.Object) bool { return o.Pod != nil && slices.Contains(o.Lineage, owner.Lineage[0]) })
+	})
 }
 
 func jobExpiry(v *view, o record.Object) *task {

@@ -86,19 +86,16 @@ func allStarted(pod *v1.Pod) bool {
 // saidWhyNoRestart reports whether the kubelet is backing off from a container, or has warned of it or its pod since it ended.
 func (v *view) saidWhyNoRestart(pod record.Object, container string, ended time.Time) bool {
 	const longestBackOff = 5 * time.Minute
-	for p := v.Phase; p != nil; p = p.Previous {
-		if slices.ContainsFunc(p.Events, func(e record.Event) bool {
+	return v.Ever(func(p *record.Phase) bool {
+		return slices.ContainsFunc(p.Events, func(e record.Event) bool {
 			if e.UID != pod.Lineage[0] || !e.Warning || e.Container != "" && e.Container != container {
 				return false
 			} else if e.Reason == "BackOff" { // the kubelet does not repeat the Event for each attempt
 				return v.Now.Sub(latest(ended, v.Resumed)) < longestBackOff+workTimeout
 			}
 			return e.Reason != "Unhealthy" && !e.Seen.Before(ended.Add(-auditLag))
-		}) {
-			return true
-		}
-	}
-	return false
+		})
+	})
 }
 
 // podReady is for a pod that has nothing to decide its readiness but that its containers run.

@@ -24,7 +24,7 @@ func workloadsRestart(v *view, f *Finding) {
 		}
 		words, _ := (&record.Phase{Objects: record.Snapshot{r.After}, Events: r.Events}).Obstacle(r.After.Lineage[0])
 		b := about(r.Pod, v.kubeletOf(r.Pod.Pod), "does not start again").quoting(words)
-		lacksDeletedObject := v.everActed(func(a record.Action) bool {
+		lacksDeletedObject := v.EverActed(func(a record.Action) bool {
 			return a.Verb == scenarios.Delete && a.Ref.Resource != kube.Pods && strings.Contains(words, `"`+a.Ref.Name+`" not found`)
 		})
 		if lacksDeletedObject || stillStarting(r.After.Pod) {

@@ -16,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes/scheme"
 	corev1 "k8s.io/client-go/kubernetes/typed/core/v1"
@@ -32,6 +33,9 @@ var (
 	Events     = schema.GroupVersionResource{Version: "v1", Resource: "events"}
 	Namespaces = schema.GroupVersionResource{Version: "v1", Resource: "namespaces"}
 )
+
+// PatchTypes holds the types of patch by the names that kubectl gives them.
+var PatchTypes = map[string]types.PatchType{"merge": types.MergePatchType, "strategic": types.StrategicMergePatchType, "json": types.JSONPatchType}
 
 // Ref locates an object, or without Name a collection. Namespace is empty for cluster-scoped resources.
 type Ref struct {

@@ -3,6 +3,7 @@
 package record
 
 import (
+	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -67,6 +68,16 @@ func (p *Phase) Before() Snapshot {
 		return nil
 	}
 	return append(append(Snapshot{}, p.Previous.Objects...), p.Previous.Unserved...)
+}
+
+// Ever reports whether this phase or an earlier one matches.
+func (p *Phase) Ever(match func(*Phase) bool) bool {
+	return p != nil && (match(p) || p.Previous.Ever(match))
+}
+
+// EverActed reports whether a step of this phase or an earlier one did something that matches.
+func (p *Phase) EverActed(match func(Action) bool) bool {
+	return p.Ever(func(p *Phase) bool { return slices.ContainsFunc(p.Actions, match) })
 }
 
 // Action is something that a step did to an object, and that was accepted.

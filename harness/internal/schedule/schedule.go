@@ -104,7 +104,7 @@ type job struct {
 // attempt is a concluded case, with its objects that may have leftovers.
 type attempt struct {
 	*judge.Case
-	suspects [][]findings.Suspect
+	suspects [][]findings.Candidate
 }
 
 // task is a walk that waits for a cluster.
@@ -218,7 +218,7 @@ func (r *Run) runWalk(t task, number int, logs string) {
 			r.locked(func() { r.emit(j, Event{Cluster: number, Activity: prefix + activity}) })
 		},
 		Failing: func(c report.Case) { r.locked(func() { r.announceFailure(j, number, c) }) },
-		Finish: func(c *judge.Case, suspects [][]findings.Suspect) {
+		Finish: func(c *judge.Case, suspects [][]findings.Candidate) {
 			handled[c.ID] = true
 			r.locked(func() { r.finish(t, number, attempt{c, suspects}) })
 		},

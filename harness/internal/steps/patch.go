@@ -14,8 +14,6 @@ import (
 	"github.com/gatematrix/gatematrix/scenarios"
 )
 
-var patchTypes = map[string]types.PatchType{"merge": types.MergePatchType, "json": types.JSONPatchType}
-
 func (r *Runner) patch(ctx context.Context, step *scenarios.Step, arg any) (action, error) {
 	t, err := r.writable("self")
 	if err != nil {
@@ -37,7 +35,7 @@ func (r *Runner) patch(ctx context.Context, step *scenarios.Step, arg any) (acti
 	did, err := r.begin(ctx, step.Verb, t)
 	return func(ctx context.Context) error {
 		before := t.seen
-		after, err := r.client.At(t.ref).Patch(ctx, t.ref.Name, cmp.Or(patchTypes[step.Type], types.StrategicMergePatchType),
+		after, err := r.client.At(t.ref).Patch(ctx, t.ref.Name, cmp.Or(kube.PatchTypes[step.Type], types.StrategicMergePatchType),
 			body, metav1.PatchOptions{FieldValidation: metav1.FieldValidationStrict}, subresource...)
 		if err != nil {
 			return err

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"sync"
 	"time"
 
@@ -136,10 +135,7 @@ func (w *walker) runCanary(ctx context.Context) (*record.Canary, error) {
 	if err != nil {
 		return nil, err
 	}
-	tainted := false
-	for p := last; p != nil; p = p.Previous {
-		tainted = tainted || slices.ContainsFunc(p.Actions, func(a record.Action) bool { return a.Ref.Resource == kube.Nodes })
-	}
+	tainted := last.EverActed(func(a record.Action) bool { return a.Ref.Resource == kube.Nodes })
 	return w.canary.Canary(ctx, fmt.Sprint("canary-", w.position+1), tainted)
 }
 

@@ -24,10 +24,10 @@ import (
 type visit struct {
 	*judge.Case
 	// start is the position of its first phase.
-	start    int
-	checks   []*checkRun
-	suspects [][]findings.Suspect
-	failing  bool
+	start      int
+	checks     []*checkRun
+	candidates [][]findings.Candidate
+	failing    bool
 }
 
 // checkRun is one check of a visit.
@@ -80,7 +80,7 @@ func (w *walker) open(ctx context.Context, c *visit) error {
 // conclude gives a case what its checks did in a phase in which the cluster was whole.
 func (w *walker) conclude(ctx context.Context, c *visit, cluster *record.Phase, found []invariants.Finding) {
 	phase := w.phaseOf(c)
-	c.suspects = append(c.suspects, nil)
+	c.candidates = append(c.candidates, nil)
 	var done []judge.Check
 	for _, k := range c.checks {
 		if k.emptied {
@@ -116,10 +116,10 @@ func (w *walker) noteFindings(ctx context.Context, c *visit, k *checkRun, p *rec
 	}
 	for _, object := range p.Objects {
 		born := k.birth(object, phase)
-		life := findings.Life{Now: plan.OnDuring(c.Case.Case, phase, phase), Ever: plan.OnDuring(c.Case.Case, born, phase)}
-		if suspect, ok := w.Leftovers.See(p, object, life); ok {
-			w.Leftovers.Try(ctx, w.env.Client, suspect)
-			c.suspects[phase] = append(c.suspects[phase], suspect)
+		life := findings.GateHistory{Now: plan.OnDuring(c.Case.Case, phase, phase), Ever: plan.OnDuring(c.Case.Case, born, phase)}
+		if candidate, ok := w.Leftovers.See(p, object, life); ok {
+			w.Leftovers.Try(ctx, w.env.Client, candidate)
+			c.candidates[phase] = append(c.candidates[phase], candidate)
 		}
 	}
 }

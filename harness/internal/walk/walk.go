@@ -56,7 +56,7 @@ type Task struct {
 	// Failing gets a case as soon as it has a failure, if that is not the end of it.
 	Failing func(report.Case)
 	// Finish gets each case that has been concluded, and for each phase the objects that may have leftovers.
-	Finish func(*judge.Case, [][]findings.Suspect)
+	Finish func(*judge.Case, [][]findings.Candidate)
 }
 
 // Outcome is what a walk leaves, apart from its cases.
@@ -205,7 +205,7 @@ func (w *walker) finishAndClear(ctx context.Context, c *visit) error {
 func (w *walker) finish(c *visit) {
 	w.active = slices.DeleteFunc(w.active, func(other *visit) bool { return other == c })
 	c.Conclude()
-	w.Finish(c.Case, c.suspects)
+	w.Finish(c.Case, c.candidates)
 }
 
 // skipAll finishes the cases of a walk that the provider cannot take.
