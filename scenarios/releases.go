@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/Masterminds/semver/v3"
+	"k8s.io/apimachinery/pkg/util/version"
 
 	"github.com/gatematrix/gatematrix/matrix"
 )
@@ -67,8 +67,8 @@ func older(a, b string) string {
 	if a == b {
 		return a
 	}
-	va, errA := semver.NewVersion(a)
-	vb, errB := semver.NewVersion(b)
+	va, errA := version.Parse(a)
+	vb, errB := version.Parse(b)
 	switch {
 	case errA != nil || errB != nil:
 		return ""
@@ -80,7 +80,7 @@ func older(a, b string) string {
 
 // minorOf returns false for a release that is not known yet.
 func minorOf(release string) (int, bool) {
-	v, err := semver.NewVersion(release)
+	v, err := version.Parse(release)
 	if err != nil || v.Minor() > 1000 {
 		return 0, false
 	}

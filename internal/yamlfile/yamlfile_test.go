@@ -21,7 +21,7 @@ func TestEveryErrorHasItsPlace(t *testing.T) {
 		"a:\n\tb: 1":                                 "f:2:1: not valid YAML: found character that cannot start any token; indent with spaces",
 	} {
 		var last error
-		for _, last = range Documents("f", []byte(text)) {
+		for _, last = range small.Documents([]byte(text)) {
 		}
 		assert.ErrorContains(t, last, want)
 	}
@@ -33,7 +33,7 @@ func TestEncodingsMeanTheSame(t *testing.T) {
 	require.NoError(t, err)
 	for _, text := range []string{plain, utf16, "\ufeff\ufeffé\r\n\ufeff---\r\nb\r\n"} {
 		var values []string
-		for root, err := range Documents("f", []byte(text)) {
+		for root, err := range small.Documents([]byte(text)) {
 			require.NoError(t, err)
 			values = append(values, root.Value)
 		}
