@@ -112,14 +112,14 @@ func fromJSON(text ref.Val) ref.Val {
 }
 
 func toJSON(v ref.Val) ref.Val {
-	value, err := native(v)
+	value, err := plainValue(v)
 	if err != nil {
 		return types.NewErr("toJson: %v", err)
 	}
 	return types.String(jsonText(value))
 }
 
-// jsonText spells a value that native returned, which always can be.
+// jsonText returns the JSON of a value that plainValue returned. Every such value has a JSON form.
 func jsonText(value any) string {
 	var out strings.Builder
 	encoder := json.NewEncoder(&out)
@@ -130,13 +130,13 @@ func jsonText(value any) string {
 	return strings.TrimSuffix(out.String(), "\n")
 }
 
-// native copies a CEL value into the types that unstructured objects hold.
-func native(v ref.Val) (any, error) {
+// plainValue copies a CEL value into the types that unstructured objects hold.
+func plainValue(v ref.Val) (any, error) {
 	c := copier{left: maxExpandedBytes}
 	return c.copy(v)
 }
 
-// copier bounds the copy: CEL builds a vast value cheaply out of shared parts.
+// copier limits the size of the copy: CEL can cheaply build a huge value out of shared parts.
 type copier struct{ left int }
 
 func (c *copier) copy(v ref.Val) (any, error) {

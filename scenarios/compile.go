@@ -50,10 +50,10 @@ func (p *parser) expression(pos Pos, text string, in scope) (*Expr, error) {
 		if len(p.compiled) == maxExpressions {
 			return nil, fmt.Errorf("the file has more expressions than the limit of %d", maxExpressions)
 		}
-		if p.givenUp() {
+		if p.stopped() {
 			return nil, errors.New("not compiled")
 		}
-		p.spend(pos, func() { c.expr, c.err = compileCounting(text, &p.effort) })
+		p.timeCompiling(pos, func() { c.expr, c.err = compileCounting(text, &p.effort) })
 		p.compiled[text] = c
 	}
 	if c.err != nil {
@@ -82,7 +82,7 @@ func compileCounting(text string, spent *int) (*Expr, error) {
 	if issues.Err() == nil {
 		effort := checkingEffort(checked.NativeRep().Expr())
 		if effort > maxEffort {
-			return nil, errTooIntricate
+			return nil, errTooComplex
 		}
 		*spent += effort
 		checked, issues = env.Check(checked)
@@ -92,9 +92,9 @@ func compileCounting(text string, spent *int) (*Expr, error) {
 		if match := undeclared.FindStringSubmatch(first.Message); match != nil {
 			return nil, unknownName(env, match[1])
 		}
-		return nil, fmt.Errorf("%s (at character %d of the expression)", cut(first.Message), max(first.Location.Column(), 0)+1)
+		return nil, fmt.Errorf("%s (at character %d of the expression)", shorten(first.Message), max(first.Location.Column(), 0)+1)
 	}
-	// cel-go stands in a figure near 2^64 for a size that it cannot estimate. Evaluation then has to find out.
+	// cel-go gives a number near 2^64 for a size that it cannot estimate. Then only evaluation checks the cost.
 	if cost, err := env.EstimateCost(checked, emptyInput{}); err == nil && cost.Max > maxCost && cost.Max < 1<<50 {
 		return nil, fmt.Errorf("the expression can cost %d even on empty objects; the limit is %d", cost.Max, maxCost)
 	}
@@ -104,7 +104,7 @@ func compileCounting(text string, spent *int) (*Expr, error) {
 func unknownName(env *cel.Env, name string) error {
 	names := slices.Concat(asStrings(matrix.Components()), sortedKeys(variables), sortedKeys(env.Functions()),
 		[]string{"true", "false", "null", "has", "all", "exists", "exists_one", "filter", "map"})
-	return fmt.Errorf("unknown variable or function %q%s", cut(name), hint(name, names))
+	return fmt.Errorf("unknown variable or function %q%s", shorten(name), hint(name, names))
 }
 
 // emptyInput estimates cost as if every string, list and map from outside were empty.
@@ -148,7 +148,7 @@ func (in scope) allows(e *Expr) error {
 			for _, a := range in.scenario.Axes {
 				axes = append(axes, string(a.Component))
 			}
-			return fmt.Errorf("%s is not an axis of the matrix%s", cut(axis), hint(axis, axes))
+			return fmt.Errorf("%s is not an axis of the matrix%s", shorten(axis), hint(axis, axes))
 		}
 	}
 	return nil

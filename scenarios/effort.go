@@ -12,7 +12,7 @@ import (
 	"github.com/google/cel-go/interpreter"
 )
 
-var errTooIntricate = errors.New("checking its types would take too long: it has too many operations, " +
+var errTooComplex = errors.New("checking its types would take too long: it has too many operations, " +
 	"or builds lists and maps out of each other too deeply; split it up")
 
 // checkingEffort bounds the work of cel-go's type checker on a parsed expression, which
@@ -54,20 +54,20 @@ func checkingEffort(root ast.Expr) int {
 // unknownType is the measured weight, beside a call, of a type that the checker has to infer.
 const unknownType = 5
 
-// spend does a part of compiling a file, and gives the file up once it has used its effort or its time.
-// The time stops what checkingEffort does not foresee: text that the parser of CEL or of patterns is slow on.
-func (p *parser) spend(pos Pos, work func()) {
+// timeCompiling runs one part of compiling a file, and refuses the file once it passes the limit of effort or of time.
+// The limit of time catches what checkingEffort cannot: text that the parser of CEL or of patterns is slow on.
+func (p *parser) timeCompiling(pos Pos, work func()) {
 	start := time.Now()
 	work()
 	if p.compiling += time.Since(start); p.compiling > maxCompileTime || p.effort > maxFileEffort {
-		delete(p.muted, pos)
+		delete(p.noMoreErrorsAt, pos)
 		p.errorf(pos, "the file's expressions and patterns together take too long to compile; split the file")
-		p.spent = true
+		p.overBudget = true
 	}
 }
 
-// givenUp reports whether the file is refused already, and looking for more errors is not worth its time.
-func (p *parser) givenUp() bool { return p.spent || len(p.problems) > maxErrors }
+// stopped reports whether the file is refused already, so that it is not worth looking for more errors.
+func (p *parser) stopped() bool { return p.overBudget || len(p.problems) > maxErrors }
 
 // wrappers are the functions whose result's type holds their argument's.
 var wrappers = []string{"of", "ofNonZeroValue", overloads.TypeConvertType}

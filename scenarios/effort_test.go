@@ -43,7 +43,7 @@ func TestExpressionsThatAreSlowToCheckAreRefused(t *testing.T) {
 		"many map types to join": "[" + r("{},", 2700) + "]",
 	} {
 		_, err := compile(text)
-		assert.ErrorIs(t, err, errTooIntricate, name)
+		assert.ErrorIs(t, err, errTooComplex, name)
 	}
 	mustCompile(t, r(`self.items.filter(i, i.a in [ns, node]).map(i, {"name": i.name}).size() == 1 && `, 10)+`{ns: 1} == {node: 1}`)
 }

@@ -16,20 +16,20 @@ import (
 func (e *Expr) Explain(vars Vars) []Value {
 	activation := vars.activation()
 	var values []Value
-	for _, part := range telling(e.ast.NativeRep().Expr()) {
+	for _, part := range partsToShow(e.ast.NativeRep().Expr()) {
 		text, err := celparser.Unparse(part, e.ast.NativeRep().SourceInfo(), celparser.WrapOnColumn(maxExpressionBytes))
 		if err != nil || slices.ContainsFunc(values, func(v Value) bool { return v.Expr == text }) {
 			continue
 		}
 		if compiled, err := compile(text); err == nil {
-			values = append(values, Value{Expr: text, Value: cut(compiled.show(activation))})
+			values = append(values, Value{Expr: text, Value: shorten(compiled.show(activation))})
 		}
 	}
 	return values
 }
 
-// telling returns the parts of an expression whose values a reader cannot see in its text.
-func telling(e ast.Expr) []ast.Expr {
+// partsToShow returns the parts of an expression whose values a reader cannot see in its text.
+func partsToShow(e ast.Expr) []ast.Expr {
 	if len(usesOf(e, nil)) == 0 {
 		return nil
 	}
@@ -46,18 +46,18 @@ func telling(e ast.Expr) []ast.Expr {
 	for _, child := range children(e) {
 		// The first 200 characters of a whole object say nothing.
 		if !isCall || identifier(child) != "self" {
-			parts = append(parts, telling(child)...)
+			parts = append(parts, partsToShow(child)...)
 		}
 	}
 	if e.Kind() == ast.ComprehensionKind {
 		c := e.AsComprehension()
-		parts = append(parts, statesIn(c.LoopStep(), c.IterVar())...)
+		parts = append(parts, variablesIn(c.LoopStep(), c.IterVar())...)
 	}
 	return parts
 }
 
-// statesIn returns the plain variables that a loop reads from outside.
-func statesIn(loop ast.Expr, bound string) []ast.Expr {
+// variablesIn returns the plain variables that a loop reads from outside.
+func variablesIn(loop ast.Expr, bound string) []ast.Expr {
 	var parts []ast.Expr
 	for _, u := range usesOf(loop, []string{bound}) {
 		if t := variables[u.name]; t == nil || t.Kind() != types.MapKind {
@@ -82,7 +82,7 @@ func (e *Expr) show(activation map[string]any) string {
 		}
 		return d.Truncate(100 * time.Millisecond).String()
 	}
-	plain, err := native(value)
+	plain, err := plainValue(value)
 	if err != nil {
 		return "<" + err.Error() + ">"
 	}

@@ -81,7 +81,7 @@ func (e *Expr) value(activation map[string]any) (ref.Val, error) {
 	value, _, err := program.ContextEval(ctx, activation)
 	if err != nil && strings.Contains(err.Error(), "*types.Err is not traits.Lister") {
 		// The cost tracker of distinct() and sort() panics on an argument that is an error, and hides it.
-		value, err = e.untracked(ctx, activation)
+		value, err = e.evalWithoutCostLimit(ctx, activation)
 	}
 	switch {
 	case err == nil:
@@ -94,7 +94,7 @@ func (e *Expr) value(activation map[string]any) (ref.Val, error) {
 	return nil, err
 }
 
-func (e *Expr) untracked(ctx context.Context, activation map[string]any) (ref.Val, error) {
+func (e *Expr) evalWithoutCostLimit(ctx context.Context, activation map[string]any) (ref.Val, error) {
 	env, err := environment()
 	if err != nil {
 		return nil, err

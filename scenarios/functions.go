@@ -22,14 +22,14 @@ const metricsVariable, metricFunction = "@metrics", "metric"
 var samplesType = cel.OpaqueType("samples")
 
 func functionsOfVariables() []cel.EnvOption {
-	passing := func(function, variable string, args int) cel.Macro {
+	withVariable := func(function, variable string, args int) cel.Macro {
 		return cel.GlobalMacro(function, args, func(f cel.MacroExprFactory, _ ast.Expr, args []ast.Expr) (ast.Expr, *cel.Error) {
 			return f.NewCall(function, append([]ast.Expr{f.NewIdent(variable)}, args...)...), nil
 		})
 	}
 	return []cel.EnvOption{
 		cel.Variable(metricsVariable, samplesType),
-		cel.Macros(passing(metricFunction, metricsVariable, 1), passing(metricFunction, metricsVariable, 2), passing("servingCert", "ns", 1)),
+		cel.Macros(withVariable(metricFunction, metricsVariable, 1), withVariable(metricFunction, metricsVariable, 2), withVariable("servingCert", "ns", 1)),
 		// The sum is a double. Declared as one, it could not be compared with == to an integer.
 		cel.Function(metricFunction,
 			cel.Overload("metric_string", []*cel.Type{samplesType, cel.StringType}, cel.DynType, cel.FunctionBinding(sumMetric)),
@@ -52,7 +52,7 @@ func (samples) ConvertToNative(reflect.Type) (any, error) { return nil, errors.E
 func sumMetric(args ...ref.Val) ref.Val {
 	wanted := map[string]string{}
 	if len(args) > 2 {
-		value, err := native(args[2])
+		value, err := plainValue(args[2])
 		if err != nil {
 			return types.NewErr("metric: %v", err)
 		}

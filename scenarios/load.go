@@ -174,7 +174,7 @@ func resolve(arg string) ([]*Scenario, error) {
 	if near := nearestScenario(all, arg); near != "" {
 		advice = fmt.Sprintf("did you mean %q?", near)
 	}
-	return nil, fmt.Errorf("no scenario, file or folder is named %q; %s", cut(arg), advice)
+	return nil, fmt.Errorf("no scenario, file or folder is named %q; %s", shorten(arg), advice)
 }
 
 // byPrefix prefers a whole name, then whole words, so that kep-281 leaves out kep-2815.
@@ -193,7 +193,7 @@ func byPrefix(all []*Scenario, prefix string) []*Scenario {
 	return nil
 }
 
-// nearestScenario compares with each name's prefix of the same length too, and with its gates.
+// nearestScenario compares the argument with each scenario's name, the start of that name, and its gates.
 func nearestScenario(all []*Scenario, arg string) string {
 	var spellings, names []string
 	for _, s := range all {

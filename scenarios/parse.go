@@ -65,7 +65,7 @@ func (p *parser) scenario(n *node) *Scenario {
 	p.oneOf(n.get("apiVersion"), "apiVersion", []string{formatVersion})
 	p.oneOf(n.get("kind"), "kind", []string{formatKind})
 	s := &Scenario{
-		Name:       p.shaped(n.get("name"), "name", safeName, safeNameRule),
+		Name:       p.matching(n.get("name"), "name", safeName, safeNameRule),
 		Title:      oneLine(p.text(n.get("title"), "title")),
 		Source:     oneLine(p.text(n.get("source"), "source")),
 		Kubernetes: p.releaseRange(n.get("kubernetes")),
@@ -74,7 +74,7 @@ func (p *parser) scenario(n *node) *Scenario {
 		Pos:        n.pos,
 		GatePos:    n.pos,
 	}
-	kep := p.shaped(n.get("kep"), "kep", kepNumber, "a KEP's number")
+	kep := p.matching(n.get("kep"), "kep", kepNumber, "a KEP's number")
 	s.KEP, _ = strconv.Atoi(strings.TrimLeft(kep, "KEPkep-"))
 
 	p.gates(s, n.get("gate"))
@@ -101,7 +101,7 @@ func (p *parser) scenario(n *node) *Scenario {
 func (p *parser) gates(s *Scenario, n *node) {
 	for _, item := range p.oneOrMore(n, "gate") {
 		s.GatePos = n.pos
-		gate := p.shaped(item, "gate", gateName, gateNameRule)
+		gate := p.matching(item, "gate", gateName, gateNameRule)
 		if slices.Contains(s.Gates, gate) {
 			p.errorf(item.pos, "gate %s is named twice", gate)
 		} else if gate != "" {
@@ -113,7 +113,7 @@ func (p *parser) gates(s *Scenario, n *node) {
 // absentNames takes only bare names, since a path would match no field and so declare nothing.
 func (p *parser) absentNames(s *Scenario, n *node) {
 	for _, item := range p.oneOrMore(n, "absentNames") {
-		if name := p.shaped(item, "an entry of absentNames", bareName, bareNameRule); name != "" {
+		if name := p.matching(item, "an entry of absentNames", bareName, bareNameRule); name != "" {
 			s.AbsentNames = append(s.AbsentNames, name)
 		}
 	}

@@ -20,7 +20,7 @@ func (p *parser) objectName(a argument) {
 	a.step.Object = p.literal(a.node, string(a.step.Verb))
 	_, defined := a.scenario.Objects[a.step.Object]
 	if !defined && a.step.Object != "" && (a.step.Verb != Delete || a.step.Object != "self") {
-		p.errorf(a.pos, "%q is not under objects%s", cut(a.step.Object), hint(a.step.Object, sortedKeys(a.scenario.Objects)))
+		p.errorf(a.pos, "%q is not under objects%s", shorten(a.step.Object), hint(a.step.Object, sortedKeys(a.scenario.Objects)))
 	}
 }
 
@@ -117,7 +117,7 @@ func (p *parser) component(s *Scenario, n *node) matrix.Component {
 	if err != nil {
 		p.errorf(n.pos, "%v", err)
 	}
-	p.present(s, component, n.pos)
+	p.checkPresent(s, component, n.pos)
 	return component
 }
 
@@ -130,8 +130,8 @@ func (p *parser) server(s *Scenario, n *node) matrix.Component {
 	return component
 }
 
-// present refuses a component that the scenario's clusters do not have.
-func (p *parser) present(s *Scenario, component matrix.Component, pos Pos) bool {
+// checkPresent refuses a component that the scenario's clusters do not have.
+func (p *parser) checkPresent(s *Scenario, component matrix.Component, pos Pos) bool {
 	info := component.Info()
 	if !info.Optional || s.hasAxis(component) {
 		return true

@@ -22,7 +22,7 @@ func (p *parser) objects(s *Scenario, n *node) map[string]kind {
 		p.mapping(manifest, "a manifest")
 		for _, key := range []string{"apiVersion", "kind"} {
 			if manifest.get(key) == nil {
-				p.errorf(manifest.pos, "object %q needs the key %q", cut(name), key)
+				p.errorf(manifest.pos, "object %q needs the key %q", shorten(name), key)
 			}
 			p.text(manifest.get(key), key)
 		}
@@ -32,7 +32,7 @@ func (p *parser) objects(s *Scenario, n *node) map[string]kind {
 	return kinds
 }
 
-// fixtures are made before any case, so their manifests can read nothing of one.
+// fixtures are made before any case, so their manifests can read nothing about a case.
 func (p *parser) fixtures(s *Scenario, n *node) {
 	listed := map[string]bool{}
 	for _, item := range p.oneOrMore(n, "fixtures") {
@@ -42,15 +42,15 @@ func (p *parser) fixtures(s *Scenario, n *node) {
 		case name == "":
 			continue
 		case !defined:
-			p.errorf(item.pos, "%q is not under objects%s", cut(name), hint(name, sortedKeys(s.Objects)))
+			p.errorf(item.pos, "%q is not under objects%s", shorten(name), hint(name, sortedKeys(s.Objects)))
 			continue
 		case listed[name]:
-			p.errorf(item.pos, "fixture %q is named twice", cut(name))
+			p.errorf(item.pos, "fixture %q is named twice", shorten(name))
 		}
 		for _, e := range manifest.exprs {
 			for _, u := range e.uses {
 				if !slices.Contains(fixtureVariables, u.name) {
-					p.errorf(item.pos, "fixture %q reads %s, but is made once for all cases; it can read %s", cut(name), u.name, strings.Join(fixtureVariables, ", "))
+					p.errorf(item.pos, "fixture %q reads %s, but is made once for all cases; it can read %s", shorten(name), u.name, strings.Join(fixtureVariables, ", "))
 				}
 			}
 		}
@@ -68,12 +68,12 @@ func (p *parser) checks(s *Scenario, n *node, kinds map[string]kind) {
 			If:   p.condition(item.get("if"), "if", scope{scenario: s, statesOnly: true}),
 		}
 		if first, repeated := names[check.Name]; repeated && check.Name != "" {
-			p.errorf(item.get("name").pos, "check name %q is repeated; it is also on line %d", cut(check.Name), first.Line)
+			p.errorf(item.get("name").pos, "check name %q is repeated; it is also on line %d", shorten(check.Name), first.Line)
 		}
 		names[check.Name] = item.pos
 
 		before := len(p.problems)
-		f := flow{parser: p, scenario: s, kinds: kinds}
+		f := orderChecker{parser: p, scenario: s, kinds: kinds}
 		steps := func(key string) (steps []Step) {
 			nodes := p.list(item.get(key), key)
 			for _, n := range nodes {

@@ -19,7 +19,7 @@ var (
 func (p *parser) cluster(s *Scenario, n *node) {
 	p.fields(n, "cluster", clusterKeys)
 	s.Cluster = p.settings(s, n)
-	emulated := p.shaped(n.get("emulatedVersion"), "emulatedVersion", minorName, `a minor such as "1.33"`)
+	emulated := p.matching(n.get("emulatedVersion"), "emulatedVersion", minorName, `a minor such as "1.33"`)
 	s.EmulatedVersion = strings.TrimPrefix(emulated, "v")
 
 	p.nodeLabels(s, n.get("nodeLabels"))
@@ -28,21 +28,21 @@ func (p *parser) cluster(s *Scenario, n *node) {
 	whileOn := n.get("whileOn")
 	p.fields(whileOn, "cluster.whileOn", settingsKeys)
 	s.WhileOn = p.settings(s, whileOn)
-	reaches := func(key string, component matrix.Component) {
+	needsAxis := func(key string, component matrix.Component) {
 		takes := func(a matrix.Axis) bool { return a.Component == component || a.Component.Info().Like == component }
 		if len(s.Axes) > 0 && !slices.ContainsFunc(s.Axes, takes) {
 			p.errorf(whileOn.get(key).pos, "whileOn.%s would never apply: %s is not an axis of the matrix", key, component)
 		}
 	}
 	if len(s.WhileOn.RuntimeConfig) > 0 {
-		reaches("runtimeConfig", matrix.APIServer)
+		needsAxis("runtimeConfig", matrix.APIServer)
 	}
 	if len(s.WhileOn.KubeletConfig) > 0 {
-		reaches("kubeletConfig", matrix.Kubelet)
+		needsAxis("kubeletConfig", matrix.Kubelet)
 	}
 	for _, component := range matrix.Components() {
 		if len(s.WhileOn.Flags[component]) > 0 {
-			reaches("flags", component)
+			needsAxis("flags", component)
 		}
 	}
 }
@@ -54,7 +54,7 @@ func (p *parser) nodeLabels(s *Scenario, n *node) {
 			p.text(field.value, "a label's value")
 		}
 		for _, fault := range slices.Concat(content.IsLabelKey(key), content.IsLabelValue(value)) {
-			p.errorf(field.key.pos, "label %q: %s", cut(key), fault)
+			p.errorf(field.key.pos, "label %q: %s", shorten(key), fault)
 		}
 		put(&s.NodeLabels, key, value)
 	}
@@ -63,14 +63,14 @@ func (p *parser) nodeLabels(s *Scenario, n *node) {
 func (p *parser) settings(s *Scenario, n *node) Settings {
 	settings := Settings{Files: p.files(n.get("files"))}
 	for _, field := range p.mapping(n.get("gates"), "gates") {
-		gate := p.shaped(field.key, "gate", gateName, gateNameRule)
+		gate := p.matching(field.key, "gate", gateName, gateNameRule)
 		if slices.Contains(s.Gates, gate) {
 			p.errorf(field.key.pos, "%s is the gate that the matrix flips, so it cannot also be set here", gate)
 		}
 		put(&settings.Gates, gate, p.boolean(field.value, gate))
 	}
 	for _, field := range p.mapping(n.get("runtimeConfig"), "runtimeConfig") {
-		api := p.shaped(field.key, "an API", settingName, "a group and version such as resource.k8s.io/v1beta1")
+		api := p.matching(field.key, "an API", settingName, "a group and version such as resource.k8s.io/v1beta1")
 		value := "false"
 		if p.boolean(field.value, api) {
 			value = "true"
@@ -85,7 +85,7 @@ func (p *parser) settings(s *Scenario, n *node) Settings {
 		switch {
 		case err != nil:
 			p.errorf(field.key.pos, "%v", err)
-		case p.present(s, component, field.key.pos):
+		case p.checkPresent(s, component, field.key.pos):
 			put(&settings.Flags, component, p.flags(field.value))
 		}
 	}
@@ -98,7 +98,7 @@ func (p *parser) settings(s *Scenario, n *node) Settings {
 func (p *parser) flags(n *node) map[string]string {
 	flags := map[string]string{}
 	for _, field := range p.mapping(n, "a component's flags") {
-		name := strings.TrimLeft(p.shaped(field.key, "flag", settingName, "a flag's name, without its value"), "-")
+		name := strings.TrimLeft(p.matching(field.key, "flag", settingName, "a flag's name, without its value"), "-")
 		if _, repeated := flags[name]; repeated && name != "" {
 			p.errorf(field.key.pos, "flag %s is named twice", name)
 		}

@@ -12,7 +12,7 @@ var imageName = regexp.MustCompile(`^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$`)
 
 func (p *parser) images(s *Scenario, n *node) {
 	for _, field := range p.mapping(n, "images") {
-		name, source := p.shaped(field.key, "an image's name", imageName, "up to 63 small letters, digits and dashes"), field.value
+		name, source := p.matching(field.key, "an image's name", imageName, "up to 63 small letters, digits and dashes"), field.value
 		p.fields(source, "an image", imageKeys)
 		if len(source.pairs) != 1 {
 			p.errorf(source.pos, "an image has one of the keys %s", strings.Join(imageKeys.valid, ", "))
@@ -35,7 +35,7 @@ func (p *parser) path(n *node, what string) string {
 
 func (p *parser) files(n *node) (files map[string]string) {
 	for _, field := range p.mapping(n, "files") {
-		name := p.shaped(field.key, "a file's name", safeName, safeNameRule)
+		name := p.matching(field.key, "a file's name", safeName, safeNameRule)
 		if field.value.kind == yaml.ScalarNode {
 			put(&files, name, field.value.text)
 		} else { // JSON is YAML too, so a configuration file can be written in place

@@ -20,7 +20,7 @@ func (p *parser) known(s *Scenario, n *node, checks map[string]bool) Known {
 		Invariant:  p.oneOf(n.get("invariant"), "invariant", invariantNames),
 		Message:    p.pattern(n.get("message"), "message"),
 		Reason:     oneLine(p.text(n.get("reason"), "reason")),
-		URL:        p.shaped(n.get("url"), "url", webURL, "an http or https address"),
+		URL:        p.matching(n.get("url"), "url", webURL, "an http or https address"),
 		If:         p.condition(n.get("if"), "if", scope{scenario: s, statesOnly: true}),
 		Kubernetes: p.releaseRange(n.get("kubernetes")),
 		Sometimes:  p.boolean(n.get("sometimes"), "sometimes"),

@@ -17,7 +17,7 @@ func (p *parser) sequences(n *node) []matrix.Sequence {
 	all := matrix.Standard()
 	standard := sequenceNames(all)
 	for _, field := range p.mapping(n, "sequences") {
-		name := p.shaped(field.key, "a sequence's name", safeName, safeNameRule)
+		name := p.matching(field.key, "a sequence's name", safeName, safeNameRule)
 		if strings.EqualFold(name, "all") || slices.Contains(standard, sequenceName(name)) {
 			p.errorf(field.key.pos, "%q is built in; give the sequence another name", name)
 			continue
@@ -78,13 +78,13 @@ func (p *parser) state(n *node) (matrix.State, bool) {
 	switch {
 	case text == "":
 	case !isBool && !state.Absent && !state.Restart:
-		p.errorf(n.pos, "unknown state %q%s", cut(word), hint(word, []string{"on", "off", "restart", "absent"}))
+		p.errorf(n.pos, "unknown state %q%s", shorten(word), hint(word, []string{"on", "off", "restart", "absent"}))
 	case state.Restart && named:
-		p.errorf(n.pos, "restart keeps the release; to change it, write on@%s or off@%[1]s", cut(release))
+		p.errorf(n.pos, "restart keeps the release; to change it, write on@%s or off@%[1]s", shorten(release))
 	case state.Absent && !named:
 		p.errorf(n.pos, "absent needs a release that lacks the gate, as in absent@1.32.3")
 	case named && !releaseName.MatchString(release):
-		p.errorf(n.pos, "%q is not a release; write all of it, as in %s@1.33.4", cut(release), word)
+		p.errorf(n.pos, "%q is not a release; write all of it, as in %s@1.33.4", shorten(release), word)
 	default:
 		return state, true
 	}
@@ -149,7 +149,7 @@ func (p *parser) axis(n *node, sequences []matrix.Sequence) []matrix.Sequence {
 		case strings.EqualFold(name, "all"):
 			p.errorf(item.pos, "all stands alone, not in a list of sequences")
 		case i < 0:
-			p.errorf(item.pos, "unknown sequence %q%s", cut(name), hint(name, append(names, "all")))
+			p.errorf(item.pos, "unknown sequence %q%s", shorten(name), hint(name, append(names, "all")))
 		case seen[name]:
 			p.errorf(item.pos, "sequence %s is named twice", name)
 		default:
@@ -191,7 +191,7 @@ func (p *parser) cover(s *Scenario, n *node) {
 	case "pairs":
 		s.Cover, s.Cases = word, matrix.Pairs(s.Cases)
 	default:
-		p.errorf(n.pos, "unknown cover %q%s", cut(word), hint(word, []string{"all", "pairs"}))
+		p.errorf(n.pos, "unknown cover %q%s", shorten(word), hint(word, []string{"all", "pairs"}))
 	}
 }
 
@@ -210,7 +210,7 @@ func (p *parser) exclusion(n *node, axes []matrix.Axis) matrix.Selector {
 		if sequence == "" {
 			return nil
 		}
-		if err := narrow(selector, field.key.text, sequence, axes); err != nil {
+		if err := addToSelector(selector, field.key.text, sequence, axes); err != nil {
 			p.errorf(field.key.pos, "%v", err)
 			return nil
 		}

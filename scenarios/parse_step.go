@@ -50,8 +50,8 @@ func (p *parser) step(s *Scenario, n *node) Step {
 
 func (p *parser) stepOptions(s *Scenario, step *Step, n *node) {
 	for _, field := range n.pairs {
-		if takers := verbsTaking(field.key.text); len(takers) > 0 && !slices.Contains(takers, string(step.Verb)) {
-			p.errorf(field.key.pos, "%s does not go with %s, only with %s", field.key.text, step.Verb, strings.Join(takers, ", "))
+		if verbsWithOption := verbsTaking(field.key.text); len(verbsWithOption) > 0 && !slices.Contains(verbsWithOption, string(step.Verb)) {
+			p.errorf(field.key.pos, "%s does not go with %s, only with %s", field.key.text, step.Verb, strings.Join(verbsWithOption, ", "))
 		}
 	}
 	needs := func(key, other, reason string) {

@@ -20,18 +20,18 @@ import (
 type parser struct {
 	reader   yamlfile.Reader
 	problems []problem
-	// muted holds the places where more errors would only follow from the first.
-	muted    map[Pos]bool
-	compiled map[string]compilation
-	// effort and compiling are what the file has spent of maxFileEffort and maxCompileTime.
-	effort    int
-	compiling time.Duration
-	spent     bool
+	// noMoreErrorsAt holds the places where further errors would only follow from the first.
+	noMoreErrorsAt map[Pos]bool
+	compiled       map[string]compilation
+	// effort and compiling are how much the file has used of maxFileEffort and maxCompileTime.
+	effort     int
+	compiling  time.Duration
+	overBudget bool
 }
 
 func newParser(file string) *parser {
 	reader := yamlfile.Reader{File: file, MaxDepth: maxDepth, MaxValues: maxExpandedNodes, MaxBytes: maxExpandedBytes}
-	return &parser{reader: reader, muted: map[Pos]bool{}, compiled: map[string]compilation{}}
+	return &parser{reader: reader, noMoreErrorsAt: map[Pos]bool{}, compiled: map[string]compilation{}}
 }
 
 type problem struct {
@@ -40,7 +40,7 @@ type problem struct {
 }
 
 func (p *parser) errorf(pos Pos, format string, args ...any) {
-	if p.muted[pos] || p.givenUp() {
+	if p.noMoreErrorsAt[pos] || p.stopped() {
 		return
 	}
 	// An anchor's errors would otherwise be repeated for each alias.
@@ -70,20 +70,20 @@ func (p *parser) mapping(n *node, what string) []pair {
 	}
 	if n.kind != yaml.MappingNode && !n.null {
 		p.errorf(n.pos, "%s must be a mapping of keys to values", what)
-		p.muted[n.pos] = true
+		p.noMoreErrorsAt[n.pos] = true
 	}
 	return n.pairs
 }
 
 // fields checks that a mapping has only valid keys, and all the required ones.
 func (p *parser) fields(n *node, what string, keys keySet) {
-	if n == nil || p.givenUp() {
+	if n == nil || p.stopped() {
 		return
 	}
 	var misspelt []string
 	for _, field := range p.mapping(n, what) {
-		if key := field.key.text; !slices.Contains(keys.valid, key) && !p.givenUp() {
-			p.errorf(field.key.pos, "unknown key %q in %s%s", cut(key), what, hint(key, keys.valid))
+		if key := field.key.text; !slices.Contains(keys.valid, key) && !p.stopped() {
+			p.errorf(field.key.pos, "unknown key %q in %s%s", shorten(key), what, hint(key, keys.valid))
 			misspelt = append(misspelt, Nearest(key, keys.valid))
 		}
 	}
@@ -124,7 +124,7 @@ func (p *parser) oneOrMore(n *node, what string) []*node {
 // text returns a scalar as written, which must not be empty.
 func (p *parser) text(n *node, what string) string {
 	switch {
-	case n == nil, p.givenUp():
+	case n == nil, p.stopped():
 	case n.kind != yaml.ScalarNode:
 		p.errorf(n.pos, `%s must be text, not a list or a mapping; quote it if it starts with [ or {, or holds ": "`, what)
 	case n.null || strings.TrimSpace(n.text) == "":
@@ -135,11 +135,11 @@ func (p *parser) text(n *node, what string) string {
 	return ""
 }
 
-// shaped returns text that must match a pattern, which rule puts into words.
-func (p *parser) shaped(n *node, what string, pattern *regexp.Regexp, rule string) string {
+// matching returns text that must match a pattern, which rule describes to the user.
+func (p *parser) matching(n *node, what string, pattern *regexp.Regexp, rule string) string {
 	text := p.text(n, what)
 	if text != "" && !pattern.MatchString(text) {
-		p.errorf(n.pos, "%s %q must be %s", what, cut(text), rule)
+		p.errorf(n.pos, "%s %q must be %s", what, shorten(text), rule)
 		return ""
 	}
 	return text
@@ -148,7 +148,7 @@ func (p *parser) shaped(n *node, what string, pattern *regexp.Regexp, rule strin
 func (p *parser) oneOf(n *node, what string, valid []string) string {
 	text := p.text(n, what)
 	if text != "" && !slices.Contains(valid, text) {
-		p.errorf(n.pos, "unknown %s %q%s", what, cut(text), hint(text, valid))
+		p.errorf(n.pos, "unknown %s %q%s", what, shorten(text), hint(text, valid))
 	}
 	return text
 }
@@ -157,7 +157,7 @@ func (p *parser) boolean(n *node, what string) bool {
 	text := p.text(n, what)
 	value, ok := parseBool(text)
 	if text != "" && !ok {
-		p.errorf(n.pos, "%s must be true or false, not %q", what, cut(text))
+		p.errorf(n.pos, "%s must be true or false, not %q", what, shorten(text))
 	}
 	return value
 }
@@ -170,7 +170,7 @@ func (p *parser) duration(n *node, what string) time.Duration {
 	d, err := time.ParseDuration(text)
 	switch {
 	case err != nil:
-		p.errorf(n.pos, "%s must be a duration with its unit, such as 30s or 2m, not %q", what, cut(text))
+		p.errorf(n.pos, "%s must be a duration with its unit, such as 30s or 2m, not %q", what, shorten(text))
 	case d <= 0 || d > maxDuration:
 		p.errorf(n.pos, "%s must be above zero and at most %s", what, maxDuration)
 	}
@@ -191,9 +191,9 @@ func (p *parser) pattern(n *node, what string) *regexp.Regexp {
 	}
 	var pattern *regexp.Regexp
 	var err error
-	p.spend(n.pos, func() { pattern, err = regexp.Compile(text) })
+	p.timeCompiling(n.pos, func() { pattern, err = regexp.Compile(text) })
 	if err != nil {
-		p.errorf(n.pos, "%s is not a regular expression: %s", what, cut(strings.TrimPrefix(err.Error(), "error parsing regexp: ")))
+		p.errorf(n.pos, "%s is not a regular expression: %s", what, shorten(strings.TrimPrefix(err.Error(), "error parsing regexp: ")))
 	}
 	return pattern
 }

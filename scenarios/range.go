@@ -39,7 +39,7 @@ func parseRange(text string) (Range, error) {
 		for rest = strings.TrimSpace(rest); rest != "" || bounds == nil; {
 			match := boundPattern.FindStringSubmatch(rest)
 			if match == nil {
-				return Range{}, fmt.Errorf(`%q is not a range of releases; write it like ">=1.29 <1.34", "1.33" or "1.32.2"`, cut(text))
+				return Range{}, fmt.Errorf(`%q is not a range of releases; write it like ">=1.29 <1.34", "1.33" or "1.32.2"`, shorten(text))
 			}
 			b := bound{operator: match[1], preRelease: match[3] != ""}
 			for _, written := range digits.FindAllString(match[2], -1) {

@@ -62,7 +62,7 @@ func (s *Scenario) ReadsOf(check *Check) []Reads {
 	return all
 }
 
-// readsOfStep returns a step's reads, and takes roots past it.
+// readsOfStep returns a step's reads, and updates roots: the kinds that self and each saved object can have.
 func (s *Scenario) readsOfStep(step *Step, roots map[string][]ObjectKind) []Reads {
 	ofIf, own := Reads{Step: step, OfIf: true}, Reads{Step: step}
 	ofIf.add(roots, step.If)
@@ -70,13 +70,13 @@ func (s *Scenario) readsOfStep(step *Step, roots map[string][]ObjectKind) []Read
 	if step.Verb == Create {
 		own.add(roots, s.Objects[step.Object].expressions()...)
 	}
-	if chosen := step.chooses; chosen != nil && step.If == nil && step.Rejected == nil && !step.Optional {
+	if chosen := step.selfKind; chosen != nil && step.If == nil && step.Rejected == nil && !step.Optional {
 		roots["self"] = []ObjectKind{*chosen}
 	} else if chosen != nil {
 		roots["self"] = union(roots["self"], []ObjectKind{*chosen})
 	}
-	// A run tells what kind self is before a step, which is no guide to the one that the step chooses.
-	if step.chooses == nil || known(roots["self"]) != nil {
+	// A run tells what kind self is before a step. That says nothing about the new self that the step sets.
+	if step.selfKind == nil || ifAllKnown(roots["self"]) != nil {
 		own.add(roots, append(step.Says.expressions(), step.Until)...)
 	}
 	if step.Save != "" {
@@ -91,10 +91,10 @@ func (r *Reads) add(roots map[string][]ObjectKind, exprs ...*Expr) {
 			continue
 		}
 		for _, path := range e.names().paths() {
-			r.Fields = append(r.Fields, FieldRead{path, known(roots[path.Root])})
+			r.Fields = append(r.Fields, FieldRead{path, ifAllKnown(roots[path.Root])})
 		}
 		for _, c := range e.names().conditions {
-			r.Conditions = append(r.Conditions, ConditionRead{c.name, c.root, known(roots[c.root])})
+			r.Conditions = append(r.Conditions, ConditionRead{c.name, c.root, ifAllKnown(roots[c.root])})
 		}
 		r.Metrics = append(r.Metrics, e.names().metrics...)
 	}
@@ -122,8 +122,8 @@ func (s *Scenario) WrittenConditions() []string {
 	return sortedKeys(written)
 }
 
-// known returns nil unless the file spells out all of the kinds.
-func known(kinds []ObjectKind) []ObjectKind {
+// ifAllKnown returns nil unless the file spells out all of the kinds.
+func ifAllKnown(kinds []ObjectKind) []ObjectKind {
 	if len(kinds) == 0 || slices.ContainsFunc(kinds, ObjectKind.unknown) {
 		return nil
 	}
@@ -134,16 +134,16 @@ func (k ObjectKind) unknown() bool {
 	return k.Kind == "" || strings.Contains(k.APIVersion+k.Kind, "${")
 }
 
-// union gives up on an object that can be of many kinds, which keeps the work linear.
+// union takes an object that can be of many kinds to be of an unknown kind, which keeps the work linear.
 func union(a, b []ObjectKind) []ObjectKind {
-	const most = 8
+	const maxKinds = 8
 	all := slices.Clone(a)
 	for _, k := range b {
 		if !slices.Contains(all, k) {
 			all = append(all, k)
 		}
 	}
-	if len(all) > most {
+	if len(all) > maxKinds {
 		return []ObjectKind{{}}
 	}
 	return all

@@ -11,11 +11,10 @@ import (
 
 // Releases returns the release of every component in each phase of a case.
 //
-// An axis whose states name no release has run, as has an API server off the axes. Off
-// the axes, the controller manager and the scheduler follow the older API server, and a kubelet
-// stays on the oldest release of the case. Other optional components are left out. It is an
-// error if a phase is outside Kubernetes' version skew policy, or if an API server moves by
-// more than one minor.
+// run is the release of an axis whose states name none, and of an API server that is not an axis.
+// A controller manager or scheduler that is not an axis follows the older API server. A kubelet that
+// is not an axis stays on the oldest release of the case. Other optional components are left out.
+// It is an error if a phase breaks Kubernetes' version skew policy, or moves an API server by more than one minor.
 func (s *Scenario) Releases(c matrix.Case, run string) ([]map[matrix.Component]string, error) {
 	phases := assignReleases(c, run)
 	if !c.NamesRelease() {

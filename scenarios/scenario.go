@@ -139,8 +139,8 @@ type Step struct {
 	Message *regexp.Regexp
 	Save    string
 
-	// chooses is the kind of the self that it sets, if it sets one.
-	chooses *ObjectKind
+	// selfKind is the kind of the object that the step makes self, if it does.
+	selfKind *ObjectKind
 }
 
 // Known describes a failure that is Kubernetes' own.
@@ -186,7 +186,7 @@ type Sample struct {
 	Value  float64
 }
 
-// Value is a part of an expression with what it came to.
+// Value is a part of an expression with its value.
 type Value struct {
 	Expr, Value string
 }

@@ -17,7 +17,7 @@ func ParseSelector(text string, among []*Scenario) (matrix.Selector, error) {
 	}
 	selector, err := parseSelector(text, axes)
 	if err != nil {
-		return nil, fmt.Errorf("case %q: %w", cut(text), err)
+		return nil, fmt.Errorf("case %q: %w", shorten(text), err)
 	}
 	for _, s := range among {
 		if slices.ContainsFunc(s.Cases, selector.Matches) {
@@ -32,17 +32,17 @@ func parseSelector(text string, axes []matrix.Axis) (matrix.Selector, error) {
 	for part := range strings.SplitSeq(text, ",") {
 		component, sequence, ok := strings.Cut(part, "=")
 		if !ok {
-			return nil, fmt.Errorf("%q is not COMPONENT=SEQUENCE, as in apiserver=on,kubelet=disable", cut(part))
+			return nil, fmt.Errorf("%q is not COMPONENT=SEQUENCE, as in apiserver=on,kubelet=disable", shorten(part))
 		}
-		if err := narrow(selector, strings.TrimSpace(component), strings.TrimSpace(sequence), axes); err != nil {
+		if err := addToSelector(selector, strings.TrimSpace(component), strings.TrimSpace(sequence), axes); err != nil {
 			return nil, err
 		}
 	}
 	return selector, nil
 }
 
-// narrow adds one component's sequence to a selector, if some axis has it.
-func narrow(selector matrix.Selector, name, sequence string, axes []matrix.Axis) error {
+// addToSelector adds one component's sequence to a selector, if some axis has it.
+func addToSelector(selector matrix.Selector, name, sequence string, axes []matrix.Axis) error {
 	component, err := ParseComponent(name)
 	if err != nil {
 		return err
@@ -64,7 +64,7 @@ func narrow(selector matrix.Selector, name, sequence string, axes []matrix.Axis)
 	}
 	sequence = sequenceName(sequence)
 	if !sequences[sequence] {
-		return fmt.Errorf("%s has no sequence %q%s", component, cut(sequence), hint(sequence, sortedKeys(sequences)))
+		return fmt.Errorf("%s has no sequence %q%s", component, shorten(sequence), hint(sequence, sortedKeys(sequences)))
 	}
 	selector[component] = sequence
 	return nil

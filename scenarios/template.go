@@ -69,7 +69,7 @@ func render(part any, activation map[string]any) (any, error) {
 		value, err := part.value(activation)
 		var plain any
 		if err == nil {
-			plain, err = native(value)
+			plain, err = plainValue(value)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("${%s}: %w", part, err)
@@ -205,7 +205,7 @@ func (p *parser) split(pos Pos, s string, in scope) (text, error) {
 		}
 		e, err := p.expression(pos, after[:end], in)
 		if err != nil {
-			return nil, fmt.Errorf("${%s}: %w (for a literal ${, write $${)", cut(after[:end]), err)
+			return nil, fmt.Errorf("${%s}: %w (for a literal ${, write $${)", shorten(after[:end]), err)
 		}
 		parts, s = append(parts, e), after[end+1:]
 	}

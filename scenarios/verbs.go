@@ -63,22 +63,22 @@ const (
 
 var commonOptions = []string{"if", "save", "says", "until", "via", "within"}
 
-// refusable adds the options of a step that the API server can refuse.
-func refusable(more ...string) []string { return append(more, "rejected", "message") }
+// withRejected adds the options of a step that the API server can refuse.
+func withRejected(more ...string) []string { return append(more, "rejected", "message") }
 
 // verbs is the one list of verbs. What each does is in harness/internal/steps.
 var verbs = []verbSyntax{
-	{verb: Create, argument: (*parser).objectName, options: refusable("with", "type", "restless", "optional"), self: fromObjects},
-	{verb: Patch, argument: (*parser).patchArgument, options: refusable("type", "subresource"), subject: writesSelf},
-	{verb: Delete, argument: (*parser).objectName, options: refusable("wait"), subject: writesSelf, self: fromObjects},
+	{verb: Create, argument: (*parser).objectName, options: withRejected("with", "type", "restless", "optional"), self: fromObjects},
+	{verb: Patch, argument: (*parser).patchArgument, options: withRejected("type", "subresource"), subject: writesSelf},
+	{verb: Delete, argument: (*parser).objectName, options: withRejected("wait"), subject: writesSelf, self: fromObjects},
 	{verb: Use, argument: (*parser).objectName, self: fromObjects},
-	{verb: Get, argument: (*parser).reference, keys: keysOf(reflect.TypeFor[GetSpec]()), options: refusable(), self: fromArgument},
-	{verb: List, argument: (*parser).reference, keys: keysOf(reflect.TypeFor[ListSpec]()), options: refusable(), self: fromList},
-	{verb: Exec, argument: (*parser).command, options: refusable("container"), subject: readsSelf, sets: "output", waits: true},
-	{verb: Logs, argument: (*parser).containerOrComponent, keys: keysOf(reflect.TypeFor[LogsSpec]()), options: refusable(), subject: readsSelf, sets: "output"},
-	{verb: HTTP, argument: (*parser).request, keys: keysOf(reflect.TypeFor[HTTPSpec]()), options: refusable(), sets: "output"},
-	{verb: Metrics, argument: (*parser).request, keys: keysOf(reflect.TypeFor[MetricsSpec]()), options: refusable(), sets: "metric"},
-	{verb: Kill, argument: (*parser).container, options: refusable(), subject: readsSelf},
+	{verb: Get, argument: (*parser).reference, keys: keysOf(reflect.TypeFor[GetSpec]()), options: withRejected(), self: fromArgument},
+	{verb: List, argument: (*parser).reference, keys: keysOf(reflect.TypeFor[ListSpec]()), options: withRejected(), self: fromList},
+	{verb: Exec, argument: (*parser).command, options: withRejected("container"), subject: readsSelf, sets: "output", waits: true},
+	{verb: Logs, argument: (*parser).containerOrComponent, keys: keysOf(reflect.TypeFor[LogsSpec]()), options: withRejected(), subject: readsSelf, sets: "output"},
+	{verb: HTTP, argument: (*parser).request, keys: keysOf(reflect.TypeFor[HTTPSpec]()), options: withRejected(), sets: "output"},
+	{verb: Metrics, argument: (*parser).request, keys: keysOf(reflect.TypeFor[MetricsSpec]()), options: withRejected(), sets: "metric"},
+	{verb: Kill, argument: (*parser).container, options: withRejected(), subject: readsSelf},
 	{verb: Expect, argument: (*parser).assertion, options: []string{"once"}, waits: true},
 	{verb: Hold, argument: (*parser).assertion, options: []string{"for"}},
 }

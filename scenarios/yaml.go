@@ -40,7 +40,7 @@ func (n *node) get(key string) *node {
 	return nil
 }
 
-// String spells the node on one line.
+// String returns the node on one line.
 func (n *node) String() string {
 	if n == nil {
 		return ""
@@ -102,7 +102,7 @@ func (p *parser) node(y *yaml.Node, lines [][]rune) *node {
 	n := &node{kind: y.Kind, pos: Pos{p.reader.File, y.Line, y.Column}, source: y}
 	if tagged(y, lines) {
 		p.errorf(n.pos, `a value that starts with ! is a YAML tag; quote it, as in if: "!kubelet"`)
-		p.muted[n.pos] = true
+		p.noMoreErrorsAt[n.pos] = true
 	}
 	switch y.Kind {
 	case yaml.SequenceNode:

@@ -10,7 +10,7 @@ import (
 	"github.com/gatematrix/gatematrix/scenarios"
 )
 
-// apiConditions has the types of conditions for which k8s.io/api has a constant, one on each line. A test keeps it in step.
+// apiConditions has the types of conditions for which k8s.io/api has a constant, one on each line. A test keeps it up to date.
 //
 //go:embed conditions.txt
 var apiConditions string
@@ -36,13 +36,13 @@ func (c *Check) SeeConditions(value any) {
 	}
 }
 
-// unknownOfCondition lets a type pass that is like no other: a gate that is off may add it.
-func (c *Check) unknownOfCondition(read scenarios.ConditionRead) []unknownName {
+// unknownCondition accepts a type that resembles no other: a gate that is off may add it.
+func (c *Check) unknownCondition(read scenarios.ConditionRead) []unknownName {
 	if c.conditions[read.Type] {
 		return nil
 	}
 	exist := sortedKeys(c.conditions)
-	// The conditions of a custom resource owe nothing to Kubernetes' own.
+	// The conditions of a custom resource are not related to Kubernetes' own.
 	if slices.ContainsFunc(read.Kinds, func(kind scenarios.ObjectKind) bool {
 		return builtIn(schema.FromAPIVersionAndKind(kind.APIVersion, kind.Kind).Group)
 	}) {

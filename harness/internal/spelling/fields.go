@@ -15,8 +15,8 @@ import (
 	"github.com/gatematrix/gatematrix/scenarios"
 )
 
-// fetchWithin is how long an API server may take to answer with a document.
-const fetchWithin = 30 * time.Second
+// fetchTimeout is how long an API server may take to answer with a document.
+const fetchTimeout = 30 * time.Second
 
 // Fetch returns the OpenAPI document, v3 or v2, that describes a group's version.
 type Fetch func(context.Context, schema.GroupVersion) ([]byte, error)
@@ -49,7 +49,7 @@ func (s *Server) document(ctx context.Context, apiVersion string) (document, err
 	var text []byte
 	// The server of an aggregated API need not have a document, nor be running.
 	none := func() bool { return apierrors.IsNotFound(err) || err != nil && !builtIn(gv.Group) }
-	stopped := kube.Poll(ctx, fetchWithin, func() bool {
+	stopped := kube.Poll(ctx, fetchTimeout, func() bool {
 		text, err = s.fetch(ctx, gv)
 		return err == nil || none()
 	})
@@ -70,8 +70,8 @@ func builtIn(group string) bool {
 	return kube.BuiltIn(group) || group == "apiextensions.k8s.io" || group == "apiregistration.k8s.io"
 }
 
-// lacks returns the first field of a path that a kind does not have, and whether the document describes that kind.
-func (doc document) lacks(kind scenarios.ObjectKind, read scenarios.FieldPath) (lacked *unknownName, described bool) {
+// missingField returns the first field of a path that a kind does not have, and whether the document describes that kind.
+func (doc document) missingField(kind scenarios.ObjectKind, read scenarios.FieldPath) (missing *unknownName, described bool) {
 	gvk := schema.FromAPIVersionAndKind(kind.APIVersion, kind.Kind)
 	if kind.List {
 		gvk.Kind += "List"

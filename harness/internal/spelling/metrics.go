@@ -30,8 +30,8 @@ func (c *Check) AwaitsMetrics() bool {
 	})
 }
 
-// unknownOfMetric lets a metric pass that is like no other: a gate may register it, or it may have no sample yet.
-func (c *Check) unknownOfMetric(read scenarios.MetricRead) (unknown []unknownName) {
+// unknownMetric accepts a metric that resembles no other: a gate may register it, or it may have no sample yet.
+func (c *Check) unknownMetric(read scenarios.MetricRead) (unknown []unknownName) {
 	labels, seen := c.metrics[read.Name]
 	if !seen {
 		if nearest := nearestMetric(read.Name, sortedKeys(c.metrics)); nearest != "" {
@@ -99,7 +99,7 @@ func wrongSuffix(name, metric []string) bool {
 	return false
 }
 
-// mistypedWord reports whether a name differs from a metric only by slips in words that are not in the vocabulary.
+// mistypedWord reports whether a name differs from a metric only by typos in words that are not in the vocabulary.
 func mistypedWord(name, metric []string, vocabulary map[string]bool) bool {
 	return slices.EqualFunc(name, metric, func(word, other string) bool {
 		return word == other || !vocabulary[word] && mistyped(word, other)

@@ -40,17 +40,17 @@ type reads struct {
 // lookup is what the API servers have said of a field.
 type lookup struct {
 	exists bool
-	// lacked is from the first server that has the kind and not the field, unless a later one shows it to be a slip.
-	lacked *unknownName
-	// inDoubt says that the field may belong to another of the object's kinds, which is not served. Only a near miss counts then.
-	inDoubt bool
+	// missing is from the first server that has the kind and not the field, unless a later one shows it to be a typo.
+	missing *unknownName
+	// maybeOtherKind says that the field may belong to another of the object's kinds, which is not served. Only a near miss counts then.
+	maybeOtherKind bool
 }
 
 // unknownName is a name that does not exist, with a sentence that says so, and the nearest that does, if any.
-type unknownName struct{ name, says, nearest string }
+type unknownName struct{ name, message, nearest string }
 
-// isSlip reports whether the name is its nearest one, mistyped.
-func (u *unknownName) isSlip() bool {
+// isTypo reports whether the name is a typo of its nearest one.
+func (u *unknownName) isTypo() bool {
 	return u != nil && u.nearest != "" && mistyped(u.name, u.nearest)
 }
 
@@ -63,9 +63,9 @@ type Fault struct {
 func (f Fault) Error() string {
 	var sentences, names []string
 	for _, u := range f.unknown {
-		sentence := u.says + "."
+		sentence := u.message + "."
 		if u.nearest != "" {
-			sentence = fmt.Sprintf("%s; did you mean %s?", u.says, u.nearest)
+			sentence = fmt.Sprintf("%s; did you mean %s?", u.message, u.nearest)
 		}
 		if sentences = append(sentences, sentence); !slices.Contains(names, u.name) {
 			names = append(names, u.name)
@@ -130,7 +130,7 @@ func (c *Check) LookUpFields(ctx context.Context, servers []*Server) error {
 	return nil
 }
 
-// ask takes a field that any of an object's possible kinds has. A server that does not serve a kind has no say.
+// ask accepts a field that any of an object's possible kinds has. A server that does not serve a kind does not count.
 func (l *lookup) ask(ctx context.Context, server *Server, field scenarios.FieldRead) error {
 	for _, kind := range field.Kinds {
 		if l.exists {
@@ -140,11 +140,11 @@ func (l *lookup) ask(ctx context.Context, server *Server, field scenarios.FieldR
 		if err != nil {
 			return err
 		}
-		lacked, described := doc.lacks(kind, field.FieldPath)
-		if l.exists = described && lacked == nil; l.lacked == nil || lacked.isSlip() && !l.lacked.isSlip() {
-			l.lacked = lacked
+		missing, described := doc.missingField(kind, field.FieldPath)
+		if l.exists = described && missing == nil; l.missing == nil || missing.isTypo() && !l.missing.isTypo() {
+			l.missing = missing
 		}
-		l.inDoubt = l.inDoubt || !described && len(field.Kinds) > 1
+		l.maybeOtherKind = l.maybeOtherKind || !described && len(field.Kinds) > 1
 	}
 	return nil
 }
@@ -172,17 +172,17 @@ func (c *Check) Faults() (faults []Fault) {
 
 func (c *Check) unknownNames(r *reads) (unknown []unknownName) {
 	for _, l := range r.lookups {
-		if !l.exists && l.lacked != nil && (!l.inDoubt || l.lacked.isSlip()) {
-			u := *l.lacked
-			u.says += " in Kubernetes " + strings.Join(c.releases, " or ")
+		if !l.exists && l.missing != nil && (!l.maybeOtherKind || l.missing.isTypo()) {
+			u := *l.missing
+			u.message += " in Kubernetes " + strings.Join(c.releases, " or ")
 			unknown = append(unknown, u)
 		}
 	}
 	for _, read := range r.Metrics {
-		unknown = append(unknown, c.unknownOfMetric(read)...)
+		unknown = append(unknown, c.unknownMetric(read)...)
 	}
 	for _, read := range r.Conditions {
-		unknown = append(unknown, c.unknownOfCondition(read)...)
+		unknown = append(unknown, c.unknownCondition(read)...)
 	}
 	return unknown
 }

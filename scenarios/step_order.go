@@ -7,17 +7,17 @@ import (
 	"strings"
 )
 
-// flow follows a check's steps in order, to refuse one that uses what no step
+// orderChecker follows a check's steps in order, to refuse one that uses what no step
 // before it can have set, or that writes outside its namespace in a shared cluster.
-type flow struct {
+type orderChecker struct {
 	*parser
 	scenario *Scenario
 	kinds    map[string]kind
-	have     progress
+	have     available
 }
 
-// progress is what the steps so far may have set.
-type progress struct {
+// available is what the steps so far may have set.
+type available struct {
 	// self holds each kind that self can have.
 	self           map[kind]bool
 	created, saved map[string]bool
@@ -27,8 +27,8 @@ type progress struct {
 }
 
 // follow takes one list of steps. In a list that repeats, an earlier phase may
-// have run all of it, so a step that can guard itself may rely on later ones.
-func (f *flow) follow(steps []Step, nodes []*node, repeats bool) {
+// have run all of it, so a step with an `if` may rely on later steps.
+func (f *orderChecker) follow(steps []Step, nodes []*node, repeats bool) {
 	later := f.have
 	later.self, later.created, later.saved = maps.Clone(later.self), maps.Clone(later.created), maps.Clone(later.saved)
 	later.set = maps.Clone(later.set)
@@ -41,7 +41,7 @@ func (f *flow) follow(steps []Step, nodes []*node, repeats bool) {
 		}
 	}
 	for i, step := range steps {
-		usable := func() progress {
+		usable := func() available {
 			have := f.have
 			if repeats && step.If != nil {
 				have = later
@@ -80,7 +80,7 @@ func (f *flow) follow(steps []Step, nodes []*node, repeats bool) {
 
 const noSelf = "but no step has set self yet; create, use, get or list something first"
 
-func (f *flow) advance(have *progress, step *Step, n *node) {
+func (f *orderChecker) advance(have *available, step *Step, n *node) {
 	have.elapsed = have.elapsed || step.Expr == nil
 	syntax := syntaxOf(step.Verb)
 	put(&have.set, syntax.sets, true)
@@ -94,8 +94,8 @@ func (f *flow) advance(have *progress, step *Step, n *node) {
 	if syntax.self != fromObjects {
 		self = kindOf(n.get(string(step.Verb)))
 	}
-	step.chooses = &ObjectKind{self.apiVersion, self.name, syntax.self == fromList}
-	// Only what the flow tells apart is kept, so that the set stays small.
+	step.selfKind = &ObjectKind{self.apiVersion, self.name, syntax.self == fromList}
+	// Keep only the differences that matter to these checks, so that the set stays small.
 	switch {
 	case syntax.self == fromList:
 		self = listKind
@@ -110,7 +110,7 @@ func (f *flow) advance(have *progress, step *Step, n *node) {
 	put(&have.self, self, true)
 }
 
-func (f *flow) checkVerb(step Step, have progress) {
+func (f *orderChecker) checkVerb(step Step, have available) {
 	subject := syntaxOf(step.Verb).subject
 	if step.Component != "" || step.Object != "" && step.Object != "self" {
 		subject = noSubject
@@ -131,14 +131,14 @@ func (f *flow) checkVerb(step Step, have progress) {
 	}
 }
 
-func (f *flow) checkWrite(step Step, k kind) {
+func (f *orderChecker) checkWrite(step Step, k kind) {
 	if ClusterScoped(k.apiVersion, k.name) && !k.ownName && !f.scenario.Exclusive {
 		f.errorf(step.Pos, `%s is cluster-scoped, so this write would reach other cases; add "exclusive: true" to the scenario, `+
 			`make it one of the fixtures, or put ${ns} in its name`, k.name)
 	}
 }
 
-func (f *flow) checkUses(pos Pos, have progress, exprs ...*Expr) {
+func (f *orderChecker) checkUses(pos Pos, have available, exprs ...*Expr) {
 	for _, e := range exprs {
 		if e == nil {
 			continue
@@ -146,15 +146,15 @@ func (f *flow) checkUses(pos Pos, have progress, exprs ...*Expr) {
 		for _, u := range e.uses {
 			switch {
 			case u.name == "self" && len(have.self) == 0:
-				f.errorf(pos, "%s reads self, %s", cut(e.String()), noSelf)
+				f.errorf(pos, "%s reads self, %s", shorten(e.String()), noSelf)
 			case u.name == "output" && !have.set["output"]:
-				f.errorf(pos, "%s reads output, but no exec, logs or http step has set it yet", cut(e.String()))
+				f.errorf(pos, "%s reads output, but no exec, logs or http step has set it yet", shorten(e.String()))
 			case u.name == "metric" && !have.set["metric"]:
-				f.errorf(pos, "%s reads a metric, but no metrics step has run yet", cut(e.String()))
+				f.errorf(pos, "%s reads a metric, but no metrics step has run yet", shorten(e.String()))
 			case (u.name == "elapsed" || u.name == "warnings") && !have.elapsed:
-				f.errorf(pos, "%s reads %s, but no action has run yet", cut(e.String()), u.name)
+				f.errorf(pos, "%s reads %s, but no action has run yet", shorten(e.String()), u.name)
 			case (u.name == "saved" || u.name == "outputs") && u.field != "" && !have.saved[u.field]:
-				f.errorf(pos, "no earlier step of this check saves %q%s", cut(u.field), hint(u.field, sortedKeys(have.saved)))
+				f.errorf(pos, "no earlier step of this check saves %q%s", shorten(u.field), hint(u.field, sortedKeys(have.saved)))
 			}
 		}
 	}

@@ -55,7 +55,7 @@ func (t *Template) visit(see func(part any)) {
 	}
 }
 
-// names are what an expression asks for by name, and would not miss if it were not there.
+// names are the fields, conditions and metrics that an expression asks for. CEL gives no error if one does not exist.
 type names struct {
 	chains     []*chain
 	conditions []conditionType
@@ -80,7 +80,7 @@ type origin struct {
 }
 
 // The limits keep the work linear in the length of an expression.
-const mostOrigins, mostNames = 64, 4096
+const maxOrigins, maxNames = 64, 4096
 
 // loopVariables maps each variable of the enclosing loops to what it stands for.
 type loopVariables map[string][]origin
@@ -109,7 +109,7 @@ func (n *names) follow(e ast.Expr, bound loopVariables) []origin {
 		maps.Copy(inner, bound)
 		inner[loop.IterVar()] = n.items(n.follow(loop.IterRange(), bound))
 		inner[loop.AccuVar()] = n.follow(loop.AccuInit(), bound)
-		inner[loop.AccuVar()] = either(inner[loop.AccuVar()], n.follow(loop.LoopStep(), inner))
+		inner[loop.AccuVar()] = mergeOrigins(inner[loop.AccuVar()], n.follow(loop.LoopStep(), inner))
 		return n.follow(loop.Result(), inner)
 	}
 	var parts [][]origin
@@ -133,7 +133,7 @@ func (n *names) follow(e ast.Expr, bound loopVariables) []origin {
 			return selected
 		}
 	case ast.ListKind:
-		list := either(parts...)
+		list := mergeOrigins(parts...)
 		for i := range list {
 			list[i].lists++
 		}
@@ -150,7 +150,7 @@ func (n *names) call(e ast.Expr, args [][]origin) []origin {
 	case operators.Index, operators.OptIndex, operators.OptSelect:
 		var selected []origin
 		for _, field := range literals(args[1]) {
-			selected = either(selected, n.selectField(args[0], field, false))
+			selected = mergeOrigins(selected, n.selectField(args[0], field, false))
 		}
 		if len(literals(args[1])) == 0 {
 			return n.items(args[0])
@@ -160,29 +160,29 @@ func (n *names) call(e ast.Expr, args [][]origin) []origin {
 		for _, field := range literals(args[0]) {
 			n.selectField(args[1], field, true)
 		}
-		n.compare(args[0], unwrapped(args[1]))
+		n.compare(args[0], itemsOfOwnLists(args[1]))
 	case operators.Equals, operators.NotEquals:
 		n.compare(args[0], args[1])
 	case "sets.contains", "sets.intersects", "sets.equivalent":
-		n.compare(unwrapped(args[0]), unwrapped(args[1]))
+		n.compare(itemsOfOwnLists(args[0]), itemsOfOwnLists(args[1]))
 	case operators.Conditional:
-		return either(args[1:]...)
+		return mergeOrigins(args[1:]...)
 	case operators.Add: // Two lists keep their items, but two strings make another.
-		return slices.DeleteFunc(either(args...), func(o origin) bool { return o.chain == nil && o.lists == 0 })
+		return slices.DeleteFunc(mergeOrigins(args...), func(o origin) bool { return o.chain == nil && o.lists == 0 })
 	case "orValue", "or":
-		return either(args...)
+		return mergeOrigins(args...)
 	case "value", "dyn", "string", "optional.of", "optional.ofNonZeroValue", "distinct", "reverse", "slice", "sort", "@sortByAssociatedKeys":
 		return args[0]
 	case "first", "last":
 		return n.items(args[0])
 	case "flatten":
-		return slices.DeleteFunc(unwrapped(args[0]), func(o origin) bool { return len(args) > 1 || o.chain == nil && o.lists == 0 })
+		return slices.DeleteFunc(itemsOfOwnLists(args[0]), func(o origin) bool { return len(args) > 1 || o.chain == nil && o.lists == 0 })
 	case "condition":
 		for _, object := range args[0] {
-			n.lookFor(object, literals(args[1]))
+			n.addConditions(object, literals(args[1]))
 		}
 	case metricFunction:
-		n.readMetric(literals(args[1]), children(e)[len(args)-1])
+		n.addMetrics(literals(args[1]), children(e)[len(args)-1])
 	}
 	return nil
 }
@@ -191,7 +191,7 @@ func (n *names) call(e ast.Expr, args [][]origin) []origin {
 func (n *names) selectField(from []origin, field string, member bool) (selected []origin) {
 	for _, o := range from {
 		switch {
-		case o.chain == nil || o.lists > 0 || len(n.chains) >= mostNames:
+		case o.chain == nil || o.lists > 0 || len(n.chains) >= maxNames:
 		case o.chain.Root != "saved":
 			longer := &chain{FieldPath: FieldPath{o.chain.Root, append(slices.Clip(o.chain.Fields), field), member}}
 			o.chain.extended, n.chains, selected = true, append(n.chains, longer), append(selected, origin{chain: longer})
@@ -204,7 +204,7 @@ func (n *names) selectField(from []origin, field string, member bool) (selected 
 
 // items returns what the items of a list can stand for.
 func (n *names) items(list []origin) []origin {
-	return either(unwrapped(list), n.selectField(list, "[]", false))
+	return mergeOrigins(itemsOfOwnLists(list), n.selectField(list, "[]", false))
 }
 
 // compare notes the names that one side of a comparison looks for in the other.
@@ -216,7 +216,7 @@ func (n *names) compare(a, b []origin) {
 			}
 			fields := o.chain.Fields
 			if slices.Equal(fields[max(len(fields)-3, 0):], []string{"conditions", "[]", "type"}) {
-				n.lookFor(o, literals(sides[1]))
+				n.addConditions(o, literals(sides[1]))
 			} else if last := len(fields) - 1; last >= 0 && fields[last] == "[]" { // A loop over an object gives the names of its fields.
 				parent := origin{chain: &chain{FieldPath: FieldPath{Root: o.chain.Root, Fields: fields[:last]}}}
 				for _, field := range literals(sides[1]) {
@@ -227,16 +227,16 @@ func (n *names) compare(a, b []origin) {
 	}
 }
 
-func (n *names) lookFor(in origin, conditionTypes []string) {
+func (n *names) addConditions(in origin, conditionTypes []string) {
 	for _, name := range conditionTypes {
-		if in.chain != nil && name != "" && len(n.conditions) < mostNames {
+		if in.chain != nil && name != "" && len(n.conditions) < maxNames {
 			n.conditions = append(n.conditions, conditionType{in.chain.Root, name})
 		}
 	}
 }
 
-// readMetric takes the call's last argument, which may be the labels.
-func (n *names) readMetric(metrics []string, last ast.Expr) {
+// addMetrics takes the call's last argument, which may be the labels.
+func (n *names) addMetrics(metrics []string, last ast.Expr) {
 	var labels []string
 	for _, entry := range last.AsMap().Entries() {
 		if label, ok := entry.AsMapEntry().Key().AsLiteral().(types.String); ok {
@@ -248,18 +248,18 @@ func (n *names) readMetric(metrics []string, last ast.Expr) {
 	}
 }
 
-// either returns a new slice with all the origins.
-func either(choices ...[]origin) (all []origin) {
+// mergeOrigins returns a new slice with all the origins.
+func mergeOrigins(choices ...[]origin) (all []origin) {
 	for _, o := range slices.Concat(choices...) {
-		if len(all) < mostOrigins && !slices.Contains(all, o) {
+		if len(all) < maxOrigins && !slices.Contains(all, o) {
 			all = append(all, o)
 		}
 	}
 	return all
 }
 
-// unwrapped returns the items of those lists that the expression has made itself.
-func unwrapped(list []origin) (items []origin) {
+// itemsOfOwnLists returns the items of those lists that the expression has made itself.
+func itemsOfOwnLists(list []origin) (items []origin) {
 	for _, o := range list {
 		if o.lists--; o.lists >= 0 {
 			items = append(items, o)

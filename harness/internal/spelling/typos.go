@@ -8,9 +8,9 @@ import (
 	"github.com/agnivade/levenshtein"
 )
 
-// mistyped reports whether a word is another but for its case and a slip: a letter that is wrong,
-// missing or extra, or two that have changed places. A long word may have two slips.
-// Digits are never slips, since ipv4 and ipv6 are both meant.
+// mistyped reports whether a word differs from another only in letter case and by a typo: a letter that is wrong,
+// missing or extra, or two that have changed places. A long word may have two typos.
+// Digits are never typos, since ipv4 and ipv6 are both meant.
 func mistyped(word, other string) bool {
 	const long = 9
 	word, other = strings.ToLower(word), strings.ToLower(other)

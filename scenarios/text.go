@@ -11,7 +11,7 @@ import (
 	"github.com/gatematrix/gatematrix/matrix"
 )
 
-// Nearest returns the valid name that name is most likely a slip for, or "" if none is near.
+// Nearest returns the valid name that name is most likely a typo of, or "" if none is near.
 func Nearest(name string, valid []string) string {
 	if name == "" || len(name) > 256 {
 		return ""
@@ -43,12 +43,12 @@ func Nearest(name string, valid []string) string {
 	return best
 }
 
-// sameLetters lets two swapped letters count as one slip.
+// sameLetters lets two swapped letters count as one typo.
 func sameLetters(a, b string) bool {
 	return slices.Equal(slices.Sorted(slices.Values([]rune(a))), slices.Sorted(slices.Values([]rune(b))))
 }
 
-// hint ends a message about an unknown name.
+// hint returns the end of a message about an unknown name: the nearest valid one, or else all of them.
 func hint(name string, valid []string) string {
 	if near := Nearest(name, valid); near != "" {
 		return fmt.Sprintf("; did you mean %q?", near)
@@ -68,7 +68,7 @@ func ParseComponent(name string) (matrix.Component, error) {
 			return component, nil
 		}
 	}
-	return "", fmt.Errorf("unknown component %q%s", cut(name),
+	return "", fmt.Errorf("unknown component %q%s", shorten(name),
 		hint(strings.TrimPrefix(name, "kube-"), asStrings(matrix.Components())))
 }
 
@@ -106,8 +106,8 @@ func asStrings[S ~string](values []S) []string {
 
 func sortedKeys[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }
 
-// cut shortens text for a message.
-func cut(text string) string {
+// shorten shortens text for a message.
+func shorten(text string) string {
 	const limit = 200
 	if len(text) <= limit {
 		return text
