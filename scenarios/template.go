@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
+	"github.com/google/cel-go/common/types"
 	"gopkg.in/yaml.v3"
 
 	"github.com/gatematrix/gatematrix/internal/yamlfile"
@@ -62,6 +64,20 @@ func nodeOf(value any) *node {
 // Render returns a fresh copy with each ${CEL} replaced, made of map[string]any,
 // []any, string, int64, float64, bool and nil. Its error may wrap ErrMissing.
 func (t *Template) Render(vars Vars) (any, error) { return render(t.root, vars.activation()) }
+
+// Durations returns the values of the expressions in a text that are durations, in order.
+func (t *Template) Durations(vars Vars) []time.Duration {
+	var durations []time.Duration
+	parts, _ := t.root.(text)
+	for _, part := range parts {
+		if e, ok := part.(*Expr); ok {
+			if value, err := e.value(vars.activation()); err == nil && value.Type() == types.DurationType {
+				durations = append(durations, value.(types.Duration).Duration)
+			}
+		}
+	}
+	return durations
+}
 
 func render(part any, activation map[string]any) (any, error) {
 	switch part := part.(type) {

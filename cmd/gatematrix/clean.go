@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gatematrix/gatematrix/clusters/providers"
+	"github.com/gatematrix/gatematrix/internal/textutil"
 )
 
 func (a *app) cleanCommand() *cobra.Command {
@@ -26,7 +27,7 @@ func (a *app) cleanCommand() *cobra.Command {
 func (a *app) clean(ctx context.Context, provider string) error {
 	removed, err := providers.Clean(ctx, provider, a.stdout)
 	for _, name := range removed {
-		fmt.Fprintln(a.stdout, "Removed", printable(name))
+		fmt.Fprintln(a.stdout, "Removed", textutil.OneLine(name))
 	}
 	if len(removed) == 0 && err == nil {
 		fmt.Fprintln(a.stdout, "Nothing to remove.")

@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/gatematrix/gatematrix/internal/textutil"
 	"github.com/gatematrix/gatematrix/matrix"
 	"github.com/gatematrix/gatematrix/scenarios"
 )
@@ -26,7 +27,7 @@ func completeScenarios(_ *cobra.Command, args []string, typed string) ([]string,
 	var names []string
 	for _, s := range bundled {
 		if !slices.Contains(args, s.Name) {
-			names = append(names, cobra.CompletionWithDesc(s.Name, printable(s.Title)))
+			names = append(names, cobra.CompletionWithDesc(s.Name, textutil.OneLine(s.Title)))
 		}
 	}
 	return startingWith(typed, names), cobra.ShellCompDirectiveDefault

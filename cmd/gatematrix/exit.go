@@ -13,6 +13,7 @@ import (
 
 	"github.com/gatematrix/gatematrix/clusters/providers"
 	"github.com/gatematrix/gatematrix/harness"
+	"github.com/gatematrix/gatematrix/internal/textutil"
 )
 
 const (
@@ -67,7 +68,7 @@ func (a *app) explain(command *cobra.Command, err error) int {
 	if err == nil {
 		return 0
 	}
-	text := printableLines(strings.TrimSpace(err.Error()))
+	text := textutil.EscapeControls(strings.TrimSpace(err.Error()))
 	var known *exit
 	switch {
 	case !errors.As(err, &known):

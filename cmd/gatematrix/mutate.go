@@ -8,7 +8,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gatematrix/gatematrix/harness"
+	"github.com/gatematrix/gatematrix/harness/render/progress"
 	"github.com/gatematrix/gatematrix/internal/outdir"
+	"github.com/gatematrix/gatematrix/internal/textutil"
 	"github.com/gatematrix/gatematrix/scenarios"
 )
 
@@ -42,14 +44,13 @@ func (a *app) mutate(ctx context.Context, flags *caseFlags, args []string) error
 		return err
 	}
 	fmt.Fprintln(a.stdout, "Each axis is inverted in turn. Then the cases that noticed run as they are.")
-	progress := newProgress(ctx, a.stdout)
-	progress.out = outdir.Dir(options.Out).Path(outdir.Mutate)
-	options.Progress = progress.update
+	display := progress.New(ctx, a.stdout, outdir.Dir(options.Out).Path(outdir.Mutate))
+	options.Progress = display.Update
 	mutations, err := harness.Mutate(ctx, list, options)
-	progress.stop()
+	display.Stop()
 	code := 0
 	for _, m := range mutations {
-		fmt.Fprintf(a.stdout, "\n%s\n", printableLines(strings.TrimRight(m.String(), "\n")))
+		fmt.Fprintf(a.stdout, "\n%s\n", textutil.EscapeControls(strings.TrimRight(m.String(), "\n")))
 		if m.NoticedNothing {
 			code = exitFail
 		} else if m.Erred && code == 0 {

@@ -16,6 +16,7 @@ import (
 
 	"github.com/gatematrix/gatematrix/harness"
 	"github.com/gatematrix/gatematrix/internal/outdir"
+	"github.com/gatematrix/gatematrix/internal/textutil"
 	"github.com/gatematrix/gatematrix/scenarios"
 )
 
@@ -107,7 +108,7 @@ func (f *runFlags) withoutOldReports(step func(*cobra.Command, []string) error) 
 			return err
 		}
 		if unremoved := outdir.Dir(outFolder(f.out)).RemoveReports(f.known); unremoved != nil {
-			command.PrintErrln("gatematrix: warning:", printable(unremoved.Error()))
+			command.PrintErrln("gatematrix: warning:", textutil.OneLine(unremoved.Error()))
 		}
 		return err
 	}

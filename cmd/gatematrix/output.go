@@ -11,65 +11,22 @@ import (
 	"slices"
 	"strings"
 	"text/tabwriter"
-	"unicode"
 
 	"github.com/google/renameio/v2"
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
+
+	"github.com/gatematrix/gatematrix/internal/textutil"
 )
 
-// terminalSize returns zeros unless w is a terminal that can move its cursor.
-func terminalSize(w io.Writer) (width, height int) {
-	file, ok := unguarded(w).(*os.File)
-	if !ok || os.Getenv("TERM") == "dumb" {
-		return 0, 0
-	}
-	width, height, err := term.GetSize(int(file.Fd()))
-	if err != nil {
-		return 0, 0
-	}
-	return width, height
-}
-
-func wantsColor(w io.Writer) bool {
-	width, _ := terminalSize(w)
-	return width > 0 && os.Getenv("NO_COLOR") == ""
-}
-
-// printable keeps text from a file from moving the cursor or starting a line.
-func printable(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) {
-			return ' '
-		}
-		return r
-	}, text)
-}
-
-func printableLines(text string) string {
-	lines := strings.Split(text, "\n")
-	for i, line := range lines {
-		lines[i] = printable(line)
-	}
-	return strings.Join(lines, "\n")
-}
-
 func (a *app) warn(format string, args ...any) {
-	fmt.Fprintln(a.stderr, "gatematrix: warning:", printable(fmt.Sprintf(format, args...)))
-}
-
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
+	fmt.Fprintln(a.stderr, "gatematrix: warning:", textutil.OneLine(fmt.Sprintf(format, args...)))
 }
 
 func writeTable(w io.Writer, rows [][]string) error {
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	for _, row := range rows {
 		for i, cell := range row {
-			if row[i] = printable(cell); cell == "" {
+			if row[i] = strings.ReplaceAll(textutil.OneLine(cell), "\t", " "); cell == "" {
 				row[i] = "-"
 			}
 		}

@@ -7,17 +7,14 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
-	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/google/renameio/v2"
 	"github.com/rogpeppe/go-internal/diff"
 	"github.com/spf13/cobra"
 
-	"github.com/gatematrix/gatematrix/cmd/gatematrix/internal/questionnaire"
+	"github.com/gatematrix/gatematrix/harness/prr"
 	"github.com/gatematrix/gatematrix/harness/report"
+	"github.com/gatematrix/gatematrix/internal/textutil"
 )
 
 // maxKEP is several times the longest README of kubernetes/enhancements.
@@ -57,17 +54,18 @@ func (a *app) prr(ctx context.Context, f prrFlags, file string) error {
 	if err != nil {
 		return usage(err)
 	}
-	if r.Interrupted || r.Shard != nil && r.Shard.Count > 1 {
+	if r.Interrupted || r.Shard.IsOneOfSeveral() {
 		return usagef("%s holds only part of a run, which could read as all of it: merge the shards, or run again to the end", file)
 	}
-	if r.Scenarios, err = a.scenariosOfKEP(r.Scenarios, f.scenarios, kepNumber(path, readme)); err != nil {
+	kep := prr.KEPNumber(path, readme)
+	if r.Scenarios, err = prr.SelectScenarios(r.Scenarios, f.scenarios, kep); err != nil {
 		return usagef("%s: %w", file, err)
 	}
-	var answers []questionnaire.Answer
-	for _, answer := range r.Answers() {
-		answers = append(answers, questionnaire.Answer(answer))
+	if other := r.Scenarios[0].KEP; len(f.scenarios) == 0 && kep > 0 && other > 0 && other != kep {
+		a.warn("the report is about KEP-%d, but the README is that of KEP-%d", other, kep)
 	}
-	filled, unplaced, err := questionnaire.Fill(readme, answers)
+	answers := prr.Answers(r)
+	filled, unplaced, err := prr.Fill(readme, answers)
 	if err != nil {
 		return usagef("%s: %w", path, err)
 	}
@@ -77,15 +75,15 @@ func (a *app) prr(ctx context.Context, f prrFlags, file string) error {
 	placed := fmt.Sprintf("%d of the %d answers", len(answers)-len(unplaced), len(answers))
 	switch {
 	case bytes.Equal(filled, readme):
-		fmt.Fprintf(a.stderr, "%s is up to date, with %s\n", printable(path), placed)
+		fmt.Fprintf(a.stderr, "%s is up to date, with %s\n", textutil.OneLine(path), placed)
 	case f.write:
 		if err := replaceFile(path, filled); err != nil {
 			return err
 		}
-		fmt.Fprintf(a.stdout, "Wrote %s into %s\n", placed, printable(path))
+		fmt.Fprintf(a.stdout, "Wrote %s into %s\n", placed, textutil.OneLine(path))
 	default:
 		// The first line, "diff OLD NEW", is for go's own tools.
-		_, patch, _ := bytes.Cut(diff.Diff(printable(path), readme, printable(path), filled), []byte("\n"))
+		_, patch, _ := bytes.Cut(diff.Diff(textutil.OneLine(path), readme, textutil.OneLine(path), filled), []byte("\n"))
 		_, err = a.stdout.Write(patch)
 	}
 	return err
@@ -116,57 +114,4 @@ func replaceFile(path string, data []byte) error {
 		return err
 	}
 	return renameio.WriteFile(target, data, 0o644, renameio.WithTempDir(filepath.Dir(target)))
-}
-
-var (
-	kepFolder = regexp.MustCompile(`^(\d+)-`)
-	kepTitle  = regexp.MustCompile(`(?m)^\x{feff}?# +\[?KEP[- ](\d+)`)
-)
-
-// kepNumber returns 0 if neither the README's title nor its folder has one.
-func kepNumber(path string, readme []byte) int {
-	path, _ = filepath.Abs(path)
-	found := kepTitle.FindSubmatch(readme)
-	if found == nil {
-		found = kepFolder.FindSubmatch([]byte(filepath.Base(filepath.Dir(path))))
-	}
-	if found == nil {
-		return 0
-	}
-	number, _ := strconv.Atoi(string(found[1]))
-	return number
-}
-
-// scenariosOfKEP returns the named scenarios, else those of the KEP, else all if they are about one feature.
-func (a *app) scenariosOfKEP(all []report.Scenario, names []string, kep int) ([]report.Scenario, error) {
-	keep := func(wanted func(report.Scenario) bool) []report.Scenario {
-		return slices.DeleteFunc(slices.Clone(all), func(s report.Scenario) bool { return !wanted(s) })
-	}
-	var known []string
-	for _, s := range all {
-		known = append(known, s.Name)
-	}
-	known = slices.Compact(slices.Sorted(slices.Values(known)))
-	choices := strings.Join(known[:min(len(known), 20)], ", ")
-	for _, name := range names {
-		if !slices.Contains(known, name) {
-			return nil, fmt.Errorf("it has no scenario %q, only: %s", name, choices)
-		}
-	}
-	if len(names) > 0 {
-		return keep(func(s report.Scenario) bool { return slices.Contains(names, s.Name) }), nil
-	}
-	if own := keep(func(s report.Scenario) bool { return kep > 0 && s.KEP == kep }); len(own) > 0 {
-		return own, nil
-	}
-	if len(all) == 0 {
-		return nil, errors.New("it has no scenario")
-	}
-	if slices.ContainsFunc(all, func(s report.Scenario) bool { return s.KEP != all[0].KEP || s.KEP == 0 && s.Name != all[0].Name }) {
-		return nil, fmt.Errorf("it is about several features, and none of its scenarios has this KEP's number: choose with --scenario from %s", choices)
-	}
-	if kep > 0 && all[0].KEP > 0 {
-		a.warn("the report is about KEP-%d, but the README is that of KEP-%d", all[0].KEP, kep)
-	}
-	return all, nil
 }

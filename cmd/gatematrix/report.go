@@ -10,6 +10,7 @@ import (
 
 	"github.com/gatematrix/gatematrix/harness/report"
 	"github.com/gatematrix/gatematrix/internal/outdir"
+	"github.com/gatematrix/gatematrix/internal/textutil"
 )
 
 func (a *app) reportCommand() *cobra.Command {
@@ -126,14 +127,14 @@ func (a *app) showDifferences(older, newer *report.Report) error {
 		}
 	}
 	if gates > 0 {
-		fmt.Fprintf(a.stdout, "The evidence for %s changed\n", count(gates, "gate"))
+		fmt.Fprintf(a.stdout, "The evidence for %s changed\n", textutil.Count(gates, "gate"))
 	}
-	fmt.Fprintf(a.stdout, "%s changed, %s\n", count(len(differences)-gates, "case"), count(failures, "new failure"))
+	fmt.Fprintf(a.stdout, "%s changed, %s\n", textutil.Count(len(differences)-gates, "case"), textutil.Count(failures, "new failure"))
 	switch {
 	case failures > 0:
 		return &exit{code: exitFail}
 	case errs > 0:
-		return &exit{exitError, fmt.Errorf("%s that had a verdict could not be judged, so a new failure may be hidden", count(errs, "case"))}
+		return &exit{exitError, fmt.Errorf("%s that had a verdict could not be judged, so a new failure may be hidden", textutil.Count(errs, "case"))}
 	case report.NoLongerTested(older, newer):
 		return &exit{exitError, errors.New("nothing could be compared: every case that the old report tested is now skipped or gone")}
 	}

@@ -17,7 +17,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gatematrix/gatematrix/harness"
+	"github.com/gatematrix/gatematrix/harness/render"
+	"github.com/gatematrix/gatematrix/harness/render/progress"
 	"github.com/gatematrix/gatematrix/harness/report"
+	"github.com/gatematrix/gatematrix/internal/textutil"
 	"github.com/gatematrix/gatematrix/scenarios"
 )
 
@@ -101,12 +104,11 @@ func (a *app) runPlan(ctx context.Context, flags *runFlags, options harness.Opti
 	if options.Provider, err = flags.open(ctx, a.stdout, a.stderr); err != nil {
 		return err
 	}
-	progress := newProgress(ctx, a.stdout)
-	progress.out = options.Out
-	defer progress.stop()
-	options.Progress = progress.update
+	display := progress.New(ctx, a.stdout, options.Out)
+	defer display.Stop()
+	options.Progress = display.Update
 	present := func(r *report.Report) error {
-		progress.stop()
+		display.Stop()
 		fmt.Fprintln(a.stdout)
 		if err := a.show(r, options.Out); err != nil || then == nil {
 			return err
@@ -118,10 +120,10 @@ func (a *app) runPlan(ctx context.Context, flags *runFlags, options harness.Opti
 	if flags.keep {
 		options.Keep = func(ctx context.Context, clusters []harness.KeptCluster) {
 			kept = true
-			progress.stop()
+			display.Stop()
 			// The user looks into a cluster because of the results, so those come first.
 			r, err := report.Read(filepath.Join(options.Out, "report.json"))
-			if presented = err == nil && !r.Started.Before(progress.started.Truncate(time.Second)); presented {
+			if presented = err == nil && !r.Started.Before(display.Started.Truncate(time.Second)); presented {
 				fault = present(r)
 			}
 			a.listKept(clusters)
@@ -185,9 +187,9 @@ func (a *app) describe(ctx context.Context, flags *runFlags, options harness.Opt
 }
 
 func (a *app) listKept(clusters []harness.KeptCluster) {
-	fmt.Fprintf(a.stdout, "\nKeeping %s until Ctrl-C.\n", count(len(clusters), "cluster"))
+	fmt.Fprintf(a.stdout, "\nKeeping %s until Ctrl-C.\n", textutil.Count(len(clusters), "cluster"))
 	for _, cluster := range clusters {
-		fmt.Fprintf(a.stdout, "\nWith %s:\n  export KUBECONFIG=%s\n", printable(cmp.Or(cluster.State, "no confirmed state")), shellescape.Quote(cluster.Kubeconfig))
+		fmt.Fprintf(a.stdout, "\nWith %s:\n  export KUBECONFIG=%s\n", textutil.OneLine(cmp.Or(cluster.State, "no confirmed state")), shellescape.Quote(cluster.Kubeconfig))
 		rows := [][]string{{"  NAMESPACE", "CASE", "CHECK"}}
 		for _, namespace := range cluster.Namespaces {
 			rows = append(rows, []string{"  " + namespace.Name, namespace.Case, namespace.Check})
@@ -201,12 +203,12 @@ func (a *app) listKept(clusters []harness.KeptCluster) {
 
 // show prints a report, and hands it to GitHub Actions when that is where we run.
 func (a *app) show(r *report.Report, out string) error {
-	err := report.WriteText(a.stdout, r, out, wantsColor(a.stdout))
+	err := render.WriteText(a.stdout, r, out, render.WantsColor(a.stdout))
 	annotations := io.Discard
 	if os.Getenv("GITHUB_ACTIONS") == "true" {
 		annotations = unguarded(a.stdout)
 	}
-	if err := report.WriteGitHub(annotations, os.Getenv("GITHUB_STEP_SUMMARY"), r); err != nil {
+	if err := render.WriteGitHub(annotations, os.Getenv("GITHUB_STEP_SUMMARY"), r); err != nil {
 		a.warn("%v", err)
 	}
 	if errors.Is(err, syscall.EPIPE) {

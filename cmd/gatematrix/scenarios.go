@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/gatematrix/gatematrix/internal/textutil"
 	"github.com/gatematrix/gatematrix/scenarios"
 )
 
@@ -62,7 +63,7 @@ func (a *app) validateCommand() *cobra.Command {
 				return usage(err)
 			}
 			for _, s := range list {
-				fmt.Fprintf(a.stdout, "%s: %s is valid: %s, %s\n", printable(s.Pos.File), s.Name, count(len(s.Checks), "check"), count(len(s.Cases), "case"))
+				fmt.Fprintf(a.stdout, "%s: %s is valid: %s, %s\n", textutil.OneLine(s.Pos.File), s.Name, textutil.Count(len(s.Checks), "check"), textutil.Count(len(s.Cases), "case"))
 			}
 			return nil
 		}),

@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gatematrix/gatematrix/harness"
+	"github.com/gatematrix/gatematrix/harness/render/progress"
 	"github.com/gatematrix/gatematrix/harness/report"
 	"github.com/gatematrix/gatematrix/harness/sweep"
 	"github.com/gatematrix/gatematrix/scenarios"
@@ -62,8 +63,8 @@ func (a *app) witness(ctx context.Context, where *target, gate string) ([]byte, 
 	if options.Provider, err = where.open(ctx, a.stderr, a.stderr); err != nil {
 		return nil, err
 	}
-	progress := newProgress(ctx, a.stderr)
-	defer progress.stop()
-	options.Progress = progress.update
+	display := progress.New(ctx, a.stderr, "")
+	defer display.Stop()
+	options.Progress = display.Update
 	return sweep.Witness(ctx, options)
 }

@@ -20,6 +20,7 @@ import (
 	"github.com/gatematrix/gatematrix/clusters/local"
 	"github.com/gatematrix/gatematrix/clusters/providers"
 	"github.com/gatematrix/gatematrix/harness"
+	"github.com/gatematrix/gatematrix/harness/render"
 	"github.com/gatematrix/gatematrix/harness/report"
 	"github.com/gatematrix/gatematrix/scenarios"
 )
@@ -126,7 +127,7 @@ func (o Options) judge(t *testing.T, r report.Report, id, out string) {
 		s.Cases = s.Cases[i : i+1]
 		r.Scenarios = []report.Scenario{s}
 		var text strings.Builder
-		if err := report.WriteText(&text, &r, out, false); err != nil {
+		if err := render.WriteText(&text, &r, out, false); err != nil {
 			t.Error(err)
 		}
 		switch {

@@ -67,8 +67,8 @@ func GeneralWords(message string, names ...string) string {
 	return strings.ToValidUTF8(message[:min(len(message), maxWords)], "")
 }
 
-// typedCause also gives a cause to a failure that was stored with none, such as one of a whole case.
-func (r *Result) typedCause() Cause {
+// FailureCause returns TypedCause, or makes one for a failure that has none, such as that of a whole case.
+func (r *Result) FailureCause() Cause {
 	if r.TypedCause != (Cause{}) {
 		return r.TypedCause
 	}
@@ -79,7 +79,7 @@ func (r *Result) typedCause() Cause {
 	if kind, _, named := strings.Cut(r.Object, "/"); named {
 		c.Kind = kind
 	}
-	if step := r.failedStep(); step != nil {
+	if step := r.FailedStep(); step != nil {
 		c.Step, c.Words = step.Text, GeneralWords(step.Refusal)
 	} else if r.Cause == "" {
 		c.Words = GeneralWords(r.Message)
@@ -104,3 +104,7 @@ func withoutStructs(message string) string {
 		return r
 	}, message)
 }
+
+// NamesAndNumbers matches what differs between two messages of one cause: an object's
+// kind and name, a generated name, a container's id, a count or a time.
+var NamesAndNumbers = regexp.MustCompile(`\b[A-Z]\w+/[\w.-]+|[\w.-]+-[bcdfghjklmnpqrstvwxz2456789]{5}\b|\b[0-9a-f]{12,}\b|\b\d[\d.hmsµn]*\b`)

@@ -4,13 +4,17 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
+
+	"github.com/samber/lo"
+	"k8s.io/apimachinery/pkg/util/version"
+
+	"github.com/gatematrix/gatematrix/internal/textutil"
 )
 
 // Difference is a case whose outcome differs between two reports.
 type Difference struct {
 	Scenario string
-	// Case is empty for a gate of which two sweeps saw more or less.
+	// Case is empty for a gate of which two sweeps level more or less.
 	Case string
 	// OldKubernetes and Old are empty for a case that came, NewKubernetes and New for one that went.
 	OldKubernetes, NewKubernetes string
@@ -32,18 +36,18 @@ func (d Difference) String() string {
 		release = d.OldKubernetes + " -> " + release
 	}
 	if d.evidence != "" {
-		return inert(oneLine(fmt.Sprintf("%s  %s  evidence: %s", d.Scenario, release, d.evidence)))
+		return textutil.EscapeWorkflowCommands(textutil.OneLine(fmt.Sprintf("%s  %s  evidence: %s", d.Scenario, release, d.evidence)))
 	}
 	line := fmt.Sprintf("%s  %s  %s  %s -> %s", d.Scenario, release, d.Case, cmp.Or(d.Old, "not run"), cmp.Or(d.New, "not run"))
 	if d.NewFailure {
 		line += "  NEW FAILURE"
 		if len(d.newlyFailing) > 0 {
-			line += ": " + some(d.newlyFailing, 3)
+			line += ": " + textutil.JoinFirst(d.newlyFailing, 3)
 		}
 	} else if d.NewError {
 		line += "  NEW ERROR"
 	}
-	return inert(oneLine(line))
+	return textutil.EscapeWorkflowCommands(textutil.OneLine(line))
 }
 
 // Diff lists the cases that changed their verdict, fail in a new way, came or
@@ -51,7 +55,7 @@ func (d Difference) String() string {
 // that, on the same minor release or any other: a nightly job's release moves.
 // For sweeps it also lists the gates that gained or lost a witness or all evidence.
 func Diff(older, newer *Report) []Difference {
-	partners := pair(older.Scenarios, newer.Scenarios)
+	partners := pairScenarios(older.Scenarios, newer.Scenarios)
 	var differences []Difference
 	paired := map[*Scenario]bool{}
 	for i := range newer.Scenarios {
@@ -69,7 +73,7 @@ func Diff(older, newer *Report) []Difference {
 // NoLongerTested reports whether the newer report says nothing of what the older one tested:
 // all cases that had a verdict are now skipped or gone, or all are skipped and were not before.
 func NoLongerTested(older, newer *Report) bool {
-	before, now := older.tally(), newer.tally()
+	before, now := older.Counts(), newer.Counts()
 	judged, lost := before[Pass]+before[Fail]+before[Known], 0
 	for _, d := range Diff(older, newer) {
 		if d.Old.judged() && (d.New == Skip || d.New == "") {
@@ -82,8 +86,8 @@ func NoLongerTested(older, newer *Report) bool {
 // judged reports whether a verdict says something about Kubernetes.
 func (v Verdict) judged() bool { return v == Pass || v == Fail || v == Known }
 
-// pair returns, for each newer scenario, the older one to compare it with, or nil.
-func pair(older, newer []Scenario) []*Scenario {
+// pairScenarios returns, for each newer scenario, the older one to compare it with, or nil.
+func pairScenarios(older, newer []Scenario) []*Scenario {
 	free := map[string][]*Scenario{}
 	for i := range older {
 		free[older[i].Name] = append(free[older[i].Name], &older[i])
@@ -106,56 +110,54 @@ func pair(older, newer []Scenario) []*Scenario {
 }
 
 func minorRelease(release string) string {
-	parts := strings.Split(bareRelease(release), ".")
-	return strings.Join(parts[:min(2, len(parts))], ".")
+	if minor, err := version.ParseMajorMinor(release); err == nil {
+		return minor.String()
+	}
+	return release
 }
 
 func diffScenario(older, newer *Scenario) []Difference {
-	before := make(map[string]*Case, len(older.Cases))
-	for i := range older.Cases {
-		before[older.Cases[i].ID] = &older.Cases[i]
-	}
+	before := lo.KeyBy(lo.ToSlicePtr(older.Cases), func(c *Case) string { return c.ID })
 	differences := diffEvidence(older, newer)
-	stayed := map[string]bool{}
 	for i := range newer.Cases {
 		c := &newer.Cases[i]
-		stayed[c.ID] = true
-		d := Difference{Scenario: newer.Name, Case: c.ID, NewKubernetes: newer.Kubernetes, New: newer.shown(c)}
+		d := Difference{Scenario: newer.Name, Case: c.ID, NewKubernetes: newer.Kubernetes, New: newer.ShownVerdict(c)}
 		old := before[c.ID]
+		delete(before, c.ID)
 		if old != nil {
-			d.OldKubernetes, d.Old = older.Kubernetes, older.shown(old)
+			d.OldKubernetes, d.Old = older.Kubernetes, older.ShownVerdict(old)
 		}
 		d.NewError = d.Old.judged() && d.New == Error
-		if c.fails() {
+		if c.Fails() {
 			old = cmp.Or(old, &Case{})
 			d.newlyFailing = newlyFailing(old, c)
-			d.NewFailure = !old.fails() || len(d.newlyFailing) > 0
+			d.NewFailure = !old.Fails() || len(d.newlyFailing) > 0
 		}
 		if d.Old != d.New || d.NewFailure {
 			differences = append(differences, d)
 		}
 	}
 	for i := range older.Cases {
-		if c := &older.Cases[i]; !stayed[c.ID] {
-			differences = append(differences, Difference{Scenario: older.Name, Case: c.ID, OldKubernetes: older.Kubernetes, Old: older.shown(c)})
+		if c := &older.Cases[i]; before[c.ID] != nil {
+			differences = append(differences, Difference{Scenario: older.Name, Case: c.ID, OldKubernetes: older.Kubernetes, Old: older.ShownVerdict(c)})
 		}
 	}
 	return differences
 }
 
 func diffEvidence(older, newer *Scenario) []Difference {
-	saw := func(s *Scenario) string {
-		if s.Sweep == nil || !s.swept() {
+	level := func(s *Scenario) string {
+		if s.Sweep == nil || !s.Swept() {
 			return "not swept"
 		}
-		return s.saw()
+		return s.EvidenceLevel()
 	}
-	if saw(older) == saw(newer) {
+	if level(older) == level(newer) {
 		return nil
 	}
 	return []Difference{{
 		Scenario: newer.Name, OldKubernetes: older.Kubernetes, NewKubernetes: newer.Kubernetes,
-		evidence: saw(older) + " -> " + saw(newer),
+		evidence: level(older) + " -> " + level(newer),
 	}}
 }
 
@@ -169,8 +171,8 @@ func (c *Case) failures() []failure {
 	var failures []failure
 	for _, p := range c.Phases {
 		for i := range p.Results {
-			if result := &p.Results[i]; c.fails() && result.Verdict == Fail && result.subject() != "" {
-				failures = append(failures, failure{result.subject(), result.typedCause()})
+			if result := &p.Results[i]; c.Fails() && result.Verdict == Fail && result.Subject() != "" {
+				failures = append(failures, failure{result.Subject(), result.FailureCause()})
 			}
 		}
 	}
@@ -191,8 +193,8 @@ func newlyFailing(older, newer *Case) []string {
 		case !failed[f]:
 			// The subject has named these.
 			f.cause.Invariant, f.cause.Check = "", ""
-			names = append(names, f.subject+" ("+shorten(f.cause.String(), 200)+")")
+			names = append(names, f.subject+" ("+textutil.Shorten(f.cause.String(), 200)+")")
 		}
 	}
-	return distinct(names)
+	return lo.Uniq(names)
 }

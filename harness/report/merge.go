@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/samber/lo"
 )
 
 // Merge joins the reports of all the shards of one run, given in any order. It
@@ -18,7 +20,7 @@ func Merge(files []string) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	if slices.ContainsFunc(shards, func(f shardFile) bool { return f.isSweep() }) {
+	if slices.ContainsFunc(shards, func(f shardFile) bool { return f.IsSweep() }) {
 		alignGates(shards)
 	}
 	first := shards[0]
@@ -30,7 +32,7 @@ func Merge(files []string) (*Report, error) {
 		if merged.Started.IsZero() || !shard.Started.IsZero() && shard.Started.Before(merged.Started) {
 			merged.Started = shard.Started
 		}
-		merged.Invariants = distinct(append(merged.Invariants, shard.Invariants...))
+		merged.Invariants = union(merged.Invariants, shard.Invariants)
 		merged.Interrupted = merged.Interrupted || shard.Interrupted
 		merged.Stats.Seconds = max(merged.Stats.Seconds, shard.Stats.Seconds)
 		merged.Stats.Clusters += shard.Stats.Clusters
@@ -71,8 +73,8 @@ func readShards(files []string) ([]shardFile, error) {
 		if i == 0 {
 			first = shard
 		}
-		if how := foreign(first.Report, r); how != "" {
-			return nil, fmt.Errorf("%s (shard %d) is from another run than %s: %s", file, r.Shard.Index, first.file, how)
+		if why := whyOtherRun(first.Report, r); why != "" {
+			return nil, fmt.Errorf("%s (shard %d) is from another run than %s: %s", file, r.Shard.Index, first.file, why)
 		}
 		if earlier, ok := byIndex[r.Shard.Index]; ok {
 			return nil, fmt.Errorf("shard %d is repeated: in %s and in %s", r.Shard.Index, earlier.file, file)
@@ -85,7 +87,7 @@ func readShards(files []string) ([]shardFile, error) {
 	return slices.SortedFunc(maps.Values(byIndex), func(a, b shardFile) int { return a.Shard.Index - b.Shard.Index }), nil
 }
 
-func foreign(first, r *Report) string {
+func whyOtherRun(first, r *Report) string {
 	switch {
 	case r.Shard.Count != first.Shard.Count:
 		return fmt.Sprintf("it is one of %d shards, not %d", r.Shard.Count, first.Shard.Count)
@@ -132,19 +134,17 @@ func mergeScenario(shards []shardFile, index int) (Scenario, error) {
 			owner[c.ID] = shard.file
 		}
 		merged.Cases = append(merged.Cases, s.Cases...)
-		merged.Notes = appendNew(merged.Notes, s.Notes...)
+		merged.Notes = union(merged.Notes, s.Notes)
 		merged.NotInRelease = merged.NotInRelease || s.NotInRelease
 		if len(s.Cases) > 0 {
-			providers = appendNew(providers, s.Provider)
+			providers = lo.Uniq(append(providers, s.Provider))
 			merged.Reason = cmp.Or(merged.Reason, s.Reason)
 		}
-		if merged.Defaults == nil {
-			merged.Defaults = s.Defaults
-		} else {
-			maps.Copy(merged.Defaults, s.Defaults)
+		if s.Defaults != nil {
+			merged.Defaults = lo.Assign(merged.Defaults, s.Defaults)
 		}
 	}
-	if merged.worst() != Skip && !merged.NotInRelease {
+	if merged.WorstVerdict() != Skip && !merged.NotInRelease {
 		merged.Reason = ""
 	}
 	merged.Provider = strings.Join(providers, ", ")
@@ -152,24 +152,15 @@ func mergeScenario(shards []shardFile, index int) (Scenario, error) {
 	return merged, nil
 }
 
-func appendNew(list []string, items ...string) []string {
-	for _, item := range items {
-		if !slices.Contains(list, item) {
-			list = append(list, item)
-		}
-	}
-	return list
-}
-
 // sortCases restores the matrix's order, in which the last component varies fastest.
 func (s *Scenario) sortCases() {
-	_, positions := s.place()
+	_, positions := s.Positions()
 	if positions == nil {
 		return
 	}
-	byID := make(map[string][]int, len(s.Cases))
-	for i, position := range positions {
-		byID[s.Cases[i].ID] = position
-	}
+	byID := lo.AssociateI(s.Cases, func(c Case, i int) (string, []int) { return c.ID, positions[i] })
 	slices.SortFunc(s.Cases, func(a, b Case) int { return slices.Compare(byID[a.ID], byID[b.ID]) })
 }
+
+// union keeps the order, and is nil if both lists are empty.
+func union[T comparable](a, b []T) []T { return append([]T(nil), lo.Union(a, b)...) }

@@ -6,14 +6,17 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
+
+	"github.com/samber/lo"
+
+	"github.com/gatematrix/gatematrix/matrix"
 )
 
-// migrate fills in the fields that earlier releases did not store, from the wording of
-// their messages. That wording is fixed for good, and this file alone knows it.
+// migrate fills in the fields that earlier releases did not store, from their case ids and
+// the wording of their messages. That wording is fixed for good, and this file alone knows it.
 // It changes no field that is set.
 func (r *Report) migrate() {
-	// The first releases listed no invariants, and their results had little but a message.
-	messagesOnly := len(r.Invariants) == 0
 	for i := range r.Scenarios {
 		s := &r.Scenarios[i]
 		for _, note := range s.Notes {
@@ -21,22 +24,52 @@ func (r *Report) migrate() {
 				s.EmulatedVersion = found[1]
 			}
 		}
-		objects := s.objectsByCheck()
-		s.eachPhase(func(c *Case, _ int, p *Phase) {
-			for k := range p.Results {
-				result := &p.Results[k]
-				if messagesOnly {
-					result.fillFromMessage()
-				}
-				if result.TypedCause == (Cause{}) && (result.Verdict == Fail || result.Verdict == Known) {
-					result.TypedCause = result.earlierCause(objects[checkRun{c, result.Check}])
-				}
+		for j := range s.Cases {
+			// The first releases listed no invariants, and their results had little but a message.
+			s.Cases[j].migrate(len(r.Invariants) == 0)
+		}
+	}
+}
+
+func (c *Case) migrate(messagesOnly bool) {
+	objects := c.objectsByCheck()
+	for _, p := range c.Phases {
+		for _, result := range lo.ToSlicePtr(p.Results) {
+			if messagesOnly {
+				result.fillFromMessage()
 			}
-			for k := range p.Leftovers {
-				l := &p.Leftovers[k]
-				l.Stuck = l.Stuck || messagesOnly && strings.HasPrefix(l.Command, "# no patch clears it")
+			// Sequences, and a step's Restless and Durations, came in one release.
+			if c.Sequences == nil {
+				result.Steps = changedCopy(result.Steps, (*Step).fillFromText)
 			}
+			if result.TypedCause == (Cause{}) && (result.Verdict == Fail || result.Verdict == Known) {
+				result.TypedCause = result.earlierCause(objects[result.Check])
+			}
+		}
+		for _, l := range lo.ToSlicePtr(p.Leftovers) {
+			l.Stuck = l.Stuck || messagesOnly && strings.HasPrefix(l.Command, "# no patch clears it")
+		}
+	}
+	if c.Sequences == nil && c.ID != "" {
+		c.Sequences = lo.Associate(strings.Split(c.ID, ","), func(part string) (matrix.Component, string) {
+			component, sequence, _ := strings.Cut(part, "=")
+			return matrix.Component(component), sequence
 		})
+	}
+}
+
+// durationText matches a time in a sentence: "20.4 s", "812ms" or "1m2.5s".
+var durationText = regexp.MustCompile(`\b(\d+(\.\d+)? ?(ms|s|m|h))+\b`)
+
+func (s *Step) fillFromText() {
+	s.Restless = s.Restless || s.Verb == "create" && strings.Contains(s.Text, "restless") || strings.HasSuffix(s.Text, " (restless)")
+	if s.Durations != nil {
+		return
+	}
+	for _, text := range durationText.FindAllString(s.Says, -1) {
+		// Only a time of centuries fails to parse, and it then counts as none.
+		value, _ := time.ParseDuration(strings.ReplaceAll(text, " ", ""))
+		s.Durations = append(s.Durations, Duration{text, value.Seconds()})
 	}
 }
 
@@ -51,33 +84,27 @@ func (r *Result) fillFromMessage() {
 		}
 	}
 	r.Stale = r.Stale || strings.HasPrefix(r.Message, staleEntry)
-	if step := r.failedStep(); step != nil && r.Detail == "" {
+	if step := r.FailedStep(); step != nil && r.Detail == "" {
 		r.Detail = strings.TrimLeft(strings.TrimPrefix(r.Message, step.Text), ": \n")
 	}
 	if r.Cause == "" && r.Message != "" {
 		// One message held the breaches of all of a check's objects. Their kinds stay.
-		causes := strings.Split(particulars.ReplaceAllString(objectName.ReplaceAllString(r.Message, "$1 *"), "*"), "; ")
+		causes := strings.Split(NamesAndNumbers.ReplaceAllString(objectName.ReplaceAllString(r.Message, "$1 *"), "*"), "; ")
 		slices.Sort(causes)
 		r.Cause = strings.Join(slices.DeleteFunc(slices.Compact(causes), func(cause string) bool { return cause == "and * more" }), "; ")
 	}
 }
 
-// checkRun is one check in one case.
-type checkRun struct {
-	inCase *Case
-	check  string
-}
-
 // objectsByCheck returns the objects that each check had, as "Pod/sleeper".
-func (s *Scenario) objectsByCheck() map[checkRun][]string {
-	objects := map[checkRun][]string{}
-	s.eachPhase(func(c *Case, _ int, p *Phase) {
+func (c *Case) objectsByCheck() map[string][]string {
+	objects := map[string][]string{}
+	for _, p := range c.Phases {
 		for _, change := range p.Changes {
-			if key := (checkRun{c, change.Check}); change.Path == "" && change.After != "" {
-				objects[key] = append(objects[key], change.Object)
+			if change.Path == "" && change.After != "" {
+				objects[change.Check] = append(objects[change.Check], change.Object)
 			}
 		}
-	})
+	}
 	return objects
 }
 
@@ -116,7 +143,7 @@ func (r *Result) earlierCause(objects []string) Cause {
 		}
 		return strings.TrimSpace(GeneralWords(words, names...))
 	}
-	switch step := r.failedStep(); {
+	switch step := r.FailedStep(); {
 	case r.Stale:
 		quoted, _ := strconv.QuotedPrefix(strings.TrimPrefix(r.Message, staleEntry+" "))
 		expected, _ := strconv.Unquote(quoted)
@@ -130,7 +157,7 @@ func (r *Result) earlierCause(objects []string) Cause {
 	case r.Invariant != "" && r.Object != "" && r.Cause != "":
 		return Cause{Invariant: r.Invariant, Kind: r.kindOfObject(), Fault: r.fault(), Component: r.Component, Words: general(r.quotedWords())}
 	}
-	return r.typedCause()
+	return r.FailureCause()
 }
 
 func (r *Result) quotedWords() string {
@@ -161,12 +188,12 @@ func (r *Result) kindOfObject() string {
 	if r.Object == r.Component {
 		return ""
 	}
-	return kindOf(r.Object)
+	return KindOf(r.Object)
 }
 
 // kindOfSelf returns the kind of the object that a failed step was about, or nothing if that is in doubt.
 func (r *Result) kindOfSelf(objects []string) string {
-	if failed := r.failedStep(); failed.Verb == "create" {
+	if failed := r.FailedStep(); failed.Verb == "create" {
 		if found := refusedKind.FindStringSubmatch(failed.Refusal); found != nil {
 			return found[1]
 		}
@@ -183,7 +210,7 @@ func (r *Result) kindOfSelf(objects []string) string {
 			named = append(named, kind)
 		}
 	}
-	for _, kinds := range [][]string{distinct(named), distinct(all)} {
+	for _, kinds := range [][]string{lo.Uniq(named), lo.Uniq(all)} {
 		if len(kinds) == 1 {
 			return kinds[0]
 		}

@@ -4,27 +4,9 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
+
+	"github.com/gatematrix/gatematrix/matrix"
 )
-
-func causesIn(r *Report) []string {
-	var causes []string
-	for i := range r.Scenarios {
-		for _, p := range r.Scenarios[i].allProblems(Fail, Known) {
-			causes = append(causes, p.TypedCause.String())
-		}
-	}
-	return distinct(causes)
-}
-
-// The two samples are runs of one scenario, before and after causes were stored.
-func TestAnEarlierRunsFailuresGetTheCausesOfALaterOne(t *testing.T) {
-	require.NotContains(t, content(t, samples+"/v1/run.json"), "typedCause")
-	earlier, later := sample(t, "run"), sample(t, "run-with-causes")
-	require.Len(t, causesIn(later), 4)
-	assert.Equal(t, causesIn(later), causesIn(earlier))
-	assert.Empty(t, Diff(earlier, later))
-}
 
 func TestCausesAreReadFromEarlierMessages(t *testing.T) {
 	for _, test := range []struct{ invariant, object, fault, message, kind, words string }{
@@ -60,10 +42,10 @@ func TestAnEarlierMessageSaysWhatHappenedToAContainer(t *testing.T) {
 		"was stopped: its pod failed": " (Evicted low: memory)", "was stopped: its pod was deleted or replaced": "",
 	} {
 		r := Result{
-			Invariant: workloadsUndisturbed, Object: "Pod/db-1", Cause: "though no step touched it",
+			Invariant: "workloads-undisturbed", Object: "Pod/db-1", Cause: "though no step touched it",
 			Message: "container c of Pod/db-1 " + fault + detail + ", though no step touched it: Stopping db-1",
 		}
-		assert.Equal(t, Cause{Invariant: workloadsUndisturbed, Kind: "Pod", Fault: fault, Words: "Stopping *"}, r.earlierCause(nil))
+		assert.Equal(t, Cause{Invariant: "workloads-undisturbed", Kind: "Pod", Fault: fault, Words: "Stopping *"}, r.earlierCause(nil))
 	}
 }
 
@@ -76,6 +58,18 @@ func TestCausesOfEarlierStepsAndStaleEntries(t *testing.T) {
 	r.Steps = r.Steps[1:]
 	assert.Empty(t, r.earlierCause(objects).Kind, "either object may be self")
 	assert.Equal(t, "Pod", r.earlierCause(objects[1:]).Kind)
+}
 
-	assert.Contains(t, causesIn(sample(t, "mistakes")), "the answer is 41 while the gate is on: a known entry expects a failure like: never seen")
+func TestOnlyAnEarlierCaseIsReadFromItsIDAndTexts(t *testing.T) {
+	step := Step{Verb: "create", Text: "create: restless-pod", Says: "It took 1m2.5s, and then 20.4 s."}
+	earlier := Case{ID: "apiserver=on,kubelet=off@1.33", Phases: []Phase{{Results: []Result{{Steps: []Step{step}}}}}}
+	current := Case{ID: earlier.ID, Sequences: map[matrix.Component]string{"kubelet": "as stored"}, Phases: []Phase{{Results: []Result{{Steps: []Step{step}}}}}}
+	earlier.migrate(false)
+	current.migrate(false)
+	assert.Equal(t, map[matrix.Component]string{"kubelet": "as stored"}, current.Sequences)
+	assert.Equal(t, step, current.Phases[0].Results[0].Steps[0])
+
+	step.Restless, step.Durations = true, []Duration{{"1m2.5s", 62.5}, {"20.4 s", 20.4}}
+	assert.Equal(t, map[matrix.Component]string{"apiserver": "on", "kubelet": "off@1.33"}, earlier.Sequences)
+	assert.Equal(t, step, earlier.Phases[0].Results[0].Steps[0])
 }

@@ -8,8 +8,8 @@ import (
 	"io"
 	"os"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"github.com/gatematrix/gatematrix/internal/textutil"
+	"github.com/gatematrix/gatematrix/internal/yamlfile"
 )
 
 // maxSize is the most that Read takes: about 20,000 cases.
@@ -41,9 +41,8 @@ func readAtMost(file string, limit int64) ([]byte, error) {
 		return nil, tooLarge
 	}
 	// A pipe has no size to ask for.
-	limited := &io.LimitedReader{R: f, N: limit + 1}
-	data, err := io.ReadAll(transform.NewReader(limited, unicode.BOMOverride(transform.Nop)))
-	if limited.N == 0 {
+	data, err := io.ReadAll(io.LimitReader(f, limit+1))
+	if int64(len(data)) > limit {
 		return nil, tooLarge
 	}
 	return data, err
@@ -51,7 +50,7 @@ func readAtMost(file string, limit int64) ([]byte, error) {
 
 func decode(data []byte) (*Report, error) {
 	// A copy that was cut short by a crash can end in zeros.
-	data = bytes.TrimRight(data, " \t\r\n\x00")
+	data = bytes.TrimRight(yamlfile.Decode(data), " \t\r\n\x00")
 	if len(data) == 0 {
 		return nil, errors.New("the file is empty: expected the report.json of a run")
 	}
@@ -85,7 +84,7 @@ func decode(data []byte) (*Report, error) {
 	}
 	r.migrate()
 	for i := range r.Scenarios {
-		r.Scenarios[i].Verdict = r.Scenarios[i].worst()
+		r.Scenarios[i].Verdict = r.Scenarios[i].WorstVerdict()
 	}
 	return &r, nil
 }
@@ -105,7 +104,7 @@ func (r *Report) validate() error {
 		return errors.New("not a gatematrix report: it has no list of scenarios")
 	}
 	if s := r.Shard; s != nil && (s.Index < 0 || s.Index >= s.Count) {
-		return fmt.Errorf("shard index %d is out of range for %s", s.Index, count(s.Count, "shard"))
+		return fmt.Errorf("shard index %d is out of range for %s", s.Index, textutil.Count(s.Count, "shard"))
 	}
 	for _, s := range r.Scenarios {
 		if s.Verdict != "" && !s.Verdict.valid() {

@@ -1,9 +1,12 @@
-// Package report holds the stored format of a run's results, report.json, and
-// makes every other report from it. It imports nothing else of gatematrix, so a
-// stored report renders the same as the run that wrote it.
+// Package report is the stored format of a run's results, report.json: its types, the
+// verdict and exit code that follow from them, and reading, merging and comparing reports.
 package report
 
-import "time"
+import (
+	"time"
+
+	"github.com/gatematrix/gatematrix/matrix"
+)
 
 // FormatVersion is the version of report.json that this release writes.
 const FormatVersion = 1
@@ -66,6 +69,9 @@ type Shard struct {
 	// Plan is a digest of the whole run's scenarios and cases, the same in every shard.
 	Plan string `json:"plan"`
 }
+
+// IsOneOfSeveral reports whether other shards hold the rest of the run. s may be nil.
+func (s *Shard) IsOneOfSeveral() bool { return s != nil && s.Count > 1 }
 
 // Stats is what a run cost.
 type Stats struct {
@@ -157,8 +163,10 @@ type Axis struct {
 
 // Case is one cell of the matrix.
 type Case struct {
-	ID      string  `json:"id"`
-	Verdict Verdict `json:"verdict"`
+	ID string `json:"id"`
+	// Sequences holds the name of each axis's sequence.
+	Sequences map[matrix.Component]string `json:"sequences,omitempty"`
+	Verdict   Verdict                     `json:"verdict"`
 	// Reason explains a skip or an error of the whole case.
 	Reason string `json:"reason,omitempty"`
 	// Again is the command that runs this case alone.
@@ -267,12 +275,22 @@ type Step struct {
 	// Object is the key, in the scenario's objects, of what the step acts on.
 	Object string `json:"object,omitempty"`
 	// Says is the scenario's own sentence for what the step shows when it holds.
-	Says    string  `json:"says,omitempty"`
-	Verdict Verdict `json:"verdict"`
+	Says string `json:"says,omitempty"`
+	// Durations are the measured times in Says, in their order.
+	Durations []Duration `json:"durations,omitempty"`
+	// Restless says that the step created an object which is not expected to come to rest.
+	Restless bool    `json:"restless,omitempty"`
+	Verdict  Verdict `json:"verdict"`
 	// Refusal is the error of a step that was refused, as expected or not.
 	Refusal string  `json:"refusal,omitempty"`
 	Values  []Value `json:"values,omitempty"`
 	Seconds float64 `json:"seconds,omitempty"`
+}
+
+// Duration is a time as a sentence has it, such as "20.4s", with its value.
+type Duration struct {
+	Text    string  `json:"text"`
+	Seconds float64 `json:"seconds"`
 }
 
 // Value is a part of an expression with what it came to.

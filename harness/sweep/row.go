@@ -111,8 +111,9 @@ func (r *run) describe(s *report.Scenario, g *survey.Gate) {
 
 // blank returns a case that has one outcome for all of it.
 func (r *run) blank(id string, verdict report.Verdict, reason string) report.Case {
-	c := report.Case{ID: id, Verdict: verdict, Reason: reason}
-	for _, phase := range r.outline.Cases[slices.IndexFunc(r.outline.Cases, func(c matrix.Case) bool { return c.ID == id })].Phases {
+	wanted := r.outline.Cases[slices.IndexFunc(r.outline.Cases, func(c matrix.Case) bool { return c.ID == id })]
+	c := report.Case{ID: id, Sequences: wanted.Sequences, Verdict: verdict, Reason: reason}
+	for _, phase := range wanted.Phases {
 		gates := map[string]bool{}
 		for component, state := range phase {
 			gates[string(component)] = state.On

@@ -9,6 +9,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/samber/lo"
+
+	"github.com/gatematrix/gatematrix/harness/render"
 	"github.com/gatematrix/gatematrix/harness/report"
 )
 
@@ -26,22 +29,21 @@ const Mutate = "mutate"
 // shardReport starts the name of a shard's own copy of report.json, which the next shard to use the folder leaves alone.
 const shardReport = "report-shard"
 
-func isPart(shard *report.Shard) bool { return shard != nil && shard.Count > 1 }
-
-func files(r *report.Report) []report.File {
-	all := report.Files(r)
-	if isPart(r.Shard) {
-		all = append(all, report.File{Name: fmt.Sprintf("%s%d.json", shardReport, r.Shard.Index), Write: all[0].Write})
+func files(r *report.Report) []render.File {
+	all := render.Files(r)
+	if r.Shard.IsOneOfSeveral() {
+		all = append(all, render.File{Name: fmt.Sprintf("%s%d.json", shardReport, r.Shard.Index), Write: all[0].Write})
 	}
 	return all
 }
 
+func namesOf(all []render.File) []string {
+	return lo.Map(all, func(file render.File, _ int) string { return file.Name })
+}
+
 // Names returns what a run, or a shard of one, may write: its reports, and the logs of its scenarios.
 func Names(shard *report.Shard, scenarios ...string) []string {
-	var names []string
-	for _, file := range files(&report.Report{Shard: shard}) {
-		names = append(names, file.Name)
-	}
+	names := namesOf(files(&report.Report{Shard: shard}))
 	for _, scenario := range scenarios {
 		names = append(names, Logs+scenario+"/")
 	}
@@ -76,7 +78,7 @@ func (d Dir) Begin(run Run) error {
 			return err
 		}
 		var shards string
-		if isPart(run.Shard) {
+		if run.Shard.IsOneOfSeveral() {
 			shards = fmt.Sprint(run.Shard.Count, " of ", run.Shard.Plan)
 		}
 		old := run.replaces
@@ -123,7 +125,7 @@ func (d Dir) RemoveReports(inputs ...string) error {
 // WriteReports writes every report that it can.
 func (d Dir) WriteReports(r *report.Report) error { return d.writeAll(files(r)) }
 
-func (d Dir) writeAll(all []report.File) error {
+func (d Dir) writeAll(all []render.File) error {
 	var errs []error
 	for _, file := range all {
 		errs = append(errs, d.WriteFile(file.Name, file.Write))
@@ -133,7 +135,7 @@ func (d Dir) writeAll(all []report.File) error {
 
 // Render writes the reports that are made from a report.json. It never rewrites that file itself.
 func (d Dir) Render(r *report.Report, input string) error {
-	all := report.Files(r)
+	all := render.Files(r)
 	if d.Is(all[0].Name, input) {
 		all = all[1:]
 	}
@@ -142,20 +144,16 @@ func (d Dir) Render(r *report.Report, input string) error {
 
 // Merge writes the reports that are made from shards' reports.
 func (d Dir) Merge(r *report.Report, inputs []string) error {
-	return d.replaceReports(r, report.Files(r), inputs)
+	return d.replaceReports(r, render.Files(r), inputs)
 }
 
 // replaceReports writes nothing if a file is in the way. If no input is of the run that wrote
 // the folder, it removes that run's files as Begin does: the new reports would link to them.
-func (d Dir) replaceReports(r *report.Report, all []report.File, inputs []string) error {
-	var names []string
-	for _, file := range all {
-		names = append(names, file.Name)
-	}
-	run := Run{Sweep: slices.ContainsFunc(r.Scenarios, func(s report.Scenario) bool { return s.Sweep != nil })}
+func (d Dir) replaceReports(r *report.Report, all []render.File, inputs []string) error {
+	run := Run{Sweep: r.IsSweep()}
 	err := d.withList(func(l *list) error {
 		ofThisRun := func(input string) bool { return d.Is(".", filepath.Dir(input)) || l.hasCopyOf(input) }
-		if err := d.check(l, names...); err != nil || slices.ContainsFunc(inputs, ofThisRun) {
+		if err := d.check(l, namesOf(all)...); err != nil || slices.ContainsFunc(inputs, ofThisRun) {
 			return err
 		}
 		l.shards = ""

@@ -37,7 +37,7 @@ type list struct {
 	absent bool
 }
 
-// withList lends the list, locked. It makes none where there is none.
+// withList calls use with the locked list. It creates no list in a folder that has none.
 func (d Dir) withList(use func(*list) error) error {
 	if _, err := os.Lstat(d.Path(listFile)); err != nil {
 		return use(&list{absent: true})

@@ -1,5 +1,5 @@
 // Package outdir writes into the folder that --out names. It keeps a list there of the files that
-// it wrote, with their digests, and replaces or removes a file only if the list vouches for it.
+// it wrote, with their digests, and replaces or removes a file only if the list has it with that digest.
 //
 // Names are relative to the folder, with forward slashes. One that ends in a slash stands for a folder and all below it.
 package outdir
@@ -19,6 +19,8 @@ import (
 	"strings"
 
 	"github.com/google/renameio/v2"
+
+	"github.com/gatematrix/gatematrix/internal/textutil"
 )
 
 // Dir is the path of an output folder. Several processes may use one at once.
@@ -36,13 +38,8 @@ type InTheWayError struct {
 }
 
 func (e *InTheWayError) Error() string {
-	const most = 20
-	lines := slices.Clone(e.Files[:min(len(e.Files), most)])
-	if more := len(e.Files) - most; more > 0 {
-		lines = append(lines, fmt.Sprintf("and %d more", more))
-	}
 	text := "these files are in the way, and gatematrix replaces only what it wrote and nobody has changed:\n  " +
-		strings.Join(lines, "\n  ") + "\nMove or remove them, or choose another --out."
+		strings.Join(textutil.AtMost(e.Files, 20), "\n  ") + "\nMove or remove them, or choose another --out."
 	if e.unlisted {
 		text += " If an older gatematrix wrote them, remove its reports, logs and scenarios once: it kept no list of its files."
 	}

@@ -70,7 +70,7 @@ type Check struct {
 
 // NewCase begins an attempt.
 func NewCase(j *plan.Job, c matrix.Case) *Case {
-	attempt := &Case{Case: c, Job: j, Secrets: &redact.Secrets{}, Result: report.Case{ID: c.ID}, started: time.Now(), phases: make([]phase, len(c.Phases))}
+	attempt := &Case{Case: c, Job: j, Secrets: &redact.Secrets{}, Result: report.Case{ID: c.ID, Sequences: c.Sequences}, started: time.Now(), phases: make([]phase, len(c.Phases))}
 	for _, states := range c.Phases {
 		out := report.Phase{Gates: map[string]bool{}}
 		for _, axis := range j.Scenario.Axes {

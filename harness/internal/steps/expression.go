@@ -59,14 +59,18 @@ func (r *Runner) explain(expr *scenarios.Expr) []report.Value {
 	return values
 }
 
-// say renders a step's sentence, with `elapsed` rounded as a reader wants it.
-func (r *Runner) say(step *scenarios.Step) (string, error) {
+// say renders a step's sentence, with `elapsed` rounded as a reader wants it, and returns the durations in it.
+func (r *Runner) say(step *scenarios.Step) (string, []report.Duration, error) {
 	vars := r.vars
 	vars.Elapsed = vars.Elapsed.Truncate(100 * time.Millisecond)
 	sentence, err := step.Says.Render(vars)
 	if err != nil {
 		// The step held, so a field that its sentence misses is the scenario's fault, not a failure.
-		return "", fmt.Errorf("says: %s", err.Error())
+		return "", nil, fmt.Errorf("says: %s", err.Error())
 	}
-	return r.env.Secrets.Cut(fmt.Sprint(sentence), maxRefusal), nil
+	var durations []report.Duration
+	for _, d := range step.Says.Durations(vars) {
+		durations = append(durations, report.Duration{Text: d.String(), Seconds: d.Seconds()})
+	}
+	return r.env.Secrets.Cut(fmt.Sprint(sentence), maxRefusal), durations, nil
 }

@@ -147,7 +147,7 @@ func (r *Runner) conclude(result *Result, err error) {
 		return
 	}
 	step := &result.Steps[len(result.Steps)-1]
-	step.Verdict, step.Says = verdictOf(err), ""
+	step.Verdict, step.Says, step.Durations = verdictOf(err), "", nil
 	result.Verdict, result.Line = step.Verdict, step.Line
 	result.Message, result.Detail = step.Text+": "+err.Error(), err.Error()
 	if failed, ok := errors.AsType[failure](err); ok {
@@ -166,7 +166,7 @@ func (r *Runner) conclude(result *Result, err error) {
 func (r *Runner) runList(ctx context.Context, list []scenarios.Step) (ran []report.Step, whole bool, err error) {
 	for i := range list {
 		step := &list[i]
-		shown := report.Step{Line: step.Pos.Line, Text: step.Text, Verb: string(step.Verb), Object: step.Object, Verdict: report.Pass}
+		shown := report.Step{Line: step.Pos.Line, Text: step.Text, Verb: string(step.Verb), Object: step.Object, Restless: step.Restless, Verdict: report.Pass}
 		if step.Restless && !strings.Contains(step.Text, "restless") {
 			shown.Text += " (restless)"
 		}
@@ -209,7 +209,7 @@ func (r *Runner) runStep(ctx context.Context, step *scenarios.Step, shown *repor
 		r.vars.Saved[step.Save], r.vars.Outputs[step.Save] = r.vars.Self, r.vars.Output
 	}
 	if err == nil && step.Says != nil {
-		shown.Says, err = r.say(step)
+		shown.Says, shown.Durations, err = r.say(step)
 	}
 	return err
 }

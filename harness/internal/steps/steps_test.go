@@ -287,6 +287,9 @@ func TestASentenceAppearsOnlyWhereItsStepHeld(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			results := newTestRunner(t, `checks: [{name: c, each: [`+labelled(app)+`}, {expect: 'self.data.colour == "red"', says: "It is ${self.data.colour} after ${elapsed}."}]}]`).settled(t)
 			assert.Equal(t, want, results[0].Steps[1].Says)
+			if want != "" {
+				assert.Equal(t, []report.Duration{{Text: "0s"}}, results[0].Steps[1].Durations)
+			}
 		})
 	}
 }

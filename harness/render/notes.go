@@ -1,0 +1,87 @@
+package render
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/samber/lo"
+
+	"github.com/gatematrix/gatematrix/harness/internal/summary"
+	"github.com/gatematrix/gatematrix/harness/report"
+	"github.com/gatematrix/gatematrix/internal/textutil"
+)
+
+// groupedCauses returns what broke: failures, then errors, then known failures.
+func groupedCauses(s *report.Scenario) []*summary.Group {
+	return summary.GroupResults(slices.Concat(summary.AllResults(s, report.Fail), summary.AllResults(s, report.Error), summary.AllResults(s, report.Known)), summary.ByCause)
+}
+
+// allUnjudged returns a line for each reason why something was not judged.
+func allUnjudged(s *report.Scenario) []string {
+	return summary.UnjudgedLines(summary.AllResults(s, report.Skip))
+}
+
+// skipReasons returns each reason for a skip, with the number of cases that it explains.
+func skipReasons(s *report.Scenario) []string {
+	reasons := lo.FilterMap(lo.ToSlicePtr(s.Cases), func(c *report.Case, _ int) (string, bool) {
+		return summary.CaseReason(s, c), s.ShownVerdict(c) == report.Skip
+	})
+	var lines []string
+	cases := lo.CountValues(reasons)
+	if s.Reason != "" && cases[s.Reason] == 0 {
+		lines = append(lines, s.Reason)
+	}
+	for _, reason := range lo.Compact(lo.Uniq(reasons)) {
+		lines = append(lines, fmt.Sprintf("%s (%s)", reason, textutil.Count(cases[reason], "case")))
+	}
+	return lines
+}
+
+// note is a labelled remark on a scenario as a whole.
+type note struct{ Label, Text string }
+
+// scenarioNotes returns what a reader must know besides the verdicts, the most serious first.
+// It lists at most so many reasons for which something was not judged.
+func scenarioNotes(s *report.Scenario, mostUnjudged int) []note {
+	var notes []note
+	add := func(label string, texts []string) {
+		for _, text := range texts {
+			notes = append(notes, note{label, text})
+		}
+	}
+	add("warning", s.Warnings)
+	add("not judged", textutil.AtMost(allUnjudged(s), mostUnjudged))
+	add("skipped", skipReasons(s))
+	add("note", setupNotes(s))
+	return notes
+}
+
+// Title is the label as it starts a sentence.
+func (n note) Title() string { return strings.ToUpper(n.Label[:1]) + n.Label[1:] }
+
+// setupNotes lists the scenario's notes, how much of its matrix is missing, and
+// the states of the components off its axes.
+func setupNotes(s *report.Scenario) []string {
+	notes := slices.Clone(s.Notes)
+	whole := lo.ProductBy(s.Axes, func(axis report.Axis) int { return len(axis.Sequences) })
+	if n := len(s.Cases); n > 0 && n < whole && s.Sweep == nil {
+		notes = append(notes, fmt.Sprintf("only %d of the matrix's %d cases: the others are excluded, not selected or in another shard", n, whole))
+	}
+	var defaults []string
+	for _, component := range report.SortedComponents(s, s.Defaults) {
+		gates := s.Defaults[component]
+		for _, gate := range slices.Sorted(maps.Keys(gates)) {
+			if len(gates) == 1 {
+				defaults = append(defaults, component+" "+textutil.OnOff(gates[gate]))
+			} else {
+				defaults = append(defaults, component+" "+gate+" "+textutil.OnOff(gates[gate]))
+			}
+		}
+	}
+	if len(defaults) > 0 {
+		notes = append(notes, "the gate in the other components: "+strings.Join(defaults, ", "))
+	}
+	return notes
+}

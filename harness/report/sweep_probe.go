@@ -1,0 +1,110 @@
+package report
+
+import "slices"
+
+// Evidence is one sign that a gate changes what a cluster does.
+type Evidence struct {
+	Kind string `json:"kind"`
+	// Detail names what changed, such as a field's path or an API resource.
+	Detail string `json:"detail"`
+}
+
+// Sweep is what a sweep learned about one gate.
+type Sweep struct {
+	Stage string `json:"stage,omitempty"`
+	// Default says that the gate is on unless it is set.
+	Default bool `json:"default"`
+	// Witnessed says that an object was found which the API server treats differently with the gate on and off.
+	Witnessed bool `json:"witnessed"`
+	// Bundled is the name of the bundled scenario for the same gate, if there is one.
+	Bundled string `json:"bundled,omitempty"`
+	// Saved is the file to which the generated scenario was written.
+	Saved    string    `json:"saved,omitempty"`
+	Findings []Finding `json:"findings,omitempty"`
+}
+
+// Finding is one failure of a sweep, cut down to what shows it.
+type Finding struct {
+	// Cause is that of the results which it stands for.
+	Cause string `json:"cause"`
+	// Case is the id of a case that shows it.
+	Case string `json:"case,omitempty"`
+	// Object is the smallest manifest that shows it, as YAML.
+	Object string `json:"object,omitempty"`
+	// BugReport is a text to paste into an issue, as Markdown.
+	BugReport string `json:"bugReport,omitempty"`
+}
+
+// Probe is the answer to whether an application minds a gate.
+type Probe struct {
+	// Summary is the answer in one sentence.
+	Summary     string            `json:"summary,omitempty"`
+	States      []ProbeState      `json:"states,omitempty"`
+	Differences []ProbeDifference `json:"differences,omitempty"`
+	// StandIns lists what was put in place of things that the test cluster lacks.
+	StandIns []ProbeNote `json:"standIns,omitempty"`
+	// LeftOut lists the objects that were not deployed.
+	LeftOut []ProbeNote `json:"leftOut,omitempty"`
+	// NotJudged lists the objects that were deployed, but about which the run proves nothing.
+	NotJudged []ProbeNote `json:"notJudged,omitempty"`
+}
+
+// ProbeState says how the application did in one state of the gate, or across one flip.
+type ProbeState struct {
+	State string `json:"state"`
+	// Deploys says that the API server accepted its objects.
+	Deploys bool `json:"deploys"`
+	// Runs says that its workloads started and kept running.
+	Runs     bool     `json:"runs"`
+	Problems []string `json:"problems,omitempty"`
+}
+
+// ProbeDifference is something about an object that depends on the gate.
+type ProbeDifference struct {
+	Object string `json:"object"`
+	// Path is the field that differs. It is empty when the difference is about the whole object.
+	Path   string       `json:"path,omitempty"`
+	Values []ProbeValue `json:"values,omitempty"`
+	// Refusal says that the difference is in whether the API server accepts the object.
+	Refusal bool `json:"refusal,omitempty"`
+}
+
+// ProbeValue is what a field held in some states.
+type ProbeValue struct {
+	When  string `json:"when"`
+	Value string `json:"value"`
+}
+
+// ProbeNote is a remark about one object.
+type ProbeNote struct {
+	Object string `json:"object,omitempty"`
+	Text   string `json:"text"`
+}
+
+// IsSweep reports whether a sweep made the report.
+func (r *Report) IsSweep() bool {
+	return slices.ContainsFunc(r.Scenarios, func(s Scenario) bool { return s.Sweep != nil })
+}
+
+// How much a sweep saw of a gate.
+const (
+	EvidenceWitness = "witness"
+	EvidenceOther   = "other evidence"
+	EvidenceNone    = "none"
+)
+
+// EvidenceLevel says how much a sweep saw of the gate.
+func (s *Scenario) EvidenceLevel() string {
+	switch {
+	case s.Sweep != nil && s.Sweep.Witnessed:
+		return EvidenceWitness
+	case len(s.Evidence) > 0:
+		return EvidenceOther
+	}
+	return EvidenceNone
+}
+
+// Swept reports whether the report holds anything about the gate. A shard may list other shards' gates too.
+func (s *Scenario) Swept() bool {
+	return len(s.Cases) > 0 || s.Reason != "" || s.EvidenceLevel() != EvidenceNone
+}
