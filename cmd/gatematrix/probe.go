@@ -52,7 +52,7 @@ and what was not judged. Whatever a workload needs and the files lack gets a sta
 	flags.BoolVar(&f.andBack, "and-back", false, "after the upgrade, go back to --from")
 	flags.StringVar(&f.failOn, "fail-on", "", "`difference` also exits 1 on any field that differs between states; a refusal always does")
 	flags.BoolVar(&f.runCommands, "run-commands", false, "run the manifests' commands, probes and hooks in BusyBox, with their real credentials; without it none runs")
-	flags.StringVar(&f.save.path, "save", "", "write a scenario that pins what was seen to `FILE`")
+	flags.StringVar(&f.save.path, "save", "", "write a scenario that expects what was seen to `FILE`")
 	flags.BoolVar(&f.save.force, "force", false, "overwrite that file if it exists")
 	f.register(command)
 	completeFlag(command, "gate", completeGates)
@@ -64,11 +64,11 @@ and what was not judged. Whatever a workload needs and the files lack gets a sta
 }
 
 func (a *app) probe(ctx context.Context, f *probeFlags) error {
-	question, err := a.probeOptions(ctx, f)
+	asked, err := a.probeOptions(ctx, f)
 	if err != nil {
 		return usage(err)
 	}
-	loaded, err := probe.Load(question)
+	loaded, err := probe.Load(asked)
 	if err != nil {
 		return usage(err)
 	}
@@ -76,8 +76,7 @@ func (a *app) probe(ctx context.Context, f *probeFlags) error {
 	if err != nil {
 		return err
 	}
-	if len(question.Upgrade) > 0 {
-		options.Releases = question.Upgrade[:1]
+	if len(asked.Upgrade) > 0 {
 		options.Again = func(_ *scenarios.Scenario, _, caseID string) string {
 			return shellescape.QuoteCommand(slices.Concat([]string{"gatematrix"}, f.subject(nil), f.providerFlag(), []string{"--case", caseID}))
 		}
@@ -94,10 +93,10 @@ func (a *app) probe(ctx context.Context, f *probeFlags) error {
 	}
 	var badInput error
 	err = a.runPlan(ctx, &f.runFlags, options, prepare, func(r *report.Report) error {
-		if badInput = prepared.Recorder().Err(); badInput != nil {
+		if badInput = prepared.Err(); badInput != nil {
 			return badInput
 		}
-		return a.saveProbe(f.save, prepared.Recorder(), r)
+		return a.saveProbe(f.save, prepared, r)
 	})
 	// The cases of an object that is refused in every state are errors, and the cause is the input.
 	if ended, ok := errors.AsType[*exit](err); ok && badInput != nil && ended.code == exitError {
@@ -111,20 +110,17 @@ func (f *probeFlags) checkSave(loaded *probe.Probe, options harness.Options) err
 	if f.save.path == "" {
 		return nil
 	}
-	if len(options.Releases) > 1 {
-		return usagef("--save pins one release: give one --kubernetes")
-	}
-	if err := loaded.CheckPin(); err != nil {
+	if err := loaded.CheckSave(options); err != nil {
 		return usagef("--save: %w", err)
 	}
 	return f.save.check()
 }
 
-func (a *app) saveProbe(file newFile, recorder *probe.Recorder, r *report.Report) error {
+func (a *app) saveProbe(file newFile, prepared *probe.Plan, r *report.Report) error {
 	if file.path == "" {
 		return nil
 	}
-	text, err := recorder.Pin(r)
+	text, err := prepared.Save(r)
 	if err == nil {
 		err = file.savePrivate(text)
 	}
@@ -190,6 +186,23 @@ func (a *app) probeOptions(ctx context.Context, f *probeFlags) (probe.Options, e
 		o.Files = append(o.Files, probe.File{Name: name, Data: data})
 	}
 	return o, nil
+}
+
+// upgrade returns the releases that --from and --to lead through. It returns nil without these flags.
+func (f *probeFlags) upgrade(ctx context.Context) ([]string, error) {
+	switch {
+	case f.from == "" && f.to == "" && f.andBack:
+		return nil, errors.New("--and-back needs --from and --to")
+	case !f.set.Changed("from") && !f.set.Changed("to"):
+		return nil, nil
+	case f.from == "" || f.to == "":
+		return nil, errors.New("an upgrade needs both --from and --to")
+	case len(f.Kubernetes) > 0 || f.BinDir != "" || f.Image != "":
+		return nil, errors.New("--from and --to say which Kubernetes to run: leave out --kubernetes, --bin-dir and --image")
+	case len(f.components) > 0 && len(f.gates) == 0:
+		return nil, errors.New("--components needs --gate: an upgrade moves every component")
+	}
+	return probe.UpgradePath(ctx, f.from, f.to, f.Resolve)
 }
 
 // maxManifests bounds a probe's files together.

@@ -2,12 +2,21 @@ package probe
 
 import (
 	"fmt"
+	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/yaml"
 
+	"github.com/gatematrix/gatematrix/harness/internal/judge"
+	"github.com/gatematrix/gatematrix/harness/internal/kube"
+	"github.com/gatematrix/gatematrix/harness/internal/plan"
+	"github.com/gatematrix/gatematrix/harness/internal/record"
+	"github.com/gatematrix/gatematrix/harness/probe/internal/change"
 	"github.com/gatematrix/gatematrix/harness/report"
 	"github.com/gatematrix/gatematrix/matrix"
 	"github.com/gatematrix/gatematrix/scenarios"
@@ -18,32 +27,52 @@ const (
 	unschedulable = "{phase: Pending, conditions: [{type: PodScheduled, status: 'False', message: no room}]}"
 )
 
-// answered shows the recorder the pod with a status in each phase of each case. An empty status means a refusal.
-func answered(t *testing.T, o Options, status func(history) string) (*Recorder, *report.Report) {
+// newPlan returns a plan that has no clusters. The test hands it the cases, as the engine does.
+func newPlan(p *Probe) *Plan { return &Plan{recorder: p.newRecorder()} }
+
+// finished returns a case in which an object had a status in each phase. An empty status means a refusal.
+func finished(t *testing.T, release, kind string, planned matrix.Case, status func(change.History) string) *judge.Case {
 	t.Helper()
-	o.Files = options(plainPod).Files
+	c := &judge.Case{Case: planned, Job: &plan.Job{Release: release}, Result: report.Case{ID: planned.ID, Verdict: report.Pass}}
+	root := &record.Root{Name: strings.ToLower(kind) + "-p"}
+	for i := range planned.Phases {
+		seen, step := &record.Phase{}, report.Step{Object: root.Name}
+		if text := status(planned.Phases[:i+1]); text != "" {
+			var content unstructured.Unstructured
+			require.NoError(t, yaml.Unmarshal([]byte("apiVersion: v1\nkind: "+kind+"\nstatus: "+text), &content.Object))
+			object := record.NewObject(map[string]kube.Ref{"Pod": {Resource: kube.Pods}}[kind], &content, time.Time{})
+			object.Root, object.Lineage = root, []types.UID{"uid"}
+			seen.Objects = append(seen.Objects, object)
+		} else if i == 0 {
+			step.Refusal = "not in check-0007"
+		}
+		c.Records = append(c.Records, []*record.Phase{seen})
+		c.Result.Phases = append(c.Result.Phases, report.Phase{Results: []report.Result{{Verdict: report.Pass, Steps: []report.Step{step}}}})
+	}
+	return c
+}
+
+// answered runs a probe of a pod that has a status in each phase of each case.
+func answered(t *testing.T, o Options, status func(change.History) string) (*Plan, *report.Report) {
+	t.Helper()
+	return answeredFor(t, "Pod", o, status)
+}
+
+func answeredFor(t *testing.T, kind string, o Options, status func(change.History) string) (*Plan, *report.Report) {
+	t.Helper()
+	o.Files = options(strings.Replace(plainPod, "Pod", kind, 1)).Files
 	p, err := Load(o)
 	require.NoError(t, err)
-	r, ran := p.newRecorder(), report.Scenario{Kubernetes: "1.33.4"}
-	for _, c := range p.scenario.Cases {
-		ran.Cases = append(ran.Cases, report.Case{ID: c.ID, Verdict: report.Pass, Phases: make([]report.Phase, len(c.Phases))})
-		for i := range c.Phases {
-			text, step := status(c.Phases[:i+1]), report.Step{Object: "pod-p"}
-			if text == "" && i == 0 {
-				step.Refusal = "not in check-0007"
-			}
-			s := r.begin(ran.Kubernetes, c.Phases[:i+1], []report.Result{{Steps: []report.Step{step}}})
-			if s.caseID = c.ID; text != "" {
-				var content map[string]any
-				require.NoError(t, yaml.Unmarshal([]byte("apiVersion: v1\nkind: Pod\nstatus: "+text), &content))
-				r.see(s, "pod-p", false, content)
-			}
-		}
+	prepared, ran := newPlan(p), report.Scenario{Kubernetes: "1.33.4"}
+	for _, planned := range p.scenario.Cases {
+		c := finished(t, ran.Kubernetes, kind, planned, status)
+		prepared.mode().Finished(c)
+		ran.Cases = append(ran.Cases, c.Result)
 	}
-	r.answer(&ran, p.scenario.Cases)
 	run := &report.Report{Scenarios: []report.Scenario{ran}}
+	prepared.mode().Amend(run)
 	run.Summarize()
-	return r, run
+	return prepared, run
 }
 
 func flip(failOn FailOn) Options {
@@ -51,12 +80,14 @@ func flip(failOn FailOn) Options {
 }
 
 func TestExitCodes(t *testing.T) {
-	by := func(on, off string, phase func(history) int) func(history) string {
-		return func(h history) string { return map[bool]string{true: on, false: off}[h[phase(h)][matrix.APIServer].On] }
+	by := func(on, off string, phase func(change.History) int) func(change.History) string {
+		return func(h change.History) string {
+			return map[bool]string{true: on, false: off}[h[phase(h)][matrix.APIServer].On]
+		}
 	}
-	first, now := func(history) int { return 0 }, func(h history) int { return len(h) - 1 }
+	first, now := func(change.History) int { return 0 }, func(h change.History) int { return len(h) - 1 }
 	for _, test := range []struct {
-		status func(history) string
+		status func(change.History) string
 		// exits are those without --fail-on, with refusal, and with difference.
 		exits   [3]int
 		summary string
@@ -83,7 +114,7 @@ func TestExitCodes(t *testing.T) {
 
 func TestAPodThatIsLateInOneCaseIsAnErrorAndNoDifference(t *testing.T) {
 	seen := 0
-	_, run := answered(t, flip(FailOnDifference), func(history) string {
+	_, run := answered(t, flip(FailOnDifference), func(change.History) string {
 		if seen++; seen == 1 {
 			return unschedulable
 		}
@@ -96,7 +127,7 @@ func TestAPodThatIsLateInOneCaseIsAnErrorAndNoDifference(t *testing.T) {
 }
 
 func TestAContainerThatKeepsCrashingDoesNotRun(t *testing.T) {
-	_, run := answered(t, flip(""), func(history) string {
+	_, run := answered(t, flip(""), func(change.History) string {
 		return "{phase: Running, containerStatuses: [{name: main, restartCount: 3, state: {running: {}}, lastState: {terminated: {exitCode: 1}}}]}"
 	})
 	assert.Equal(t, 1, run.ExitCode(false))
@@ -106,8 +137,9 @@ func TestAContainerThatKeepsCrashingDoesNotRun(t *testing.T) {
 func TestAnUpgradeKeepsToTheSkewPolicy(t *testing.T) {
 	o := options(plainPod)
 	o.Gates, o.Upgrade, o.AndBack = nil, []string{"1.32.3", "1.33.4", "1.34.3"}, true
-	s, err := Scenario(o)
+	p, err := Load(o)
 	require.NoError(t, err)
+	s := p.Scenario()
 	require.Len(t, s.Cases, 2)
 	var steps []string
 	for _, phase := range s.Cases[0].Phases {
@@ -117,11 +149,11 @@ func TestAnUpgradeKeepsToTheSkewPolicy(t *testing.T) {
 	assert.Equal(t, "apiserver=fresh,kubelet=fresh", s.Cases[1].ID)
 }
 
-func TestAnUpgradesDifferencesAreDescribedAndPinned(t *testing.T) {
-	status := func(h history) string {
+func TestAnUpgradesDifferencesAreDescribedAndSaved(t *testing.T) {
+	status := func(h change.History) string {
 		return fmt.Sprintf("{phase: Running, new: %t}", h[len(h)-1][matrix.Kubelet].Release == "1.33.5")
 	}
-	recorder, run := answered(t, Options{Upgrade: []string{"1.33.4", "1.33.5"}, AndBack: true}, status)
+	prepared, run := answered(t, Options{Upgrade: []string{"1.33.4", "1.33.5"}, AndBack: true}, status)
 	answer := run.Scenarios[0].Probe
 	assert.Equal(t, "upgrade from 1.33.4 to 1.33.5 and back", answer.States[0].State)
 	assert.Equal(t, "fresh install on 1.33.5", answer.States[1].State)
@@ -129,15 +161,15 @@ func TestAnUpgradesDifferencesAreDescribedAndPinned(t *testing.T) {
 		{When: "kubelet is 1.33.5", Value: "true"}, {When: "kubelet is 1.33.4", Value: "false"},
 	}}}, answer.Differences)
 
-	text, err := recorder.Pin(run)
+	text, err := prepared.Save(run)
 	require.NoError(t, err)
-	pinned, err := scenarios.Parse("pinned.yaml", text)
+	saved, err := scenarios.Parse("saved.yaml", text)
 	require.NoError(t, err)
-	expect := pinned[0].Checks[0].Each[4]
+	expect := saved[0].Checks[0].Each[4]
 	says, err := expect.Says.Render(scenarios.Vars{})
 	require.NoError(t, err)
 	assert.Equal(t, "Pod/p: status.new is true only when kubelet is 1.33.5", says)
-	for _, c := range pinned[0].Cases {
+	for _, c := range saved[0].Cases {
 		for i, phase := range c.Phases {
 			self := map[string]any{"status": map[string]any{"new": true}}
 			holds, err := expect.Expr.Eval(scenarios.Vars{Self: self, Phase: i, Last: i == len(c.Phases)-1})
@@ -145,4 +177,73 @@ func TestAnUpgradesDifferencesAreDescribedAndPinned(t *testing.T) {
 			assert.Equal(t, phase[matrix.Kubelet].Release == "1.33.5", holds, "%s, phase %d", c.ID, i)
 		}
 	}
+}
+
+func TestChanceAndRestartsAreNoDifference(t *testing.T) {
+	n := 0
+	prepared, run := answeredFor(t, "Service", options(), func(h change.History) string {
+		n++
+		return fmt.Sprintf(`{random: %d, age: %d, bounced: %t, podIP: "%d", message: "%s"}`, n, len(h), h[0][matrix.Kubelet] != h[len(h)-1][matrix.Kubelet], n, h.Key())
+	})
+	assert.Contains(t, run.Scenarios[0].Probe.Summary, "Found no difference")
+	assert.NoError(t, prepared.Err())
+}
+
+func TestAManifestThatIsAlwaysRefusedIsAnError(t *testing.T) {
+	prepared, _ := answeredFor(t, "Service", options(), refused)
+	assert.ErrorContains(t, prepared.Err(), "Service/p is refused on 1.33.4 whatever the gate's state: not in NAMESPACE")
+}
+
+func TestDifferencesAreDescribedAndSaved(t *testing.T) {
+	status := map[bool]string{true: `{conditions: [{type: New, status: "True"}], list: [1], empty: {}}`, false: `{conditions: [{type: Old}]}`}
+	prepared, run := answeredFor(t, "Service", options(), func(h change.History) string {
+		if !h[0][matrix.APIServer].On {
+			return ""
+		}
+		return status[h[len(h)-1][matrix.Kubelet].On]
+	})
+	differences := run.Scenarios[0].Probe.Differences
+	assert.Equal(t, report.ProbeValue{When: "created with apiserver off", Value: "refused: not in NAMESPACE"}, differences[0].Values[0])
+	assert.Contains(t, differences, report.ProbeDifference{Object: "Service/p", Path: "status.conditions[type=New].status", Values: []report.ProbeValue{
+		{When: "kubelet is on", Value: `"True"`}, {When: "kubelet is off", Value: "absent"},
+	}})
+
+	text, err := prepared.Save(run)
+	require.NoError(t, err)
+	saved, err := scenarios.Parse("saved.yaml", text)
+	require.NoError(t, err)
+	assert.Equal(t, "!first.apiserver", saved[0].Checks[1].If.String())
+	judged := 0
+	for on, text := range status {
+		var self map[string]any
+		require.NoError(t, yaml.Unmarshal([]byte("status: "+text), &self))
+		for _, step := range saved[0].Checks[0].Each {
+			if step.Expr == nil {
+				continue
+			}
+			for _, told := range []bool{on, !on} {
+				holds, err := step.Expr.Eval(scenarios.Vars{Self: self, Now: map[matrix.Component]bool{matrix.Kubelet: told}})
+				require.NoError(t, err)
+				assert.Equal(t, told == on, holds, step.Text)
+				judged++
+			}
+		}
+	}
+	assert.Positive(t, judged)
+}
+
+func TestASavedUpgradeListsTheNamesThatAReleaseMayLack(t *testing.T) {
+	prepared, run := answered(t, Options{Upgrade: []string{"1.33.4", "1.34.3"}}, func(h change.History) string {
+		if h[len(h)-1][matrix.APIServer].Release == "1.33.4" {
+			return "{phase: Running, changed: 1, removed: {inner: 1}, conditions: [{type: Ready, status: 'True'}]}"
+		}
+		return "{phase: Running, changed: 2, conditions: [{type: Ready, status: 'True', added: 1}, {type: Readied, status: 'True'}]}"
+	})
+	text, err := prepared.Save(run)
+	require.NoError(t, err)
+	saved, err := scenarios.Parse("saved.yaml", text)
+	require.NoError(t, err)
+	assert.Subset(t, saved[0].AbsentNames, []string{"Readied", "added", "inner", "removed"})
+	assert.NotContains(t, saved[0].AbsentNames, "changed")
+	assert.NotContains(t, saved[0].AbsentNames, "conditions")
 }

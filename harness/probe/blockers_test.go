@@ -6,64 +6,71 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/gatematrix/gatematrix/harness"
+	"github.com/gatematrix/gatematrix/harness/internal/judge"
+	"github.com/gatematrix/gatematrix/harness/internal/plan"
+	"github.com/gatematrix/gatematrix/harness/probe/internal/change"
 	"github.com/gatematrix/gatematrix/harness/report"
 	"github.com/gatematrix/gatematrix/matrix"
 	"github.com/gatematrix/gatematrix/scenarios"
 )
 
-func refusedIn(r *Recorder, release string, apiserver, kubelet bool) *sighting {
-	h := history{{matrix.APIServer: {On: apiserver}, matrix.Kubelet: {On: kubelet}}}
-	return r.begin(release, h, []report.Result{{Steps: []report.Step{{Object: "pod-p", Refusal: "no"}}}})
+func refused(change.History) string { return "" }
+
+// onePhase returns a case that has the gate in these states.
+func onePhase(apiserver, kubelet bool) matrix.Case {
+	return matrix.Case{Phases: []matrix.Phase{{matrix.APIServer: {On: apiserver}, matrix.Kubelet: {On: kubelet}}}}
 }
 
 func TestTheInputIsBlamedOnlyIfEveryAPIServerRefusesIt(t *testing.T) {
-	r := load(t, plainPod).newRecorder()
-	refusedIn(r, "1.34.3", false, false)
-	refusedIn(r, "1.34.3", false, true)
-	require.NoError(t, r.Err(), "the API server's gate was never on")
-	refusedIn(r, "1.34.3", true, true)
-	require.Error(t, r.Err())
-	r.see(r.begin("1.33.4", history{{}}, nil), "pod-p", false, tree{})
-	assert.NoError(t, r.Err(), "another release accepts it")
+	p := newPlan(load(t, plainPod))
+	p.mode().Finished(finished(t, "1.34.3", "Pod", onePhase(false, false), refused))
+	p.mode().Finished(finished(t, "1.34.3", "Pod", onePhase(false, true), refused))
+	require.NoError(t, p.Err(), "the API server's gate was never on")
+	p.mode().Finished(finished(t, "1.34.3", "Pod", onePhase(true, true), refused))
+	require.Error(t, p.Err())
+	p.mode().Finished(finished(t, "1.33.4", "Pod", onePhase(false, false), func(change.History) string { return running }))
+	assert.NoError(t, p.Err(), "another release accepts it")
 }
 
-func TestTheProgressShowsNoPassForACaseWithABlocker(t *testing.T) {
-	r := load(t, plainPod).newRecorder()
-	var shown []report.Verdict
-	progress := blockerProgress{show: func(e harness.Event) { shown = append(shown, e.Case.Verdict) }}
-	c := report.Case{Verdict: report.Pass, Phases: make([]report.Phase, 1)}
-	progress.add("", c.ID, r.blockers([]*sighting{refusedIn(r, "1.33.4", false, false)}))
-	progress.update(harness.Event{Case: &c})
-	assert.Equal(t, []report.Verdict{report.Fail}, shown)
-	assert.Empty(t, c.Phases[0].Results, "the engine's own copy is left alone")
+// The progress and --fail-fast look at a case when Finished has returned.
+func TestABlockerFailsItsCaseAtOnceAndIsReportedOnce(t *testing.T) {
+	p := load(t, plainPod)
+	mode, c := newPlan(p).mode(), finished(t, "1.33.4", "Pod", p.scenario.Cases[0], refused)
+	mode.Finished(c)
+	assert.Equal(t, report.Fail, c.Result.Verdict)
+	assert.Len(t, judge.With(c.Result, report.Fail), 1)
+
+	ran := report.Scenario{Kubernetes: "1.33.4", Cases: []report.Case{c.Result}}
+	mode.Amend(&report.Report{Scenarios: []report.Scenario{ran}})
+	assert.Len(t, judge.With(ran.Cases[0], report.Fail), 1)
 }
 
 func TestARefusedDefinitionFailsItsCase(t *testing.T) {
 	for reason, want := range map[string]report.Verdict{`CustomResourceDefinition "dbs.a.test" is invalid: spec`: report.Fail, "connection refused": report.Error} {
 		p := load(t, crd, plainPod)
-		r, planned := p.newRecorder(), p.scenario.Cases[0]
+		mode, planned := newPlan(p).mode(), p.scenario.Cases[0]
 		reason = "fixture " + p.scenario.Fixtures[0] + ": " + reason
-		ran := report.Scenario{Cases: []report.Case{{
+		c := &judge.Case{Case: planned, Job: &plan.Job{}, Result: report.Case{
 			ID: planned.ID, Verdict: report.Error, Reason: reason, Logs: "logs",
 			Phases: []report.Phase{{Results: []report.Result{{Verdict: report.Error, Message: reason}}}},
-		}}}
-		r.refusedFixture("", planned.Phases[:1], ran.Cases[0])
-		r.answer(&ran, p.scenario.Cases)
+		}}
+		mode.Finished(c)
+		ran := report.Scenario{Cases: []report.Case{c.Result}}
+		mode.Amend(&report.Report{Scenarios: []report.Scenario{ran}})
 		assert.Equal(t, want, ran.Cases[0].Verdict, reason)
 	}
 }
 
 func TestASavedScenarioExpectsThePodsThatStarted(t *testing.T) {
-	recorder, run := answered(t, flip(""), func(h history) string {
+	prepared, run := answered(t, flip(""), func(h change.History) string {
 		return map[bool]string{true: running, false: unschedulable}[h[len(h)-1][matrix.APIServer].On]
 	})
-	text, err := recorder.Pin(run)
+	text, err := prepared.Save(run)
 	require.NoError(t, err)
-	pinned, err := scenarios.Parse("pinned.yaml", text)
+	saved, err := scenarios.Parse("saved.yaml", text)
 	require.NoError(t, err)
 	for i, want := range []struct{ when, phase string }{{"!apiserver", "Pending"}, {"apiserver", "Running"}} {
-		step := pinned[0].Checks[0].Each[1+i]
+		step := saved[0].Checks[0].Each[1+i]
 		assert.Equal(t, want.when, step.If.String())
 		for _, phase := range []string{"Pending", "Running"} {
 			holds, err := step.Expr.Eval(scenarios.Vars{Self: map[string]any{"items": []any{map[string]any{"status": map[string]any{"phase": phase}}}}})
@@ -74,7 +81,7 @@ func TestASavedScenarioExpectsThePodsThatStarted(t *testing.T) {
 }
 
 func TestASavedKnownEntryHasTheTypedCause(t *testing.T) {
-	recorder, run := answered(t, flip(""), func(history) string { return running })
+	prepared, run := answered(t, flip(""), func(change.History) string { return running })
 	causes := []report.Cause{
 		{Invariant: "objects-stay-valid", Kind: "Pod", Fault: "refuses an update of one label", Component: "apiserver", Words: "spec.a: Forbidden"},
 		{Invariant: "objects-stay-valid", Kind: "Service", Fault: "refuses an update of one label", Component: "apiserver", Words: "spec.b: Forbidden"},
@@ -83,12 +90,12 @@ func TestASavedKnownEntryHasTheTypedCause(t *testing.T) {
 	for _, c := range causes {
 		phase.Results = append(phase.Results, report.Result{Invariant: c.Invariant, Verdict: report.Fail, Cause: c.Fault, TypedCause: c})
 	}
-	text, err := recorder.Pin(run)
+	text, err := prepared.Save(run)
 	require.NoError(t, err)
-	pinned, err := scenarios.Parse("pinned.yaml", text)
+	saved, err := scenarios.Parse("saved.yaml", text)
 	require.NoError(t, err)
-	require.Len(t, pinned[0].Known, 2)
-	for i, entry := range pinned[0].Known {
+	require.Len(t, saved[0].Known, 2)
+	for i, entry := range saved[0].Known {
 		assert.Equal(t, &causes[i], entry.Cause)
 	}
 }

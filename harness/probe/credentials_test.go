@@ -33,7 +33,7 @@ func TestNoCredentialIsSent(t *testing.T) {
 	for key := range p.scenario.Objects {
 		assert.NotRegexp(t, "CANARY|Q0FOQVJZ", fields.JSON(p.sent(t, key)), key)
 	}
-	assertYAML(t, "[{name: TENANT, value: XXXXXX-xxxxxx}, {name: FOLDER, value: $(TENANT)/xxxx}]", p.sent(t, "pod-web").at("spec").each("containers")[0]["env"])
+	assertYAML(t, "[{name: TENANT, value: XXXXXX-xxxxxx}, {name: FOLDER, value: $(TENANT)/xxxx}]", p.sent(t, "pod-web").At("spec").Items("containers")[0]["env"])
 	assertYAML(t, `{engine: postgres, zone: eu-1, backupEvery: 1h, connection: "postgres://xxxx:XXXXXX-xxx@xx/xxxx", users: [{name: shop, password: XXXXXX-xxxxxx}]}`,
 		p.sent(t, "database-shop")["spec"])
 }
@@ -44,9 +44,9 @@ func TestWhatCommandsNeedIsSentAndRedacted(t *testing.T) {
 	assert.False(t, p.scenario.Exclusive)
 	r := p.newRecorder()
 	for key := range p.scenario.Objects {
-		assert.NotRegexp(t, "CANARY|Q0FOQVJZ", r.secrets.Text(strconv.Quote(fields.JSON(p.sent(t, key)))), key)
+		assert.NotRegexp(t, "CANARY|Q0FOQVJZ", r.Redact(strconv.Quote(fields.JSON(p.sent(t, key)))), key)
 	}
-	assert.Equal(t, "<redacted> and <redacted> on port 80", r.secrets.Text("CANARY-arg and CANARY-file on port 80"))
+	assert.Equal(t, "<redacted> and <redacted> on port 80", r.Redact("CANARY-arg and CANARY-file on port 80"))
 }
 
 func TestAStandInIsRefusedExactlyIfTheValueIs(t *testing.T) {
@@ -63,7 +63,7 @@ func TestAStandInIsRefusedExactlyIfTheValueIs(t *testing.T) {
 		assertYAML(t, object("v1", "Secret", "name: s", want), load(t, object("v1", "Secret", "name: s", written)).sent(t, "secret-s"), written)
 	}
 	const annotations = "controller.kubernetes.io/pod-deletion-cost: '-5', kubernetes.io/enforce-mountable-secrets: 'true', container.apparmor.security.beta.kubernetes.io/auth: unconfined"
-	assertYAML(t, "{"+annotations+", a.test/b: xx}", load(t, object("v1", "Service", "name: s, annotations: {"+annotations+", a.test/b: ab}", "")).sent(t, "service-s").at("metadata")["annotations"])
+	assertYAML(t, "{"+annotations+", a.test/b: xx}", load(t, object("v1", "Service", "name: s, annotations: {"+annotations+", a.test/b: ab}", "")).sent(t, "service-s").At("metadata")["annotations"])
 }
 
 func TestACredentialThatARuleReadsIsSentAndRedacted(t *testing.T) {
@@ -71,5 +71,18 @@ func TestACredentialThatARuleReadsIsSentAndRedacted(t *testing.T) {
 	p := load(t, definition, object("a.test/v1", "DB", "name: d", "token: CANARY-token, password: secret"))
 	assert.Equal(t, "xxxxxx", p.sent(t, "db-d")["password"], "the rule does not read its value")
 	assert.Equal(t, "CANARY-token", p.sent(t, "db-d")["token"])
-	assert.Equal(t, "<redacted>", p.newRecorder().secrets.Text("CANARY-token"))
+	assert.Equal(t, "<redacted>", p.newRecorder().Redact("CANARY-token"))
+}
+
+func TestEveryValueOfACustomResourceThatIsSentAsWrittenIsRedacted(t *testing.T) {
+	for schema, value := range map[string]string{
+		`{x-kubernetes-validations: [{rule: "self.size() > 3"}]}`: "hunter",
+		`{format: uuid}`:        "0b1c2d3e-aaaa-4bbb-8ccc-123456789abc",
+		`{pattern: '^4\d{4}$'}`: "40912",
+	} {
+		definition := strings.Replace(crd, "names:", "versions: [{name: v1, schema: {openAPIV3Schema: {properties: {code: "+schema+"}}}}], names:", 1)
+		p := load(t, definition, object("a.test/v1", "DB", "name: d", "code: '"+value+"'"))
+		require.Equal(t, value, p.sent(t, "db-d")["code"], schema)
+		assert.Equal(t, "got <redacted>", p.newRecorder().Redact("got "+value), schema)
+	}
 }

@@ -10,14 +10,16 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	kubeyaml "sigs.k8s.io/yaml"
 
+	"github.com/gatematrix/gatematrix/harness"
 	"github.com/gatematrix/gatematrix/harness/internal/fields"
+	"github.com/gatematrix/gatematrix/harness/probe/internal/manifests"
 	"github.com/gatematrix/gatematrix/scenarios"
 )
 
 const plainPod = `{apiVersion: v1, kind: Pod, metadata: {name: p}, spec: {containers: [{name: main}]}}`
 
 func options(documents ...string) Options {
-	return Options{Gates: []string{"SomeGate"}, Files: []File{{"in.yaml", []byte(strings.Join(documents, "\n---\n"))}}}
+	return Options{Gates: []string{"SomeGate"}, Files: []File{{Name: "in.yaml", Data: []byte(strings.Join(documents, "\n---\n"))}}}
 }
 
 func load(t *testing.T, documents ...string) *Probe {
@@ -28,7 +30,7 @@ func load(t *testing.T, documents ...string) *Probe {
 }
 
 // sent returns the object that the cluster gets for a key.
-func (p *Probe) sent(t *testing.T, key string) tree {
+func (p *Probe) sent(t *testing.T, key string) manifests.Mapping {
 	t.Helper()
 	require.Contains(t, p.scenario.Objects, key)
 	object, err := p.scenario.Objects[key].Render(scenarios.Vars{Namespace: "check-0001"})
@@ -113,7 +115,7 @@ func TestBadManifestsNameThePlace(t *testing.T) {
 		"apiVersion: v1\nkind: List\nitems:\n- 1": "in.yaml:4:3: this is not a Kubernetes object",
 		plainPod + "\n---\n" + strings.Replace(plainPod, "main", "b", 1): "in.yaml:3:1: Pod/p is there twice, with different content; the other is at in.yaml:1:1",
 	} {
-		_, err := Scenario(options(text))
+		_, err := Load(options(text))
 		assert.ErrorContains(t, err, want)
 	}
 }
@@ -146,16 +148,16 @@ func TestWhatIsMadeAnywayIsLeftOut(t *testing.T) {
 		object("apps/v1", "StatefulSet", owner("a.test/v1", "DB"), "spec: {"+podTemplate+"}"),
 	)
 	assert.Equal(t, []string{"customresourcedefinition-dbs-a-test", "service-x db-x deployment-x statefulset-x"}, p.creates())
-	assert.Len(t, p.app.leftOut, 8)
-	assert.Equal(t, "Deployment/x makes it", p.app.leftOut[1].Text)
-	assert.Equal(t, "the files lack the CustomResourceDefinition of HTTPRoute in gateway.networking.k8s.io", p.app.leftOut[7].Text)
+	assert.Len(t, p.app.LeftOut, 8)
+	assert.Equal(t, "Deployment/x makes it", p.app.LeftOut[1].Text)
+	assert.Equal(t, "the files lack the CustomResourceDefinition of HTTPRoute in gateway.networking.k8s.io", p.app.LeftOut[7].Text)
 	assert.JSONEq(t, `{"containers":[{"name":"a","command":["x"]}]}`, fields.JSON(p.sent(t, "db-x")["spec"]))
 }
 
 func TestAHelmHookMayShareAName(t *testing.T) {
 	p := load(t, object("v1", "Secret", "name: s", ""), object("v1", "Secret", "name: s, annotations: {helm.sh/hook: pre-upgrade}", ""))
 	assert.Equal(t, []string{"secret-s"}, p.creates())
-	assert.Len(t, p.app.leftOut, 1)
+	assert.Len(t, p.app.LeftOut, 1)
 }
 
 func TestEachNamespaceIsACheck(t *testing.T) {
@@ -176,7 +178,7 @@ func TestClusterScopedObjectsNeedNoClusterOfTheirOwn(t *testing.T) {
 	assert.False(t, p.scenario.Exclusive)
 	assert.Equal(t, []string{"customresourcedefinition-dbs-a-test-2", "runtimeclass-gvisor-2"}, p.scenario.Fixtures)
 	assert.Equal(t, []string{"customresourcedefinition-dbs-a-test clusterrole-r storageclass-fast runtimeclass-gvisor", "pod-p"}, p.creates())
-	assert.Equal(t, "dbs.check-0001.a.test", p.sent(t, "customresourcedefinition-dbs-a-test").at("metadata")["name"])
+	assert.Equal(t, "dbs.check-0001.a.test", p.sent(t, "customresourcedefinition-dbs-a-test").At("metadata")["name"])
 	assert.JSONEq(t, `{"name":"check-0001-fast","annotations":{}}`, fields.JSON(p.sent(t, "storageclass-fast")["metadata"]))
 	assert.Equal(t, "runc", p.sent(t, "runtimeclass-gvisor-2")["handler"])
 
@@ -189,7 +191,7 @@ func TestClusterScopedObjectsNeedNoClusterOfTheirOwn(t *testing.T) {
 	other := load(t, plainPod, object("flowcontrol.apiserver.k8s.io/v1", "FlowSchema", "name: f", ""), object("storage.k8s.io/v1", "StorageClass", "name: Not_Valid", ""))
 	assert.True(t, other.scenario.Exclusive, "every case must create the FlowSchema")
 	assert.Equal(t, []string{"flowschema-f storageclass-not-valid", "pod-p"}, other.creates())
-	assert.Equal(t, "check-0001-Not_Valid", other.sent(t, "storageclass-not-valid").at("metadata")["name"], "a copy must not mend the name")
+	assert.Equal(t, "check-0001-Not_Valid", other.sent(t, "storageclass-not-valid").At("metadata")["name"], "a copy must not mend the name")
 }
 
 // large returns about that many bytes of a shape of input.
@@ -206,7 +208,7 @@ func large(shape string, size int) string {
 func TestInputLargerThanAScenarioLoads(t *testing.T) {
 	p := load(t, large("…---\napiVersion: v1\nkind: ConfigMap\nmetadata: {name: c%d}\ndata: {a: "+strings.Repeat("x", 100_000)+"}\n", 3<<20))
 	assert.Len(t, p.scenario.Objects, 31)
-	assert.ErrorContains(t, p.CheckPin(), "do not fit in a scenario")
+	assert.ErrorContains(t, p.CheckSave(harness.Options{}), "do not fit in a scenario")
 }
 
 // BenchmarkLoad gives the time for 16 MiB over that for 4 MiB, which is 4 where loading is linear.

@@ -10,6 +10,9 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/gatematrix/gatematrix/harness/probe/internal/change"
+	"github.com/gatematrix/gatematrix/harness/probe/internal/manifests"
+	"github.com/gatematrix/gatematrix/harness/probe/internal/standins"
 	"github.com/gatematrix/gatematrix/matrix"
 	"github.com/gatematrix/gatematrix/scenarios"
 )
@@ -32,6 +35,9 @@ type Options struct {
 	FailOn FailOn
 }
 
+// File holds manifests as kubectl reads or prints them.
+type File = manifests.File
+
 // FailOn says which findings fail a probe, beside blockers: a refused object,
 // a workload that does not run, and a broken invariant always do.
 type FailOn string
@@ -44,26 +50,11 @@ const (
 	FailOnDifference FailOn = "difference"
 )
 
-// File holds manifests as kubectl reads or prints them.
-type File struct {
-	Name string
-	Data []byte
-}
-
-// Scenario returns a scenario that creates the manifests and expects nothing, which leaves the
-// invariants. Run it with a Recorder's Observe. Load does both, and adds the answer to the reports.
-func Scenario(o Options) (*scenarios.Scenario, error) {
-	p, err := Load(o)
-	if err != nil {
-		return nil, err
-	}
-	return p.Scenario(), nil
-}
-
-// Probe is a question with its manifests read.
+// Probe is ready to be planned: its options are valid, and its manifests are read.
 type Probe struct {
-	question question
-	app      *app
+	change   change.Change
+	failOn   FailOn
+	app      *manifests.App
 	scenario *scenarios.Scenario
 }
 
@@ -75,18 +66,19 @@ func Load(o Options) (*Probe, error) {
 	case o.FailOn != "" && o.FailOn != FailOnRefusal && o.FailOn != FailOnDifference:
 		return nil, fmt.Errorf("--fail-on is %q: use %s or %s", o.FailOn, FailOnRefusal, FailOnDifference)
 	}
-	p := &Probe{question: question{Options: o}}
-	skeleton, err := p.question.skeleton()
+	p := &Probe{change: change.Change{Gates: o.Gates, Components: o.Components, Upgrade: o.Upgrade, AndBack: o.AndBack}, failOn: o.FailOn}
+	empty, err := p.change.EmptyScenario()
 	if err != nil {
 		return nil, err
 	}
-	if p.app, err = readApp(o, len(skeleton.Cases)); err != nil {
+	if p.app, err = manifests.Read(o.Files); err != nil {
 		return nil, err
 	}
-	p.question.Files = nil
-	p.scenario, err = p.app.fill(skeleton, p.question, digest(o))
+	standins.Fit(p.app, o.RunCommands, len(empty.Cases))
+	p.scenario, err = fillScenario(p.app, empty, p.change, digest(o))
 	return p, err
 }
 
 // Scenario returns what the probe runs.
 func (p *Probe) Scenario() *scenarios.Scenario { return p.scenario }
+

@@ -13,6 +13,7 @@ import (
 	kubeyaml "sigs.k8s.io/yaml"
 
 	"github.com/gatematrix/gatematrix/harness/internal/fields"
+	"github.com/gatematrix/gatematrix/harness/probe/internal/manifests"
 )
 
 func assertYAML(t *testing.T, want string, got any, message ...any) {
@@ -61,8 +62,8 @@ func TestEachChangeToAPodIsListed(t *testing.T) {
 	} {
 		p := load(t, pod(test[0]))
 		assertYAML(t, "{"+test[1]+"}", p.sent(t, "pod-p")["spec"], test[0])
-		assert.Contains(t, fmt.Sprint(p.app.standIns()), test[2])
-		assertYAML(t, "{"+test[0]+"}", p.sent(t, "podtemplate-pod-p-as-written").at("template")["spec"], "the API server still judges what was written")
+		assert.Contains(t, fmt.Sprint(p.app.Changes()), test[2])
+		assertYAML(t, "{"+test[0]+"}", p.sent(t, "podtemplate-pod-p-as-written").At("template")["spec"], "the API server still judges what was written")
 	}
 }
 
@@ -77,20 +78,20 @@ func TestWhatAPodLacksIsAdded(t *testing.T) {
 	assertYAML(t, "{a: xxxx, b: x}", p.sent(t, "configmap-own")["data"])
 	assertYAML(t, "{f.conf: x}", p.sent(t, "configmap-files")["data"])
 	assertYAML(t, "{tls.crt: x}", p.sent(t, "secret-tls")["stringData"])
-	assertYAML(t, "{namespace: check-0001, name: data}", p.sent(t, "persistentvolume-data").at("spec")["claimRef"])
-	assert.Contains(t, fmt.Sprint(p.app.standIns()), "{ServiceAccount/me added, since Pod/p needs it}")
+	assertYAML(t, "{namespace: check-0001, name: data}", p.sent(t, "persistentvolume-data").At("spec")["claimRef"])
+	assert.Contains(t, fmt.Sprint(p.app.Changes()), "{ServiceAccount/me added, since Pod/p needs it}")
 }
 
 func TestAStatefulSetGetsAVolumeForEachReplicaThatRuns(t *testing.T) {
 	p := load(t, object("apps/v1", "StatefulSet", "name: db", "spec: {replicas: 50, "+podTemplate+", volumeClaimTemplates: [{metadata: {name: d}, spec: {resources: {requests: {storage: 1Ti}}}}]}"))
-	assert.EqualValues(t, 4, p.sent(t, "statefulset-db").at("spec")["replicas"])
+	assert.EqualValues(t, 4, p.sent(t, "statefulset-db").At("spec")["replicas"])
 	assert.Equal(t, []string{"persistentvolume-d-db-0 persistentvolume-d-db-1 persistentvolume-d-db-2 persistentvolume-d-db-3 statefulset-db"}, p.creates())
-	assertYAML(t, "{storage: 1Ti}", p.sent(t, "persistentvolume-d-db-3").at("spec")["capacity"])
+	assertYAML(t, "{storage: 1Ti}", p.sent(t, "persistentvolume-d-db-3").At("spec")["capacity"])
 }
 
 func TestACronJobRunsOnceAndNotByTheClock(t *testing.T) {
 	p := load(t, object("batch/v1", "CronJob", "name: c", "spec: {jobTemplate: {spec: {template: {spec: {containers: [{name: a, command: [x]}]}}}}}"))
-	assert.Equal(t, true, p.sent(t, "cronjob-c").at("spec")["suspend"])
+	assert.Equal(t, true, p.sent(t, "cronjob-c").At("spec")["suspend"])
 	assertYAML(t, "{template: {spec: {containers: [{name: a}]}}}", p.sent(t, "job-c-now")["spec"])
 }
 
@@ -118,14 +119,14 @@ func TestAMalformedManifestIsLeftToTheAPIServer(t *testing.T) {
 	require.NoError(t, err)
 	for seed := range uint64(60) {
 		random := rand.New(rand.NewPCG(seed, 0))
-		found, err := decode(File{"chart.yaml", data})
+		found, err := manifests.Read([]manifests.File{{Name: "chart.yaml", Data: data}})
 		require.NoError(t, err)
 		var documents []string
-		for _, m := range found {
+		for _, m := range found.Manifests {
 			for range 1 + seed%4 {
-				m.object["spec"] = spoil(random, m.object["spec"])
+				m.Object["spec"] = spoil(random, m.Object["spec"])
 			}
-			documents = append(documents, fields.JSON(map[string]any(m.object)))
+			documents = append(documents, fields.JSON(map[string]any(m.Object)))
 		}
 		_, err = Load(options(documents...))
 		require.NoError(t, err, "seed %d", seed)

@@ -1,0 +1,63 @@
+package probe
+
+import (
+	"context"
+	"fmt"
+
+	"k8s.io/apimachinery/pkg/util/version"
+
+	"github.com/gatematrix/gatematrix/clusters"
+	"github.com/gatematrix/gatematrix/harness/internal/plan"
+)
+
+// UpgradePath returns the value for Options.Upgrade: two releases, and the newest patch of each minor between them.
+// resolve turns a version as a user writes it, such as 1.33, into an exact release.
+func UpgradePath(ctx context.Context, from, to string, resolve func(context.Context, string) (string, error)) ([]string, error) {
+	from, err := resolve(ctx, from)
+	if err != nil {
+		return nil, fmt.Errorf("--from: %w", err)
+	}
+	to, err = resolve(ctx, to)
+	if err != nil {
+		return nil, fmt.Errorf("--to: %w", err)
+	}
+	first, last := version.MustParseGeneric(from), version.MustParseGeneric(to)
+	if !first.LessThan(last) {
+		return nil, fmt.Errorf("--to %s is not newer than --from %s; for a downgrade, name the older release first and add --and-back", to, from)
+	}
+	path := []string{from}
+	for minor := first.Minor() + 1; minor < last.Minor(); minor++ {
+		between, err := resolve(ctx, fmt.Sprintf("%d.%d", first.Major(), minor))
+		if err != nil {
+			return nil, fmt.Errorf("the way from %s to %s leads through every minor: %w", from, to, err)
+		}
+		path = append(path, between)
+	}
+	return append(path, to), nil
+}
+
+// markAbsent leaves the gates unset in those releases of an upgrade that lack them.
+func (p *Probe) markAbsent(ctx context.Context, provider clusters.Provider) error {
+	lacks := map[string]bool{}
+	for _, release := range p.change.Upgrade {
+		if _, err := provider.Prepare(ctx, release); err != nil {
+			return err
+		}
+		if has, err := plan.HasGate(ctx, provider, release, p.change.Gates[0]); err != nil {
+			return err
+		} else if !has {
+			lacks[release] = true
+		}
+	}
+	if len(lacks) == len(p.change.Upgrade) { // a misspelt gate, which the plan will name
+		return nil
+	}
+	p.change.LacksGate = lacks
+	empty, err := p.change.EmptyScenario()
+	if err != nil {
+		return err
+	}
+	s := *p.scenario
+	s.Axes, s.Cases, p.scenario = empty.Axes, empty.Cases, &s
+	return nil
+}
