@@ -9,10 +9,10 @@ import (
 	"gopkg.in/yaml.v3"
 )
 
-// Value returns what a node from Documents means to kubectl: a map[string]any, an []any, or what Scalar returns.
+// Value returns what a node from Documents means to kubectl: a map[string]any, an []any, or what scalar returns.
 func (r Reader) Value(n *yaml.Node) (any, error) {
 	if n.Kind == yaml.ScalarNode {
-		return r.Scalar(n)
+		return r.scalar(n)
 	}
 	items := make([]any, len(n.Content))
 	for i, item := range n.Content {
@@ -35,8 +35,8 @@ func (r Reader) Value(n *yaml.Node) (any, error) {
 	return mapping, nil
 }
 
-// Scalar returns nil, a bool, an int64, a float64 or a string. Like kubectl it reads YAML 1.1: yes is true, and a date is a string.
-func (r Reader) Scalar(n *yaml.Node) (any, error) {
+// scalar returns nil, a bool, an int64, a float64 or a string. Like kubectl it reads YAML 1.1: yes is true, and a date is a string.
+func (r Reader) scalar(n *yaml.Node) (any, error) {
 	var truth bool
 	var whole int64
 	var number float64

@@ -2,10 +2,7 @@
 package yamlfile
 
 import (
-	"errors"
 	"fmt"
-	"io"
-	"iter"
 	"regexp"
 	"slices"
 	"strconv"
@@ -16,7 +13,6 @@ import (
 	"golang.org/x/text/encoding"
 	textunicode "golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
-	"gopkg.in/yaml.v3"
 )
 
 // Error is a fault at a place in a file. Line and Column count from 1.
@@ -60,31 +56,6 @@ func Lines(text string) []string { return lineBreak.Split(text, -1) }
 func errorAfter(file, before, message string) *Error {
 	lines := Lines(before)
 	return &Error{File: file, Line: len(lines), Column: utf8.RuneCountInString(lines[len(lines)-1]) + 1, Message: message}
-}
-
-// Documents yields the root node of each document, which is a null scalar if the document
-// is empty. An error is an *Error, and comes last. Repeated keys are left for the caller to find.
-func Documents(file string, data []byte) iter.Seq2[*yaml.Node, error] {
-	return func(yield func(*yaml.Node, error) bool) {
-		text, err := Text(file, data)
-		if err != nil {
-			yield(nil, err)
-			return
-		}
-		decoder := yaml.NewDecoder(strings.NewReader(text))
-		for {
-			var document yaml.Node
-			if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
-				return
-			} else if err != nil {
-				yield(nil, locate(file, text, err))
-				return
-			}
-			if !yield(document.Content[0], nil) {
-				return
-			}
-		}
-	}
 }
 
 var (
