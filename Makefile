@@ -15,7 +15,7 @@ GO_TEST := go test -exec '"$(CURDIR)/.ci/as-root"'
 PARALLEL := -parallel $(shell echo $$((2 * $$(nproc 2>/dev/null || echo 2))))
 BENCH := -run '^$$' -bench . -benchtime 1x -p 1 -timeout 3h
 
-.PHONY: help build matrix sweep test test-race known-bugs cases records apidiff bench node-image matrix-kind test-kind bench-kind test-podman test-guest test-guest-kind lint
+.PHONY: help build matrix sweep test test-race known-bugs cases records bench node-image matrix-kind test-kind bench-kind test-podman test-guest test-guest-kind lint
 .NOTPARALLEL:
 
 help: ## list the targets
@@ -52,9 +52,6 @@ cases: ## check that harm fails, and that healthy workloads pass
 records: ## run the scenarios of those two, and replace their records in testdata
 	@.ci/deps go cluster
 	$(GO_TEST) $(PARALLEL) -tags knownbugs -count=1 -v -timeout 90m -run '^Test(KnownBugs|Cases)$$/$(ONLY)' ./cmd/gatematrix -record
-
-apidiff: ## check that the Go API has no incompatible change since the last release
-	.ci/apidiff
 
 bench: ## measure the speed, on the local provider
 	@.ci/deps go cluster
