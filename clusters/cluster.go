@@ -128,7 +128,7 @@ type Cluster interface {
 	// *StartError if a component keeps exiting by itself. It returns the exits
 	// even then. Those that Apply has reported as a *StartError are left out.
 	Health(ctx context.Context) ([]Exit, error)
-	// Broken is closed as soon as Health is bound to fail.
+	// Broken is closed as soon as Health is certain to fail.
 	Broken() <-chan struct{}
 	// Logs writes what a component has logged over all its restarts, without the
 	// first offset bytes. The log only grows, so an offset stays valid.
@@ -191,7 +191,7 @@ type Container struct {
 type Exit struct {
 	Component matrix.Component
 	Code      int
-	// Reason is its last words: its own error, or the first line of its panic.
+	// Reason is its own error, or the first line of its panic.
 	Reason string
 }
 

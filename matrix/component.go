@@ -29,7 +29,7 @@ type ComponentInfo struct {
 	PlainHTTP bool
 	// ReadyPath answers 200 once it has started.
 	ReadyPath string
-	// LivePath is its cheapest sign of life.
+	// LivePath is the cheapest request that shows that it runs.
 	LivePath string
 	// Server says that it is an API server.
 	Server bool

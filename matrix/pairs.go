@@ -1,22 +1,22 @@
 package matrix
 
-// meeting is two sequences of different axes in one case.
-type meeting struct {
+// sequencePair is two sequences of different axes in one case.
+type sequencePair struct {
 	axes      [2]Component
 	sequences [2]string
 }
 
-func (c Case) meetings() []meeting {
+func (c Case) pairs() []sequencePair {
 	var axes []Component
 	for _, info := range components {
 		if _, ok := c.Sequences[info.Name]; ok {
 			axes = append(axes, info.Name)
 		}
 	}
-	var all []meeting
+	var all []sequencePair
 	for i, a := range axes {
 		for _, b := range axes[:i] {
-			all = append(all, meeting{[2]Component{a, b}, [2]string{c.Sequences[a], c.Sequences[b]}})
+			all = append(all, sequencePair{[2]Component{a, b}, [2]string{c.Sequences[a], c.Sequences[b]}})
 		}
 	}
 	return all
@@ -28,18 +28,18 @@ func Pairs(cases []Case) []Case {
 	if len(cases) == 0 || len(cases[0].Sequences) < 3 {
 		return cases
 	}
-	meetings := make([][]meeting, len(cases))
+	pairs := make([][]sequencePair, len(cases))
 	for i, c := range cases {
-		meetings[i] = c.meetings()
+		pairs[i] = c.pairs()
 	}
 	// The fewest is NP-hard to find, so this takes the case that adds most, again
 	// and again. What a case adds only falls, so one pass for each amount finds them.
-	met, taken := map[meeting]bool{}, make([]bool, len(cases))
-	for wanted := len(meetings[0]); wanted > 0; wanted-- {
+	covered, taken := map[sequencePair]bool{}, make([]bool, len(cases))
+	for wanted := len(pairs[0]); wanted > 0; wanted-- {
 		for i := range cases {
 			adds := 0
-			for _, m := range meetings[i] {
-				if !met[m] {
+			for _, m := range pairs[i] {
+				if !covered[m] {
 					adds++
 				}
 			}
@@ -47,8 +47,8 @@ func Pairs(cases []Case) []Case {
 				continue
 			}
 			taken[i] = true
-			for _, m := range meetings[i] {
-				met[m] = true
+			for _, m := range pairs[i] {
+				covered[m] = true
 			}
 		}
 	}

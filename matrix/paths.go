@@ -2,8 +2,8 @@ package matrix
 
 import "maps"
 
-// maxStreak is how many restarts of the API server a client may sit through.
-const maxStreak = 2
+// maxServerRestarts is how many restarts of the API server a client may sit through.
+const maxServerRestarts = 2
 
 // step is a phase in a form that compares fast.
 type step struct {
@@ -182,31 +182,31 @@ func (p *paths) findOverlaps() {
 	}
 }
 
-// streakAfter counts the API server's restarts since the client's last, after one more step.
-func (p *paths) streakAfter(streak int, from, to step) int {
+// serverRestartsAfter counts the API server's restarts since the client's last, after one more step.
+func (p *paths) serverRestartsAfter(serverRestarts int, from, to step) int {
 	before, after := p.states[from.state], p.states[to.state]
 	switch {
 	case p.clientBit == 0 || to.restarts&p.clientBit != 0 || before[p.client] != after[p.client]:
 		return 0
 	case to.restarts&bit(APIServer) != 0 || before[APIServer] != after[APIServer]:
-		return streak + 1
+		return serverRestarts + 1
 	}
-	return streak
+	return serverRestarts
 }
 
 // fits reports whether a path may go on from its first overlap steps, which were
-// reached with the given streak, without a longer one than it has by itself.
-func (p *paths) fits(steps []step, overlap, streak int) bool {
-	if streak == 0 {
+// reached with the given count of serverRestarts, without more than it has by itself.
+func (p *paths) fits(steps []step, overlap, serverRestarts int) bool {
+	if serverRestarts == 0 {
 		return true
 	}
 	own := 0
 	for i := 1; i < len(steps); i++ {
-		own = p.streakAfter(own, steps[i-1], steps[i])
+		own = p.serverRestartsAfter(own, steps[i-1], steps[i])
 		if i < overlap {
 			continue
 		}
-		if streak = p.streakAfter(streak, steps[i-1], steps[i]); streak > max(maxStreak, own) {
+		if serverRestarts = p.serverRestartsAfter(serverRestarts, steps[i-1], steps[i]); serverRestarts > max(maxServerRestarts, own) {
 			return false
 		}
 	}

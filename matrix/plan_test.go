@@ -37,15 +37,15 @@ func withoutRestarts(phase Phase) Phase {
 
 // longestStreak counts restarts of the API server that a kubelet on the axes sits through.
 func longestStreak(phases []Phase) int {
-	longest, streak := 0, 0
+	longest, serverRestarts := 0, 0
 	for i := 1; i < len(phases); i++ {
 		restarts := func(c Component) bool { return phases[i][c].Restart || phases[i][c].On != phases[i-1][c].On }
 		if _, axis := phases[i][Kubelet]; !axis || restarts(Kubelet) {
-			streak = 0
+			serverRestarts = 0
 		} else if restarts(APIServer) {
-			streak++
+			serverRestarts++
 		}
-		longest = max(longest, streak)
+		longest = max(longest, serverRestarts)
 	}
 	return longest
 }

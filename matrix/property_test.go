@@ -72,26 +72,26 @@ func TestTheTableOfComponentsIsConsistent(t *testing.T) {
 }
 
 func TestPairsKeepsEveryMeeting(t *testing.T) {
-	meetings := func(cases []Case) map[[4]string]bool {
-		met := map[[4]string]bool{}
+	pairs := func(cases []Case) map[[4]string]bool {
+		covered := map[[4]string]bool{}
 		for _, c := range cases {
 			for a, first := range c.Sequences {
 				for b, second := range c.Sequences {
-					met[[4]string{string(a), first, string(b), second}] = true
+					covered[[4]string{string(a), first, string(b), second}] = true
 				}
 			}
 		}
-		return met
+		return covered
 	}
 	for seed := range uint64(100) {
 		cases := randomCases(rand.New(rand.NewPCG(seed, 2)))
-		require.Equal(t, meetings(cases), meetings(Pairs(cases)), "seed %d", seed)
+		require.Equal(t, pairs(cases), pairs(Pairs(cases)), "seed %d", seed)
 	}
 	for axes, most := range map[int]int{1: 5, 2: 25, 3: 30, 4: 36} {
 		cases := standardCases(Components()[:axes]...)
 		few := Pairs(cases)
 		t.Logf("%d of %d cases", len(few), len(cases))
-		require.Equal(t, meetings(cases), meetings(few))
+		require.Equal(t, pairs(cases), pairs(few))
 		require.LessOrEqual(t, len(few), most)
 		require.True(t, few[0].AllOff())
 	}

@@ -10,12 +10,12 @@ const maxTries = 8
 
 // tour is one list of steps that passes through every path.
 type tour struct {
-	paths  *paths
-	random *rand.Rand
-	steps  []step
-	spans  []span
-	streak int
-	passed []bool
+	paths          *paths
+	random         *rand.Rand
+	steps          []step
+	spans          []span
+	serverRestarts int
+	passed         []bool
 	// waiting holds, by node, its outer paths in random order, less some that are passed.
 	waiting [][]int
 }
@@ -43,12 +43,12 @@ func (t *tour) shuffled(items []int) []int {
 	return items
 }
 
-// jump adds a whole path, and restarts the client on the way if its streak would grow too long.
+// jump adds a whole path, and restarts the client on the way if it would sit through too many restarts of the API server.
 func (t *tour) jump(steps []step) {
 	first := steps[0]
 	if len(t.steps) > 0 {
-		streak := t.paths.streakAfter(t.streak, t.steps[len(t.steps)-1], first)
-		if streak > maxStreak || !t.paths.fits(steps, 1, streak) {
+		serverRestarts := t.paths.serverRestartsAfter(t.serverRestarts, t.steps[len(t.steps)-1], first)
+		if serverRestarts > maxServerRestarts || !t.paths.fits(steps, 1, serverRestarts) {
 			first.restarts = t.paths.clientBit
 		}
 	}
@@ -83,7 +83,7 @@ func (t *tour) choose(n *node, overlap int) []step {
 			(*waiting)[i], *waiting = (*waiting)[last], (*waiting)[:last]
 			continue
 		}
-		if steps := t.paths.all[candidate].steps; t.paths.fits(steps, overlap, t.streak) {
+		if steps := t.paths.all[candidate].steps; t.paths.fits(steps, overlap, t.serverRestarts) {
 			return steps
 		}
 		i++
@@ -96,7 +96,7 @@ func (t *tour) extend(steps ...step) {
 	from := max(0, len(t.steps)+1-t.paths.longest)
 	for _, s := range steps {
 		if len(t.steps) > 0 {
-			t.streak = t.paths.streakAfter(t.streak, t.steps[len(t.steps)-1], s)
+			t.serverRestarts = t.paths.serverRestartsAfter(t.serverRestarts, t.steps[len(t.steps)-1], s)
 		}
 		t.steps = append(t.steps, s)
 	}

@@ -66,8 +66,8 @@ type child struct {
 
 // agent is a node's init process. When it ends, the kernel kills the whole node.
 type agent struct {
-	front   *front
-	machine *machine
+	apiProxy *apiProxy
+	machine  *machine
 
 	mu       sync.Mutex
 	launches int
@@ -79,7 +79,7 @@ func runAgent() error {
 	syscall.CloseOnExec(harnessFD)
 	syscall.CloseOnExec(auditFD)
 	syscall.Umask(0o022)
-	a := &agent{front: newFront(), children: map[string]*child{}}
+	a := &agent{apiProxy: newAPIProxy(), children: map[string]*child{}}
 	changes := make(chan os.Signal, 1)
 	signal.Notify(changes, syscall.SIGCHLD)
 	go func() {
@@ -91,14 +91,14 @@ func runAgent() error {
 	if err := server.RegisterName("agent", a); err != nil {
 		return err
 	}
-	server.ServeConn(lifeline{os.NewFile(harnessFD, "harness")})
+	server.ServeConn(exitOnClose{os.NewFile(harnessFD, "harness")})
 	return nil
 }
 
-// lifeline ends the process with its connection. ServeConn would wait for calls.
-type lifeline struct{ *os.File }
+// exitOnClose ends the process with its connection. ServeConn would wait for calls.
+type exitOnClose struct{ *os.File }
 
-func (l lifeline) Read(p []byte) (int, error) {
+func (l exitOnClose) Read(p []byte) (int, error) {
 	n, err := l.File.Read(p)
 	if err != nil {
 		os.Exit(0)
@@ -151,11 +151,11 @@ func (a *agent) Setup(s setup, _ *nothing) error {
 		return err
 	}
 	for _, dir := range s.Programs {
-		if err := a.machine.show(dir); err != nil {
+		if err := a.machine.mountOverlay(dir); err != nil {
 			return err
 		}
 	}
-	if err := os.CopyFS(shared, os.DirFS(a.machine.path(s.Folder))); err != nil {
+	if err := os.CopyFS(clusterFiles, os.DirFS(a.machine.path(s.Folder))); err != nil {
 		return fmt.Errorf("copy the cluster's files: %w", err)
 	}
 	return mountCgroups(s.Hierarchies)
@@ -164,7 +164,7 @@ func (a *agent) Setup(s setup, _ *nothing) error {
 // Start launches a process.
 func (a *agent) Start(cmd command, _ *nothing) error {
 	if cmd.Path != self {
-		if err := a.machine.show(filepath.Dir(cmd.Path)); err != nil {
+		if err := a.machine.mountOverlay(filepath.Dir(cmd.Path)); err != nil {
 			return err
 		}
 	}
@@ -193,7 +193,7 @@ func (a *agent) Start(cmd command, _ *nothing) error {
 		return fmt.Errorf("%s is still running", cmd.Name)
 	}
 	var pid int
-	err = underHostname(cmd.Hostname, func() (err error) {
+	err = withHostname(cmd.Hostname, func() (err error) {
 		pid, err = syscall.ForkExec(cmd.Path, cmd.Args, &syscall.ProcAttr{Dir: "/run", Env: cmd.Env, Files: files})
 		return err
 	})
@@ -261,18 +261,18 @@ func (a *agent) Schedstats(names []string, reply *string) error {
 	return nil
 }
 
-// OpenFront starts to take the components' connections to the API server at an address.
-func (a *agent) OpenFront(server string, _ *nothing) error {
-	listener, err := net.Listen("tcp4", ":"+frontPort)
+// StartAPIProxy starts to take the components' connections to the API server at an address.
+func (a *agent) StartAPIProxy(server string, _ *nothing) error {
+	listener, err := net.Listen("tcp4", ":"+apiProxyPort)
 	if err != nil {
 		return err
 	}
-	go forward(listener, func() (net.Conn, error) { return a.front.dial(server) })
+	go forward(listener, func() (net.Conn, error) { return a.apiProxy.dial(server) })
 	return nil
 }
 
-// Admit lets new connections through the front, or holds them.
+// Admit lets new connections through the proxy, or holds them.
 func (a *agent) Admit(admit bool, _ *nothing) error {
-	a.front.set(admit)
+	a.apiProxy.set(admit)
 	return nil
 }

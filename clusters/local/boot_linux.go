@@ -1,7 +1,6 @@
 package local
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -17,7 +16,6 @@ import (
 
 	"github.com/gatematrix/gatematrix/clusters"
 	"github.com/gatematrix/gatematrix/clusters/internal/control"
-	"github.com/gatematrix/gatematrix/clusters/internal/images"
 	"github.com/gatematrix/gatematrix/matrix"
 )
 
@@ -40,7 +38,7 @@ func (d *driver) boot(ctx context.Context, spec clusters.Spec) error {
 		return err
 	}
 	// Fetching comes before the time limit.
-	if err := d.writeImages(ctx); err != nil {
+	if err := d.provider.images.Write(ctx, d.folder.file(imageArchive), d.provider.host.busybox, spec.Images); err != nil {
 		return err
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, bootTimeout, fmt.Errorf("not up after %s", bootTimeout))
@@ -89,15 +87,7 @@ func (d *driver) launchNodes(ctx context.Context, hierarchies []hierarchy) error
 	if err := connect(d.nodes); err != nil {
 		return err
 	}
-	return d.nodes[0].call(ctx, "OpenFront", loopback(d.spec.Server()), nil)
-}
-
-func (d *driver) writeImages(ctx context.Context) error {
-	var archive bytes.Buffer
-	if err := images.Archive(&archive, d.provider.host.busybox); err != nil {
-		return err
-	}
-	return d.provider.images.Write(ctx, d.folder.file(imageArchive), archive.Bytes(), d.spec.Images)
+	return d.nodes[0].call(ctx, "StartAPIProxy", loopback(d.spec.Server()), nil)
 }
 
 func (d *driver) writeFiles() error {
@@ -146,7 +136,7 @@ func (d *driver) makeCredentials(components []matrix.Component) (files map[strin
 		if err != nil {
 			return nil, err
 		}
-		if files[string(component)+".conf"], err = d.ca.kubeconfig(net.JoinHostPort(firstAddress, frontPort), user); err != nil {
+		if files[string(component)+".conf"], err = d.ca.kubeconfig(net.JoinHostPort(firstAddress, apiProxyPort), user); err != nil {
 			return nil, err
 		}
 	}
@@ -164,15 +154,15 @@ func (d *driver) startEtcd(ctx context.Context) error {
 
 // awaitService waits until a process answers, or has ended.
 func (n *node) awaitService(ctx context.Context, name string, ping func(context.Context) error) error {
-	var silence error
+	var pingErr error
 	err := wait.PollUntilContextCancel(ctx, bootInterval, true, func(ctx context.Context) (bool, error) {
-		if silence = ping(ctx); silence == nil {
+		if pingErr = ping(ctx); pingErr == nil {
 			return true, nil
 		}
 		return false, n.running(ctx, name)
 	})
 	if err != nil && ctx.Err() != nil {
-		return fmt.Errorf("%w: %w", context.Cause(ctx), silence)
+		return fmt.Errorf("%w: %w", context.Cause(ctx), pingErr)
 	}
 	return err
 }

@@ -11,9 +11,9 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// refuge is the child into which a v2 cgroup's processes move, because a cgroup
+// processesCgroup is the child into which a v2 cgroup's processes move, because a cgroup
 // that holds processes cannot pass controllers on to its children.
-const refuge = "gatematrix-processes"
+const processesCgroup = "gatematrix-processes"
 
 func makeUnifiedCgroup(dir string) error {
 	parent := filepath.Dir(dir)
@@ -35,10 +35,10 @@ func makeUnifiedCgroup(dir string) error {
 func delegate(dir string) error {
 	// Only the machine's root cgroup, which has no type, may keep its processes.
 	if len(readCgroup(dir, "cgroup.type")) > 0 && len(readCgroup(dir, "cgroup.procs")) > 0 {
-		if err := os.Mkdir(filepath.Join(dir, refuge), 0o755); err != nil && !errors.Is(err, fs.ErrExist) {
+		if err := os.Mkdir(filepath.Join(dir, processesCgroup), 0o755); err != nil && !errors.Is(err, fs.ErrExist) {
 			return err
 		}
-		if err := moveProcesses(dir, filepath.Join(dir, refuge)); err != nil {
+		if err := moveProcesses(dir, filepath.Join(dir, processesCgroup)); err != nil {
 			return err
 		}
 	}
@@ -50,9 +50,9 @@ func delegate(dir string) error {
 	return nil
 }
 
-// undelegate undoes delegate once the refuge is a cgroup's only child.
+// undelegate undoes delegate once processesCgroup is a cgroup's only child.
 func undelegate(dir string) error {
-	if _, err := os.Stat(filepath.Join(dir, refuge)); errors.Is(err, fs.ErrNotExist) {
+	if _, err := os.Stat(filepath.Join(dir, processesCgroup)); errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
 	lock, err := lockFolder(dir, unix.LOCK_EX)
@@ -60,7 +60,7 @@ func undelegate(dir string) error {
 		return err
 	}
 	defer func() { _ = lock.Close() }()
-	if !slices.Equal(cgroupTree(dir), []string{dir, filepath.Join(dir, refuge)}) {
+	if !slices.Equal(cgroupTree(dir), []string{dir, filepath.Join(dir, processesCgroup)}) {
 		return nil
 	}
 	for _, controller := range readCgroup(dir, "cgroup.subtree_control") {
@@ -68,10 +68,10 @@ func undelegate(dir string) error {
 			return err
 		}
 	}
-	if err := moveProcesses(filepath.Join(dir, refuge), dir); err != nil {
+	if err := moveProcesses(filepath.Join(dir, processesCgroup), dir); err != nil {
 		return err
 	}
-	return os.Remove(filepath.Join(dir, refuge))
+	return os.Remove(filepath.Join(dir, processesCgroup))
 }
 
 // moveProcesses takes several rounds, since the processes may be forking.

@@ -59,7 +59,7 @@ func matchHierarchies(membership string, mounts []*mountinfo.Info) []hierarchy {
 			v1 := m.FSType == "cgroup" && slices.Contains(strings.Split(m.VFSOptions, ","), first)
 			v2 := m.FSType == "cgroup2" && controllers == ""
 			if below, err := filepath.Rel(m.Root, path); (v1 || v2) && err == nil && filepath.IsLocal(below) {
-				own := strings.TrimSuffix(filepath.Join(m.Mountpoint, below), "/"+refuge)
+				own := strings.TrimSuffix(filepath.Join(m.Mountpoint, below), "/"+processesCgroup)
 				found = append(found, hierarchy{Mountpoint: m.Mountpoint, Controllers: controllers, Own: own})
 				break
 			}

@@ -31,7 +31,7 @@ func (n *node) runtimeFiles(h host) map[string][]byte {
 	cni := n.name + "-cni"
 	return map[string][]byte{
 		cni + "/pods.conflist": cri.PodNetwork(n.podRange),
-		n.runtimeConfig():      fmt.Appendf(nil, containerdConfig, images.Sandbox, h.cniPlugins, filepath.Join(shared, cni)),
+		n.runtimeConfig():      fmt.Appendf(nil, containerdConfig, images.Sandbox, h.cniPlugins, filepath.Join(clusterFiles, cni)),
 	}
 }
 
@@ -39,24 +39,24 @@ func (n *node) runtimeFiles(h host) map[string][]byte {
 func (n *node) startRuntime(ctx context.Context, h host) error {
 	err := n.start(ctx, command{
 		Name: "containerd", Path: h.containerd, Env: h.environment(),
-		Args: []string{"containerd", "--config", filepath.Join(shared, n.runtimeConfig())},
+		Args: []string{"containerd", "--config", filepath.Join(clusterFiles, n.runtimeConfig())},
 	})
 	if err != nil {
 		return err
 	}
-	n.runtime, err = cri.Connect(func(ctx context.Context) (net.Conn, error) {
+	n.runtime, err = cri.Connect(n.name, func(ctx context.Context) (net.Conn, error) {
 		return new(net.Dialer).DialContext(ctx, "unix", n.proc("root"+cri.Socket))
 	})
 	if err != nil {
 		return err
 	}
-	if err := n.awaitService(ctx, "containerd", n.cri().Ping); err != nil {
+	if err := n.awaitService(ctx, "containerd", n.runtime.Ping); err != nil {
 		return err
 	}
 
 	err = n.start(ctx, command{
 		Name: "ctr", Path: h.ctr, Env: h.environment(),
-		Args: []string{"ctr", "--namespace", "k8s.io", "images", "import", filepath.Join(shared, imageArchive)},
+		Args: []string{"ctr", "--namespace", "k8s.io", "images", "import", filepath.Join(clusterFiles, imageArchive)},
 	})
 	if err != nil {
 		return err
@@ -69,12 +69,10 @@ func (n *node) startRuntime(ctx context.Context, h host) error {
 	return nil
 }
 
-func (n *node) cri() cri.Runtime { return cri.New(n.name, n.runtime) }
-
 func (d *driver) Runtimes() cri.Runtimes {
 	var all cri.Runtimes
 	for _, n := range d.nodes {
-		all = append(all, n.cri())
+		all = append(all, n.runtime)
 	}
 	return all
 }

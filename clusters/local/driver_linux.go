@@ -97,7 +97,7 @@ func (n *node) describe(ctx context.Context, component matrix.Component) (contro
 	return process, err
 }
 
-func (d *driver) Demand(ctx context.Context, component matrix.Component) (time.Duration, error) {
+func (d *driver) CPUDemand(ctx context.Context, component matrix.Component) (time.Duration, error) {
 	names := []string{string(component)}
 	if component.Info().Server {
 		names = append(names, "etcd")
@@ -106,7 +106,7 @@ func (d *driver) Demand(ctx context.Context, component matrix.Component) (time.D
 	if err := d.nodeOf(component).call(ctx, "Schedstats", names, schedstats); err != nil {
 		return 0, err
 	}
-	return control.ParseDemand(*schedstats)
+	return control.ParseCPUDemand(*schedstats)
 }
 
 func (d *driver) Check(ctx context.Context) error {
@@ -120,7 +120,7 @@ func (d *driver) Check(ctx context.Context) error {
 		if err := n.running(ctx, "containerd"); err != nil {
 			return err
 		}
-		if err := n.cri().Ping(ctx); err != nil {
+		if err := n.runtime.Ping(ctx); err != nil {
 			return err
 		}
 	}

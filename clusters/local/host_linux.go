@@ -17,7 +17,8 @@ const shim = "containerd-shim-runc-v2"
 
 // host is what the provider uses of the machine. Its folders hold no symbolic links.
 type host struct {
-	containerd, ctr, runc, busybox, cniPlugins string
+	containerd, ctr, runc, cniPlugins string
+	busybox                           images.BusyBox
 	// path holds the folders in which a node's programs look for others.
 	path []string
 }
@@ -27,7 +28,7 @@ func findHost() (host, error) {
 	var missing []string
 	if os.Geteuid() != 0 {
 		missing = append(missing, "root: run it with sudo")
-	} else if !mayAdminister() {
+	} else if !hasCapabilities() {
 		missing = append(missing, "CAP_SYS_ADMIN and CAP_NET_ADMIN: in a container, run it privileged")
 	}
 	h.path = append(filepath.SplitList(os.Getenv("PATH")), "/usr/local/sbin", "/usr/local/bin", "/usr/sbin", "/usr/bin", "/sbin", "/bin")
@@ -51,7 +52,7 @@ func findHost() (host, error) {
 		missing = append(missing, "the CNI plugins: apt-get install containernetworking-plugins, or set CNI_PATH")
 	}
 	var err error
-	if h.busybox, err = images.BusyBox(); err != nil {
+	if h.busybox, err = images.FindBusyBox(); err != nil {
 		missing = append(missing, "a static BusyBox: apt-get install busybox-static")
 	}
 	if err := checkControllers(ownUnified()); err != nil && !underSystemd() { // New asks systemd for them.
@@ -63,7 +64,7 @@ func findHost() (host, error) {
 	return h, nil
 }
 
-// folders lists what a node must be shown to run containers: where each program
+// folders lists what a node needs of the machine to run containers: where each program
 // is found, where it really is, and the libraries of an installation such as conda's.
 func (h host) folders() []string {
 	var folders []string
@@ -92,7 +93,7 @@ func folderWith(folders []string, programs ...string) string {
 	return ""
 }
 
-func mayAdminister() bool {
+func hasCapabilities() bool {
 	const needed = 1<<unix.CAP_SYS_ADMIN | 1<<unix.CAP_NET_ADMIN
 	var sets [2]unix.CapUserData
 	err := unix.Capget(&unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}, &sets[0])

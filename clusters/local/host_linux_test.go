@@ -28,7 +28,7 @@ func TestMatchHierarchies(t *testing.T) {
 	}, matchHierarchies("3:rdma:/\n2:cpu,cpuacct:/docker/a/job\n1:name=systemd:/a:b\n0::/\n", v1))
 
 	v2 := []*mountinfo.Info{{Mountpoint: cgroupRoot, FSType: "cgroup2", Root: "/"}}
-	for _, membership := range []string{"0::/run.scope\n", "0::/run.scope/" + refuge + "\n"} {
+	for _, membership := range []string{"0::/run.scope\n", "0::/run.scope/" + processesCgroup + "\n"} {
 		found := matchHierarchies(membership, v2)
 		require.Equal(t, []hierarchy{{cgroupRoot, "", cgroupRoot + "/run.scope"}}, found)
 		assert.True(t, found[0].unified())

@@ -8,9 +8,9 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// underHostname runs f, unless name is empty, on a thread that has that host
+// withHostname runs f, unless name is empty, on a thread that has that host
 // name. A process that f starts keeps it.
-func underHostname(name string, f func() error) error {
+func withHostname(name string, f func() error) error {
 	if name == "" {
 		return f()
 	}

@@ -28,7 +28,7 @@ func TestAHostPathIsTheNodesOwn(t *testing.T) {
 
 	folders := []string{
 		"/", "/tmp", "/etc", "/dev", "/dev/shm", "/run", "/var/run", "/home", "/var/lib/kubelet", "/lib/modules", "/opt/cni/bin",
-		"/" + mark + ".d", "/etc/" + mark + ".d", "/usr/libexec/" + mark + ".d", resolved(binaries), shared, p.temp,
+		"/" + mark + ".d", "/etc/" + mark + ".d", "/usr/libexec/" + mark + ".d", resolved(binaries), clusterFiles, p.temp,
 	}
 	pod := c.NewPod("tuner", matrix.Kubelet)
 	pod.Spec.HostPID, pod.Spec.HostNetwork = true, true

@@ -11,9 +11,9 @@ import (
 )
 
 const (
-	// shared is where a node has its copy of the cluster's files.
-	shared = "/run/gatematrix"
-	// layers holds what a node writes to the folders that it is shown.
+	// clusterFiles is where a node has its copy of the cluster's files.
+	clusterFiles = "/run/gatematrix"
+	// layers holds what a node writes to its overlays.
 	layers = "/run/gatematrix-layers"
 )
 
@@ -23,42 +23,42 @@ type machine struct {
 	root *os.File
 
 	mu sync.Mutex
-	// shown holds the device of each folder that the node has been shown.
-	shown map[string]uint64
+	// overlays holds the device of each folder that the node has an overlay of.
+	overlays map[string]uint64
 }
 
-func (m *machine) path(name string) string { return throughFile(m.root) + name }
+func (m *machine) path(name string) string { return descriptorPath(m.root) + name }
 
-func throughFile(f *os.File) string { return fmt.Sprintf("/proc/self/fd/%d", f.Fd()) }
+func descriptorPath(f *os.File) string { return fmt.Sprintf("/proc/self/fd/%d", f.Fd()) }
 
-// show gives the node one of the machine's folders, at the same path. It is an
+// mountOverlay gives the node one of the machine's folders, at the same path. It is an
 // overlay, so what the node writes there stays in the node's memory.
-func (m *machine) show(dir string) error {
+func (m *machine) mountOverlay(dir string) error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	// By descriptor, since a path may hold the characters that part an overlay's options.
+	// By descriptor, since a path may hold the characters that separate an overlay's options.
 	lower, err := os.Open(m.path(dir))
 	if err != nil {
-		return fmt.Errorf("show the node %s: %w", dir, err)
+		return fmt.Errorf("mount %s in the node: %w", dir, err)
 	}
 	defer func() { _ = lower.Close() }()
 	var stat unix.Stat_t
 	if err := unix.Fstat(int(lower.Fd()), &stat); err != nil {
-		return fmt.Errorf("show the node %s: %w", dir, err)
+		return fmt.Errorf("mount %s in the node: %w", dir, err)
 	}
-	for parent, device := range m.shown {
+	for parent, device := range m.overlays {
 		if device == stat.Dev && strings.HasPrefix(dir+"/", parent+"/") {
 			return nil
 		}
 	}
-	layer := fmt.Sprintf("%s/%d", layers, len(m.shown))
+	layer := fmt.Sprintf("%s/%d", layers, len(m.overlays))
 	for _, folder := range []string{layer + "/upper", layer + "/work", dir} {
 		if err := os.MkdirAll(folder, 0o755); err != nil {
 			return err
 		}
 	}
-	m.shown[dir] = stat.Dev
-	return mount("overlay", dir, "overlay", 0, fmt.Sprintf("lowerdir=%s,upperdir=%s/upper,workdir=%[2]s/work", throughFile(lower), layer))
+	m.overlays[dir] = stat.Dev
+	return mount("overlay", dir, "overlay", 0, fmt.Sprintf("lowerdir=%s,upperdir=%s/upper,workdir=%[2]s/work", descriptorPath(lower), layer))
 }
 
 // copyIn copies one of the machine's files to a path in the node.

@@ -111,7 +111,7 @@ func (p *testProvider) leftovers() []string {
 	mounts, err := os.ReadFile("/proc/self/mountinfo")
 	require.NoError(p.t, err)
 	for line := range strings.Lines(string(mounts)) {
-		if p.ours(line) || strings.Contains(line, shared) {
+		if p.ours(line) || strings.Contains(line, clusterFiles) {
 			left = append(left, line)
 		}
 	}

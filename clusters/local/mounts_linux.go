@@ -41,7 +41,7 @@ func isolate() (*machine, error) {
 	if err != nil {
 		return nil, err
 	}
-	for _, step := range []func() error{makeFolders, mountProc, m.makeDevices, m.showSystem} {
+	for _, step := range []func() error{makeFolders, mountProc, m.makeDevices, m.mountSystemFolders} {
 		if err := step(); err != nil {
 			return nil, err
 		}
@@ -81,7 +81,7 @@ func switchRoot() (*machine, error) {
 	if err := unix.Chroot("."); err != nil {
 		return nil, fmt.Errorf("enter the node's root: %w", err)
 	}
-	return &machine{root: root, shown: map[string]uint64{}}, nil
+	return &machine{root: root, overlays: map[string]uint64{}}, nil
 }
 
 func makeFolders() error {
@@ -164,13 +164,13 @@ func (m *machine) makeDevices() error {
 	return mount("devpts", "/dev/pts", "devpts", 0, "newinstance,ptmxmode=0666")
 }
 
-func (m *machine) showSystem() error {
+func (m *machine) mountSystemFolders() error {
 	for _, dir := range systemFolders {
 		var err error
 		if target, notLink := os.Readlink(m.path(dir)); notLink == nil {
 			err = os.Symlink(target, dir)
 		} else if _, absent := os.Stat(m.path(dir)); absent == nil {
-			err = m.show(dir)
+			err = m.mountOverlay(dir)
 		}
 		if err != nil {
 			return err

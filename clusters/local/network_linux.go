@@ -21,8 +21,8 @@ const (
 	apiServiceAddress = "10.96.0.1"
 	// podRanges covers those of both nodes.
 	podRanges = "10.88.0.0/15"
-	// frontPort is where the other components reach the API server: see front.
-	frontPort = "6444"
+	// apiProxyPort is where the other components reach the API server: see apiProxy.
+	apiProxyPort = "6444"
 )
 
 // loopback is the address of a component as seen from its own node.
@@ -74,7 +74,7 @@ func connect(nodes []*node) error {
 		return netlink.LinkAdd(veth)
 	})
 	if err == nil {
-		err = last.inNetwork(func() error { return raise(links[1], "") })
+		err = last.inNetwork(func() error { return setLinkUp(links[1], "") })
 	}
 	for i, n := range nodes {
 		if err == nil {
@@ -88,10 +88,10 @@ func connect(nodes []*node) error {
 }
 
 func configure(link string, n *node, nodes []*node) error {
-	if err := raise("lo", ""); err != nil {
+	if err := setLinkUp("lo", ""); err != nil {
 		return err
 	}
-	if err := raise(link, n.address); err != nil {
+	if err := setLinkUp(link, n.address); err != nil {
 		return err
 	}
 	for _, other := range nodes {
@@ -109,8 +109,8 @@ func configure(link string, n *node, nodes []*node) error {
 	return nil
 }
 
-// raise brings a link up, with an address unless that is empty.
-func raise(name, address string) error {
+// setLinkUp brings a link up, with an address unless that is empty.
+func setLinkUp(name, address string) error {
 	link, err := netlink.LinkByName(name)
 	if err != nil {
 		return err

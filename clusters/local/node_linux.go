@@ -12,9 +12,9 @@ import (
 	"strings"
 
 	"golang.org/x/sys/unix"
-	"google.golang.org/grpc"
 
 	"github.com/gatematrix/gatematrix/clusters/internal/control"
+	"github.com/gatematrix/gatematrix/clusters/internal/cri"
 	"github.com/gatematrix/gatematrix/matrix"
 )
 
@@ -26,7 +26,7 @@ type node struct {
 	process *exec.Cmd
 	agent   *rpc.Client
 	network *os.File
-	runtime *grpc.ClientConn
+	runtime cri.Runtime
 }
 
 // launch starts the agent in new cgroups below the cluster's.
@@ -144,9 +144,7 @@ func (n *node) lastLine(process string) string {
 
 // kill ends the node, however far launch got, and does not wait for that.
 func (n *node) kill() {
-	if n.runtime != nil {
-		_ = n.runtime.Close()
-	}
+	n.runtime.Close()
 	if n.process != nil {
 		_ = n.process.Process.Kill()
 	}

@@ -109,9 +109,5 @@ func (p *provider) Create(ctx context.Context, spec clusters.Spec) (clusters.Clu
 	if err := d.boot(ctx, spec); err != nil {
 		return nil, errors.Join(fmt.Errorf("create a local cluster: %w", err), d.Close())
 	}
-	cluster, err := control.New(d, spec)
-	if err != nil {
-		return nil, errors.Join(err, d.Close())
-	}
-	return cluster, nil
+	return control.New(d, spec)
 }

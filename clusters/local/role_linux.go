@@ -55,7 +55,7 @@ func ask(program string, args []string) error {
 	if err != nil {
 		return err
 	}
-	if err := m.show(filepath.Dir(program)); err != nil {
+	if err := m.mountOverlay(filepath.Dir(program)); err != nil {
 		return err
 	}
 	return syscall.Exec(program, args, nil)
@@ -86,16 +86,16 @@ func enter(cgroups []string) error {
 	if err := syscall.Unshare(syscall.CLONE_NEWCGROUP); err != nil {
 		return fmt.Errorf("make a cgroup namespace: %w", err)
 	}
-	switchLess()
-	// The agent only passes bytes on, which a second thread makes dearer.
+	reduceContextSwitches()
+	// The agent only passes bytes on, which a second thread makes slower.
 	return syscall.Exec(self, []string{roleAgent}, []string{"GOMAXPROCS=1"})
 }
 
-// switchLess has the kernel switch between a node's threads less often: their timers may
+// reduceContextSwitches has the kernel switch between a node's threads less often: their timers may
 // fire together, and one that wakes does not preempt another. Each of a node's Go programs
 // would otherwise wake thousands of times a second. Children inherit both settings.
 // A kernel that refuses one only costs CPU.
-func switchLess() {
+func reduceContextSwitches() {
 	const slack = 2 * time.Millisecond
 	_ = unix.Prctl(unix.PR_SET_TIMERSLACK, uintptr(slack.Nanoseconds()), 0, 0, 0)
 	if policy, err := unix.SchedGetAttr(0, 0); err == nil && policy.Policy == unix.SCHED_NORMAL {

@@ -62,8 +62,8 @@ func getControllers(ctx context.Context) error {
 	}
 	if missing := lacks(own, wanted); len(missing) > 0 && underSystemd() {
 		err := enterScope(ctx, sliceOf(own))
-		if unfit := checkControllers(ownUnified()); err != nil && unfit != nil {
-			return fmt.Errorf("%w; asking systemd for such a scope failed: %w", unfit, err)
+		if stillMissing := checkControllers(ownUnified()); err != nil && stillMissing != nil {
+			return fmt.Errorf("%w; asking systemd for such a scope failed: %w", stillMissing, err)
 		}
 	}
 	return checkControllers(ownUnified())

@@ -24,8 +24,8 @@ func condaClient() string {
 	return ""
 }
 
-// fromConda installs a release below work, and returns a folder with only the binaries that we use.
-func fromConda(ctx context.Context, client, version, work string) (string, error) {
+// fromConda installs a release below work, and returns a folder with only the programs and kubectl.
+func fromConda(ctx context.Context, client, version, work string, programs []string) (string, error) {
 	prefix, dir := filepath.Join(work, "env"), filepath.Join(work, "conda")
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return "", err
@@ -38,23 +38,21 @@ func fromConda(ctx context.Context, client, version, work string) (string, error
 	if err != nil {
 		return "", err
 	}
-	for _, name := range slices.Concat(servers, []string{"kubectl"}) {
+	for _, name := range slices.Concat(programs, []string{"kubectl"}) {
 		if err := copyProgram(filepath.Join(prefix, "bin", name), filepath.Join(dir, name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return "", err
 		}
 	}
-	if lacking := missing(dir); len(lacking) > 0 {
-		return "", fmt.Errorf("its package lacks %s", strings.Join(lacking, ", "))
-	}
-	if err := seal(ctx, dir); err != nil {
-		return "", fmt.Errorf("%w (`%s clean --all` empties its own cache)", err, filepath.Base(client))
-	}
-	got, err := versionOf(ctx, dir)
-	if err != nil {
-		return "", err
-	}
-	if got != version && !strings.HasPrefix(got, version+"-") && !strings.HasPrefix(got, version+"+") {
-		return "", fmt.Errorf("its kubelet reports the version %s", got)
+	for _, name := range programs {
+		got, err := reportedVersion(ctx, filepath.Join(dir, name))
+		switch {
+		case errors.Is(err, fs.ErrNotExist):
+			return "", fmt.Errorf("its package lacks %s", name)
+		case err != nil:
+			return "", fmt.Errorf("%w (`%s clean --all` empties its own cache)", err, filepath.Base(client))
+		case got != version && !strings.HasPrefix(got, version+"-") && !strings.HasPrefix(got, version+"+"):
+			return "", fmt.Errorf("its %s reports the version %s", name, got)
+		}
 	}
 	return dir, nil
 }

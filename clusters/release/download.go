@@ -42,7 +42,7 @@ func (f Finder) mirror() (*url.URL, error) {
 	return mirror, nil
 }
 
-func (f Finder) download(ctx context.Context, version, dir string) error {
+func (f Finder) download(ctx context.Context, title, version, dir string, programs []string) error {
 	mirror, err := f.mirror()
 	if err != nil {
 		return err
@@ -50,8 +50,8 @@ func (f Finder) download(ctx context.Context, version, dir string) error {
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return err
 	}
-	f.say("Downloading Kubernetes %s from %s", version, mirror.Redacted())
-	for _, name := range servers {
+	f.progressf("Downloading %s %s from %s", title, version, mirror.Redacted())
+	for _, name := range programs {
 		source := mirror.JoinPath("v"+version, "bin", "linux", runtime.GOARCH, name)
 		if err := f.downloadFile(ctx, source, filepath.Join(dir, name)); errors.Is(err, errNotFound) {
 			return fmt.Errorf("download %s: %w: check that this release exists", source.Redacted(), err)
@@ -144,7 +144,7 @@ func (k keepAlive) Write(p []byte) (int, error) {
 
 func (f Finder) bar(name string, size int64) *progressbar.ProgressBar {
 	if file, ok := f.Progress.(interface{ Fd() uintptr }); !ok || !term.IsTerminal(int(file.Fd())) {
-		f.say("  %s", name)
+		f.progressf("  %s", name)
 		return progressbar.DefaultBytesSilent(size)
 	}
 	return progressbar.NewOptions64(size,

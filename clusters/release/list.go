@@ -15,8 +15,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/Masterminds/semver/v3"
 	"golang.org/x/sync/errgroup"
+	"k8s.io/apimachinery/pkg/util/version"
 )
 
 // oldestMinor is the oldest that a cluster has been run on.
@@ -46,13 +46,13 @@ func (f Finder) List(ctx context.Context) ([]string, error) {
 // NewestFirst sorts the names of releases, with or without a "v", and returns
 // each once and without it. It drops pre-releases and all other text.
 func NewestFirst(names []string) []string {
-	var versions []*semver.Version
+	var versions []*version.Version
 	for _, name := range names {
-		if v, err := semver.StrictNewVersion(strings.TrimPrefix(name, "v")); err == nil && v.Prerelease()+v.Metadata() == "" {
+		if v, err := version.ParseSemantic(name); err == nil && v.PreRelease()+v.BuildMetadata() == "" {
 			versions = append(versions, v)
 		}
 	}
-	slices.SortFunc(versions, func(a, b *semver.Version) int { return b.Compare(a) })
+	slices.SortFunc(versions, func(a, b *version.Version) int { return slices.Compare(b.Components(), a.Components()) })
 	var sorted []string
 	for _, v := range versions {
 		sorted = append(sorted, v.String())
@@ -114,7 +114,7 @@ func (f Finder) listMirror(ctx context.Context) ([]string, error) {
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, lookUpLimit, fmt.Errorf("no answer in %s", lookUpLimit))
 	defer cancel()
-	newest, err := readMarker(ctx, mirror.JoinPath("stable.txt"))
+	newest, err := readStableFile(ctx, mirror.JoinPath("stable.txt"))
 	if err != nil {
 		return nil, err
 	}
@@ -122,7 +122,7 @@ func (f Finder) listMirror(ctx context.Context) ([]string, error) {
 	var group errgroup.Group
 	for minor := oldestMinor; minor < len(patches); minor++ {
 		group.Go(func() error {
-			last, err := readMarker(ctx, mirror.JoinPath(fmt.Sprintf("stable-1.%d.txt", minor)))
+			last, err := readStableFile(ctx, mirror.JoinPath(fmt.Sprintf("stable-1.%d.txt", minor)))
 			if errors.Is(err, errNotFound) {
 				return nil // A mirror need not have every minor.
 			} else if err != nil {
@@ -138,15 +138,15 @@ func (f Finder) listMirror(ctx context.Context) ([]string, error) {
 	return append(slices.Concat(patches...), newest.String()), err
 }
 
-func readMarker(ctx context.Context, address *url.URL) (version *semver.Version, err error) {
+func readStableFile(ctx context.Context, address *url.URL) (named *version.Version, err error) {
 	const implausible = 200
 	err = get(ctx, address.String(), func(body io.Reader, _ int64) error {
 		text, err := io.ReadAll(io.LimitReader(body, 100))
 		if err != nil {
 			return err
 		}
-		version, err = semver.StrictNewVersion(strings.TrimPrefix(strings.TrimSpace(string(text)), "v"))
-		if err != nil || version.Major() != 1 || max(version.Minor(), version.Patch()) > implausible {
+		named, err = version.ParseSemantic(strings.TrimSpace(string(text)))
+		if err != nil || named.Major() != 1 || max(named.Minor(), named.Patch()) > implausible {
 			return errors.New("the answer is no Kubernetes release")
 		}
 		return nil
@@ -154,5 +154,5 @@ func readMarker(ctx context.Context, address *url.URL) (version *semver.Version,
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", address.Redacted(), err)
 	}
-	return version, nil
+	return named, nil
 }

@@ -15,7 +15,7 @@ import (
 )
 
 func serveMarkers(m *mirror, markers map[string]string) {
-	m.spoil.Store(&spoiler{".txt", func(w http.ResponseWriter, r *http.Request) {
+	m.override.Store(&override{".txt", func(w http.ResponseWriter, r *http.Request) {
 		if text, ok := markers[path.Base(r.URL.Path)]; ok {
 			fmt.Fprintln(w, text)
 		} else {
@@ -55,7 +55,7 @@ func TestListKeepsTheCacheWhenTheMirrorFails(t *testing.T) {
 		if strings.HasPrefix(want, "no answer") {
 			lookUpLimit = 50 * time.Millisecond
 		}
-		m.spoil.Store(&spoiler{".txt", handler})
+		m.override.Store(&override{".txt", handler})
 		got, err := f.List(t.Context())
 		assert.ErrorContains(t, err, want)
 		assert.Equal(t, []string{"1.33.4"}, got)
@@ -76,12 +76,12 @@ func TestAMirrorThatIsOffIsNeverAsked(t *testing.T) {
 func TestADamagedBinaryIsFetchedAgain(t *testing.T) {
 	intact := program("1.33.4")
 	for name, test := range map[string]struct {
-		content  string
-		unsealed bool
+		content          string
+		withoutChecksums bool
 	}{
 		"a changed byte":                  {content: strings.Replace(intact, "\n", " ", 1)},
 		"cut short, though it still runs": {content: strings.TrimSpace(intact)},
-		"cut short, and never sealed":     {content: intact[:12], unsealed: true},
+		"cut short, and never sealed":     {content: intact[:12], withoutChecksums: true},
 	} {
 		t.Run(name, func(t *testing.T) {
 			f, m := setUp(t)
@@ -89,16 +89,16 @@ func TestADamagedBinaryIsFetchedAgain(t *testing.T) {
 			require.NoError(t, err)
 			file := filepath.Join(dir, "kube-scheduler")
 			require.NoError(t, os.WriteFile(file, []byte(test.content), 0o755))
-			if test.unsealed {
+			if test.withoutChecksums {
 				require.NoError(t, os.Remove(filepath.Join(dir, sumsFile)))
 			}
 
-			m.spoil.Store(&spoiler{"", http.NotFound})
+			m.override.Store(&override{"", http.NotFound})
 			_, _, err = f.Find(t.Context(), "1.33.4")
 			require.ErrorContains(t, err, dir+" is damaged")
 			assert.ErrorContains(t, err, "kube-scheduler")
 
-			m.spoil.Store(nil)
+			m.override.Store(nil)
 			_, _, err = f.Find(t.Context(), "1.33.4")
 			require.NoError(t, err)
 			mended, err := os.ReadFile(file)

@@ -13,7 +13,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/Masterminds/semver/v3"
+	kubeversion "k8s.io/apimachinery/pkg/util/version"
 )
 
 // Default is the release that runs when the user names none. Its minor is the
@@ -61,13 +61,34 @@ func (f Finder) Find(ctx context.Context, version string) (dir, exact string, er
 	return dir, exact, nil
 }
 
+// Program returns the path of any program of a release. It fetches one that Find
+// leaves out, such as kube-proxy, only when asked for it.
+func (f Finder) Program(ctx context.Context, version, name string) (string, error) {
+	dir, exact, err := f.Find(ctx, version)
+	if err != nil {
+		return "", err
+	}
+	path := filepath.Join(dir, name)
+	_, broken := reportedVersion(ctx, path)
+	if broken == nil {
+		return path, nil
+	}
+	if own, _ := filepath.Abs(f.BinDir); f.BinDir != "" && dir == own {
+		return "", fmt.Errorf("%s needs a %s that runs: %w", f.BinDir, name, broken)
+	}
+	if err := f.addProgram(ctx, exact, dir, name); err != nil {
+		return "", fmt.Errorf("get %s %s: %w", name, exact, err)
+	}
+	return path, nil
+}
+
 // Parse returns a release's version without the "v", or says why the text is none.
 func Parse(version string) (string, error) {
-	exact := strings.TrimPrefix(strings.TrimSpace(version), "v")
-	if _, err := semver.StrictNewVersion(exact); err != nil {
+	parsed, err := kubeversion.ParseSemantic(strings.TrimSpace(version))
+	if err != nil {
 		return "", fmt.Errorf("%q is not a Kubernetes release: give all three numbers, such as %s", version, Default)
 	}
-	return exact, nil
+	return parsed.String(), nil
 }
 
 func ownBuild(ctx context.Context, binDir string) (dir, exact string, err error) {
@@ -82,7 +103,7 @@ func ownBuild(ctx context.Context, binDir string) (dir, exact string, err error)
 		return "", "", fmt.Errorf("%s has no executable %s: a Kubernetes checkout builds them into _output/bin with `make`",
 			binDir, strings.Join(lacking, ", "))
 	}
-	exact, err = versionOf(ctx, dir)
+	exact, err = reportedVersion(ctx, filepath.Join(dir, "kubelet"))
 	if err != nil {
 		return "", "", err
 	}
@@ -106,10 +127,6 @@ func missing(dir string) []string {
 
 var versionLine = regexp.MustCompile(`(?m)^Kubernetes v(\d+\.\d+\.\d+\S*)`)
 
-func versionOf(ctx context.Context, dir string) (string, error) {
-	return reportedVersion(ctx, filepath.Join(dir, "kubelet"))
-}
-
 func reportedVersion(ctx context.Context, program string) (string, error) {
 	out, err := exec.CommandContext(ctx, program, "--version").CombinedOutput()
 	if err != nil {
@@ -132,7 +149,7 @@ func withOutput(err error, out []byte) error {
 	return fmt.Errorf("%w: %s", err, tail)
 }
 
-func (f Finder) say(format string, args ...any) {
+func (f Finder) progressf(format string, args ...any) {
 	if f.Progress != nil {
 		fmt.Fprintf(f.Progress, format+"\n", args...)
 	}

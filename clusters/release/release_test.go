@@ -27,18 +27,18 @@ func program(version string) string { return "#!/bin/sh\necho Kubernetes v" + ve
 // mirror serves release 1.33.4 on loopback.
 type mirror struct {
 	requests atomic.Int32
-	// spoil, if set, answers in place of the mirror for paths with its suffix.
-	spoil atomic.Pointer[spoiler]
+	// override, if set, answers in place of the mirror for paths with its suffix.
+	override atomic.Pointer[override]
 }
 
-type spoiler struct {
+type override struct {
 	suffix  string
 	handler http.HandlerFunc
 }
 
 func (m *mirror) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	m.requests.Add(1)
-	switch s := m.spoil.Load(); {
+	switch s := m.override.Load(); {
 	case s != nil && strings.HasSuffix(r.URL.Path, s.suffix):
 		s.handler(w, r)
 	case path.Dir(r.URL.Path) != "/release/v1.33.4/bin/linux/"+runtime.GOARCH:
@@ -109,27 +109,27 @@ func TestDownloadsOnceAndMendsADamagedCache(t *testing.T) {
 
 func TestABadDownloadLeavesNothing(t *testing.T) {
 	for name, test := range map[string]struct {
-		spoiler
+		override
 		want string
 	}{
-		"cut off": {spoiler{"kubelet", func(w http.ResponseWriter, _ *http.Request) {
+		"cut off": {override{"kubelet", func(w http.ResponseWriter, _ *http.Request) {
 			w.Header().Set("Content-Length", "1000")
 			fmt.Fprint(w, "#!")
 		}}, "unexpected EOF"},
-		"changed":      {spoiler{"kubelet", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "other") }}, "but the published one is"},
-		"login page":   {spoiler{"kubelet.sha256", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "<html>") }}, "no SHA-256 sum"},
-		"no checksum":  {spoiler{"kubelet.sha256", http.NotFound}, "its checksum: 404"},
-		"server error": {spoiler{"kubelet", func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusBadGateway) }}, "502"},
+		"changed":      {override{"kubelet", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "other") }}, "but the published one is"},
+		"login page":   {override{"kubelet.sha256", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "<html>") }}, "no SHA-256 sum"},
+		"no checksum":  {override{"kubelet.sha256", http.NotFound}, "its checksum: 404"},
+		"server error": {override{"kubelet", func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusBadGateway) }}, "502"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			f, m := setUp(t)
-			m.spoil.Store(&test.spoiler)
+			m.override.Store(&test.override)
 			_, _, err := f.Find(t.Context(), "1.33.4")
 			require.ErrorContains(t, err, test.want)
 			assert.ErrorContains(t, err, "/kubelet")
 			assert.Empty(t, cachedFolders(t))
 
-			m.spoil.Store(nil)
+			m.override.Store(nil)
 			_, _, err = f.Find(t.Context(), "1.33.4")
 			assert.NoError(t, err)
 		})
@@ -140,7 +140,7 @@ func TestAStalledDownloadEnds(t *testing.T) {
 	f, m := setUp(t)
 	defer func(limit time.Duration) { stallLimit = limit }(stallLimit)
 	stallLimit = 50 * time.Millisecond
-	m.spoil.Store(&spoiler{"", func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }})
+	m.override.Store(&override{"", func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }})
 	_, _, err := f.Find(t.Context(), "1.33.4")
 	assert.ErrorContains(t, err, "sent nothing")
 }
@@ -148,7 +148,7 @@ func TestAStalledDownloadEnds(t *testing.T) {
 func TestACancelledDownloadLeavesNothing(t *testing.T) {
 	f, m := setUp(t)
 	ctx, cancel := context.WithCancel(t.Context())
-	m.spoil.Store(&spoiler{"kubelet", func(_ http.ResponseWriter, r *http.Request) {
+	m.override.Store(&override{"kubelet", func(_ http.ResponseWriter, r *http.Request) {
 		cancel()
 		<-r.Context().Done()
 	}})

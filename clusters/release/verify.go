@@ -24,7 +24,7 @@ func verify(ctx context.Context, dir string) error {
 	}
 	var want map[string]uint32
 	if stored, err := os.ReadFile(filepath.Join(dir, sumsFile)); err != nil || json.Unmarshal(stored, &want) != nil {
-		return seal(ctx, dir)
+		return saveChecksums(ctx, dir)
 	}
 	for _, name := range servers {
 		sum, err := checksumOf(filepath.Join(dir, name))
@@ -38,8 +38,8 @@ func verify(ctx context.Context, dir string) error {
 	return nil
 }
 
-// seal stores the checksums of a folder that has none, if each of its servers runs.
-func seal(ctx context.Context, dir string) error {
+// saveChecksums stores the checksums of a folder that has none, if each of its servers runs.
+func saveChecksums(ctx context.Context, dir string) error {
 	sums := map[string]uint32{}
 	for _, name := range servers {
 		path := filepath.Join(dir, name)

@@ -1,7 +1,6 @@
 package contract
 
 import (
-	"bytes"
 	"io"
 	"log"
 	"net/http/httptest"
@@ -27,16 +26,14 @@ import (
 // BusyBox under the name httpd, by which it knows to be a web server. The others are the workload
 // image, with their names in the variable SOURCE.
 func ownImages(t *testing.T) []clusters.Image {
-	busybox, err := images.BusyBox()
+	busybox, err := images.FindBusyBox()
 	require.NoError(t, err)
 	program, archive := filepath.Join(t.TempDir(), "httpd"), filepath.Join(t.TempDir(), "saved.tar")
-	require.NoError(t, os.Symlink(busybox, program))
+	require.NoError(t, os.WriteFile(program, busybox.Program, 0o700))
 
-	var base bytes.Buffer
-	require.NoError(t, images.Archive(&base, busybox))
 	tag, err := name.NewTag(clusters.WorkloadImage)
 	require.NoError(t, err)
-	workload, err := tarball.Image(func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(base.Bytes())), nil }, &tag)
+	workload, err := busybox.Image(clusters.WorkloadImage)
 	require.NoError(t, err)
 	described, err := workload.ConfigFile()
 	require.NoError(t, err)

@@ -19,12 +19,12 @@ func (c *cluster) Apply(ctx context.Context, state clusters.State, restart []mat
 			return result, fmt.Errorf("the cluster has no %s", component)
 		}
 	}
-	err := c.inTurn(ctx, func(ctx context.Context) (err error) {
+	err := c.exclusively(ctx, func(ctx context.Context) (err error) {
 		// A restart must not hide that a process had already ended.
-		if err := c.tend(ctx, true); err != nil {
+		if err := c.checkAndRestart(ctx, true); err != nil {
 			return err
 		}
-		result, err = c.apply(ctx, c.complete(state), restart)
+		result, err = c.apply(ctx, c.withDefaults(state), restart)
 		if _, rolledBack := errors.AsType[*clusters.StartError](err); err != nil && !rolledBack {
 			c.fail(err)
 		}
@@ -42,7 +42,7 @@ func (c *cluster) apply(ctx context.Context, state clusters.State, restart []mat
 	var before watchSet
 	fallback := c.state
 	if fallback == nil {
-		fallback = c.complete(c.spec.Floor)
+		fallback = c.withDefaults(c.spec.Floor)
 	} else {
 		if _, err := c.catchUp(ctx); err != nil {
 			return clusters.Transition{}, err
@@ -84,8 +84,8 @@ func (c *cluster) changes(component matrix.Component, state clusters.State) bool
 	return !reflect.DeepEqual(c.state[component], state[component])
 }
 
-// complete gives every component its settings, in a form that compares by meaning.
-func (c *cluster) complete(state clusters.State) clusters.State {
+// withDefaults gives every component its settings, in a form that compares by meaning.
+func (c *cluster) withDefaults(state clusters.State) clusters.State {
 	full := clusters.State{}
 	for _, component := range c.components {
 		s := state[component]

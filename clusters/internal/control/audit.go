@@ -39,7 +39,7 @@ type responseStatus struct {
 	Reason, Message string
 }
 
-// audit digests the API server's audit log. All its times are on the log's
+// audit reads the API server's audit log. All its times are on the log's
 // clock, which differs from the harness's when the cluster is in a virtual machine.
 type audit struct {
 	// kubelets maps user names to the kubelets under test.
@@ -54,8 +54,8 @@ type audit struct {
 	lastMarker int
 	// skew is the log's clock less the harness's.
 	skew time.Duration
-	// mayBeTorn is set while a killed API server's last line may still be unread.
-	mayBeTorn bool
+	// lineMayBeCut is set while a killed API server's last line may still be unread.
+	lineMayBeCut bool
 }
 
 func newAudit(kubelets map[string]matrix.Component) *audit {
@@ -67,17 +67,17 @@ func (a *audit) follow(log io.Reader) error {
 	lines := bufio.NewScanner(log)
 	lines.Buffer(make([]byte, 64<<10), 4<<20)
 	for lines.Scan() {
-		if err := a.digest(lines.Bytes()); err != nil {
+		if err := a.readLine(lines.Bytes()); err != nil {
 			return fmt.Errorf("the audit log is damaged (is the disk full?): %w", err)
 		}
 	}
 	return fmt.Errorf("the audit log has ended: %w", cmp.Or(lines.Err(), io.EOF))
 }
 
-func (a *audit) digest(line []byte) error {
+func (a *audit) readLine(line []byte) error {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if a.mayBeTorn {
+	if a.lineMayBeCut {
 		line = line[max(0, bytes.LastIndex(line, []byte(`{"kind":"Event"`))):]
 	}
 	var e event
@@ -88,7 +88,7 @@ func (a *audit) digest(line []byte) error {
 		if waiter, ok := a.markers[e.ObjectRef.Name]; ok {
 			waiter <- e.RequestReceivedTimestamp
 			delete(a.markers, e.ObjectRef.Name)
-			a.mayBeTorn = false
+			a.lineMayBeCut = false
 		}
 		return nil
 	}
@@ -136,7 +136,7 @@ func (a *audit) addWrite(component matrix.Component, e *event) {
 		Namespace: ref.Namespace, Name: ref.Name, Code: e.ResponseStatus.Code, User: e.User.Username,
 	}
 	if write.Code >= http.StatusBadRequest {
-		write.Reason, write.Message = e.ResponseStatus.Reason, Shorten(e.ResponseStatus.Message)
+		write.Reason, write.Message = e.ResponseStatus.Reason, truncate(e.ResponseStatus.Message)
 	}
 	a.writes = append(a.writes, write)
 }
@@ -156,7 +156,7 @@ func (a *audit) takeWrites() ([]clusters.Write, error) {
 func (a *audit) serverStopped(local time.Time) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	a.mayBeTorn = true
+	a.lineMayBeCut = true
 	a.watches.forgetAll(local.Add(a.skew))
 }
 
@@ -164,7 +164,7 @@ func (a *audit) serverStopped(local time.Time) {
 func (a *audit) otherServerStopped() {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	a.mayBeTorn = true
+	a.lineMayBeCut = true
 }
 
 func (a *audit) clientsStopped(components []matrix.Component, now time.Time) {
@@ -220,23 +220,23 @@ func (a *audit) mark(ctx context.Context, get func(path string) error) (time.Tim
 		return now, nil
 	case <-ctx.Done():
 		return time.Time{}, context.Cause(ctx)
-	case <-time.After(patience):
+	case <-time.After(answerTimeout):
 		return time.Time{}, errSilentLog
 	}
 }
 
 var errSilentLog = errors.New("the audit log does not show new requests (is the disk full?)")
 
-// catchUp returns the log's present time, once all before it has been digested.
+// catchUp returns the log's present time, once all before it has been read.
 // It outlasts a restart of an API server that has exited.
 func (c *cluster) catchUp(ctx context.Context) (now time.Time, err error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, 3*patience, errors.New("cannot catch up with the audit log"))
+	ctx, cancel := context.WithTimeoutCause(ctx, 3*answerTimeout, errors.New("cannot catch up with the audit log"))
 	defer cancel()
 	err = until(ctx, func() (err error) {
 		now, err = c.audit.mark(ctx, func(path string) error {
 			status, body, err := c.endpoints.get(ctx, c.spec.Server(), path)
 			if err == nil && status != http.StatusNotFound {
-				err = fmt.Errorf("the API server answers %d: %s", status, Shorten(string(body)))
+				err = fmt.Errorf("the API server answers %d: %s", status, truncate(string(body)))
 			}
 			return err
 		})

@@ -45,7 +45,7 @@ func TestWritesNameTheirComponent(t *testing.T) {
 func TestARefusedWriteHasItsAnswer(t *testing.T) {
 	a := newAudit(nil)
 	refused := strings.Replace(patchLine("system:apiserver", ""), `"code":200`, `"code":422,"reason":"Invalid","message":"Pod p is invalid"`, 1)
-	require.NoError(t, a.digest([]byte(refused)))
+	require.NoError(t, a.readLine([]byte(refused)))
 	require.Len(t, a.writes, 1)
 	assert.Equal(t, "Invalid", a.writes[0].Reason)
 	assert.Equal(t, "Pod p is invalid", a.writes[0].Message)
@@ -75,7 +75,7 @@ func TestMarkLearnsTheLogsClock(t *testing.T) {
 	a := newAudit(nil)
 	ahead := time.Now().Add(time.Hour).Truncate(time.Second)
 	now, err := a.mark(t.Context(), func(url string) error {
-		return a.digest(fmt.Appendf(nil, `{"objectRef":{"namespace":%q,"name":%q},"requestReceivedTimestamp":%q}`,
+		return a.readLine(fmt.Appendf(nil, `{"objectRef":{"namespace":%q,"name":%q},"requestReceivedTimestamp":%q}`,
 			markerNamespace, path.Base(url), ahead.Format(time.RFC3339)))
 	})
 	require.NoError(t, err)

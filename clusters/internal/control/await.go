@@ -20,8 +20,8 @@ const (
 	idleUntilReady = 30 * time.Second
 	// idleUntilSynced is for the barrier. Controllers look for new resources every 30 s.
 	idleUntilSynced = 70 * time.Second
-	// idleUntilBack is for a client that kept running: it may back off for a minute, twice.
-	idleUntilBack = 130 * time.Second
+	// idleUntilReconnected is for a client that kept running: it may back off for a minute, twice.
+	idleUntilReconnected = 130 * time.Second
 )
 
 const (
@@ -76,7 +76,7 @@ func (c *cluster) await(ctx context.Context, component matrix.Component, limit t
 		err := try()
 		stuck, ok := errors.AsType[*obstacle](err)
 		if ok && s.idleAt(stuck.words, time.Now()) >= limit && ctx.Err() == nil {
-			return true, &clusters.StartError{Component: component, Reason: Shorten(stuck.words), Unready: true}
+			return true, &clusters.StartError{Component: component, Reason: truncate(stuck.words), Unready: true}
 		}
 		return err == nil, err
 	})
@@ -85,11 +85,11 @@ func (c *cluster) await(ctx context.Context, component matrix.Component, limit t
 // demand includes the API server's, since a client that waits for a starved
 // server looks idle.
 func (c *cluster) demand(ctx context.Context, component matrix.Component) (time.Duration, error) {
-	own, err := c.driver.Demand(ctx, component)
+	own, err := c.driver.CPUDemand(ctx, component)
 	if err != nil || component.Info().Server {
 		return own, err
 	}
-	server, err := c.driver.Demand(ctx, c.spec.Server())
+	server, err := c.driver.CPUDemand(ctx, c.spec.Server())
 	return own + server, err
 }
 
@@ -132,15 +132,15 @@ func (s *stall) idleAt(words string, now time.Time) time.Duration {
 	}
 	if busy := demand - s.lastDemand; !s.sampled.IsZero() && busy >= 0 {
 		// A gap longer than a try can take means that the whole machine was paused.
-		s.idle += max(0, min(now.Sub(s.sampled), patience+slowInterval)-busy)
+		s.idle += max(0, min(now.Sub(s.sampled), answerTimeout+slowInterval)-busy)
 	}
 	s.sampled, s.lastDemand = now, demand
 	return s.idle
 }
 
-// ParseDemand adds up, for Driver.Demand, lines of /proc/PID/task/*/schedstat:
+// ParseCPUDemand adds up, for Driver.Demand, lines of /proc/PID/task/*/schedstat:
 // the nanoseconds that a thread has run, and those that it has waited to.
-func ParseDemand(schedstats string) (time.Duration, error) {
+func ParseCPUDemand(schedstats string) (time.Duration, error) {
 	var total time.Duration
 	for line := range strings.Lines(schedstats) {
 		fields := strings.Fields(line)

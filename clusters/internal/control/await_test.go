@@ -22,7 +22,7 @@ type loadedDriver struct {
 	share map[matrix.Component]float64
 }
 
-func (d loadedDriver) Demand(_ context.Context, component matrix.Component) (time.Duration, error) {
+func (d loadedDriver) CPUDemand(_ context.Context, component matrix.Component) (time.Duration, error) {
 	if d.share == nil {
 		return 0, errors.New("no statistics")
 	}
@@ -81,11 +81,11 @@ func TestUntilSaysWhatItWaitedFor(t *testing.T) {
 }
 
 func TestParseDemand(t *testing.T) {
-	demand, err := ParseDemand("100 20 7\n3 4000 9\n")
+	demand, err := ParseCPUDemand("100 20 7\n3 4000 9\n")
 	require.NoError(t, err)
 	assert.Equal(t, 4123*time.Nanosecond, demand)
 	for _, unknown := range []string{"", "0 0 0\n", "x y\n"} {
-		_, err := ParseDemand(unknown)
+		_, err := ParseCPUDemand(unknown)
 		assert.Error(t, err, unknown)
 	}
 }

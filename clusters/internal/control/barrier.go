@@ -67,7 +67,7 @@ func (t *transition) awaitSynced(ctx context.Context, component matrix.Component
 	if t.touched[component] {
 		return t.await(ctx, component, idleUntilSynced, try)
 	}
-	return t.await(ctx, component, idleUntilBack, try)
+	return t.await(ctx, component, idleUntilReconnected, try)
 }
 
 func (t *transition) need(component matrix.Component) need {
@@ -131,7 +131,7 @@ func (c *cluster) serves(ctx context.Context, key watchKey, served map[string][]
 		}
 		var list metav1.APIResourceList
 		if status != http.StatusNotFound && (status != http.StatusOK || json.Unmarshal(body, &list) != nil) {
-			return false, fmt.Errorf("the API server answers %s with %d: %s", at, status, Shorten(string(body)))
+			return false, fmt.Errorf("the API server answers %s with %d: %s", at, status, truncate(string(body)))
 		}
 		served[at] = list.APIResources
 	}

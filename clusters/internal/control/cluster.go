@@ -13,11 +13,13 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/gatematrix/gatematrix/clusters"
+	"github.com/gatematrix/gatematrix/clusters/internal/cri"
 	"github.com/gatematrix/gatematrix/matrix"
 )
 
 // cluster implements clusters.Cluster over a Driver.
 type cluster struct {
+	cri.Runtimes
 	driver     Driver
 	spec       clusters.Spec
 	components []matrix.Component
@@ -32,8 +34,8 @@ type cluster struct {
 	monitoring sync.WaitGroup
 	close      func() error
 
-	// turn is held by whoever checks or restarts processes, and guards the rest.
-	turn chan struct{}
+	// busyLock is held by whoever checks or restarts processes, and guards the rest.
+	busyLock chan struct{}
 	// state is the last one that worked. It is nil before the first Apply.
 	state     clusters.State
 	confirmed map[matrix.Component]clusters.Confirmation
@@ -41,21 +43,26 @@ type cluster struct {
 	crashes map[matrix.Component]int
 }
 
-// New returns the cluster that d drives. Its Close closes d; if New fails, the
-// caller must. No component is touched before the first Apply.
-func New(d Driver, spec clusters.Spec) (clusters.Cluster, error) {
+// New returns the cluster that d drives. Its Close closes d, and so does a
+// failure of New. No component is touched before the first Apply.
+func New(d Driver, spec clusters.Spec) (_ clusters.Cluster, err error) {
+	defer func() {
+		if err != nil {
+			err = errors.Join(err, d.Close())
+		}
+	}()
 	c := &cluster{
+		Runtimes:   d.Runtimes(),
 		driver:     d,
 		spec:       spec,
 		components: spec.Components(),
-		turn:       make(chan struct{}, 1),
+		busyLock:   make(chan struct{}, 1),
 		confirmed:  map[matrix.Component]clusters.Confirmation{},
 		crashes:    map[matrix.Component]int{},
 	}
 	if !spec.Server().Info().Server || !slices.Contains(c.components, spec.Server()) {
 		return nil, fmt.Errorf("the components cannot use %s: the cluster has no such API server", spec.Server())
 	}
-	var err error
 	if c.endpoints, err = newEndpoints(d, spec); err != nil {
 		return nil, err
 	}
@@ -90,13 +97,13 @@ func (c *cluster) whileAlive(ctx context.Context) (context.Context, context.Canc
 	return ctx, func() { stop(); cancel(nil) }
 }
 
-// inTurn runs f while nothing else checks or restarts a process.
-func (c *cluster) inTurn(ctx context.Context, f func(context.Context) error) error {
+// exclusively runs f while nothing else checks or restarts a process.
+func (c *cluster) exclusively(ctx context.Context, f func(context.Context) error) error {
 	ctx, cancel := c.whileAlive(ctx)
 	defer cancel()
 	select {
-	case c.turn <- struct{}{}:
-		defer func() { <-c.turn }()
+	case c.busyLock <- struct{}{}:
+		defer func() { <-c.busyLock }()
 	case <-ctx.Done():
 		return context.Cause(ctx)
 	}
@@ -138,14 +145,6 @@ func (c *cluster) RESTConfig(server matrix.Component) *rest.Config {
 		config.Dial = func(ctx context.Context, _, _ string) (net.Conn, error) { return c.driver.Dial(ctx, server, 0) }
 	}
 	return config
-}
-
-func (c *cluster) Containers(ctx context.Context) ([]clusters.Container, error) {
-	return c.driver.Runtimes().Containers(ctx)
-}
-
-func (c *cluster) Kill(ctx context.Context, podUID, container string) error {
-	return c.driver.Runtimes().Kill(ctx, podUID, container)
 }
 
 func (c *cluster) Logs(ctx context.Context, component matrix.Component, offset int64, w io.Writer) error {

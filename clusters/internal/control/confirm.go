@@ -23,57 +23,57 @@ const (
 
 // confirm asks a component what it runs with, and fails if that is not want.
 func (c *cluster) confirm(ctx context.Context, component matrix.Component, want clusters.Settings) (clusters.Confirmation, error) {
-	var said clusters.Confirmation
+	var reported clusters.Confirmation
 	err := until(ctx, func() (err error) {
-		said, err = c.ask(ctx, component)
+		reported, err = c.ask(ctx, component)
 		return err
 	})
 	if err != nil {
-		return said, err
+		return reported, err
 	}
-	if err := agree(said, want); err != nil {
-		return said, fmt.Errorf("cannot confirm %s: %w", component, err)
+	if err := checkConfirmation(reported, want); err != nil {
+		return reported, fmt.Errorf("cannot confirm %s: %w", component, err)
 	}
-	return said, nil
+	return reported, nil
 }
 
-func agree(said clusters.Confirmation, want clusters.Settings) error {
+func checkConfirmation(reported clusters.Confirmation, want clusters.Settings) error {
 	// A build's suffix is not always the same in --version and in an image's tag.
-	got, gotErr := version.ParseGeneric(said.Release)
+	got, gotErr := version.ParseGeneric(reported.Release)
 	wanted, wantedErr := version.ParseGeneric(want.Release)
 	if gotErr != nil || wantedErr != nil || !got.EqualTo(wanted) {
-		return fmt.Errorf("it reports release %s, not %s", said.Release, want.Release)
+		return fmt.Errorf("it reports release %s, not %s", reported.Release, want.Release)
 	}
 	for _, name := range slices.Sorted(maps.Keys(want.Gates)) {
-		gate, ok := said.Gates[name]
+		gate, ok := reported.Gates[name]
 		if !ok {
-			return fmt.Errorf("it does not report %s (source: %s)", name, said.Source)
+			return fmt.Errorf("it does not report %s (source: %s)", name, reported.Source)
 		}
 		if gate.Enabled != want.Gates[name] {
-			return fmt.Errorf("it reports %s=%t (source: %s)", name, gate.Enabled, said.Source)
+			return fmt.Errorf("it reports %s=%t (source: %s)", name, gate.Enabled, reported.Source)
 		}
 	}
 	return nil
 }
 
 func (c *cluster) ask(ctx context.Context, component matrix.Component) (clusters.Confirmation, error) {
-	said := clusters.Confirmation{Gates: map[string]clusters.Gate{}, Source: "metric"}
+	reported := clusters.Confirmation{Gates: map[string]clusters.Gate{}, Source: "metric"}
 	metrics, err := c.metrics(ctx, component, gateMetric, buildMetric)
 	if err != nil {
-		return said, err
+		return reported, err
 	}
 	if len(metrics[buildMetric]) == 0 {
-		return said, fmt.Errorf("%s does not report %s", component, buildMetric)
+		return reported, fmt.Errorf("%s does not report %s", component, buildMetric)
 	}
-	said.Release = strings.TrimPrefix(metrics[buildMetric][0].labels["git_version"], "v")
+	reported.Release = strings.TrimPrefix(metrics[buildMetric][0].labels["git_version"], "v")
 	for _, gate := range metrics[gateMetric] {
-		said.Gates[gate.labels["name"]] = clusters.Gate{Enabled: gate.value == 1, Stage: gate.labels["stage"]}
+		reported.Gates[gate.labels["name"]] = clusters.Gate{Enabled: gate.value == 1, Stage: gate.labels["stage"]}
 	}
-	if len(said.Gates) > 0 {
-		return said, nil
+	if len(reported.Gates) > 0 {
+		return reported, nil
 	}
-	if release, err := version.ParseGeneric(said.Release); err != nil || release.AtLeast(version.MajorMinor(1, 26)) {
-		return said, fmt.Errorf("%s does not report %s", component, gateMetric)
+	if release, err := version.ParseGeneric(reported.Release); err != nil || release.AtLeast(version.MajorMinor(1, 26)) {
+		return reported, fmt.Errorf("%s does not report %s", component, gateMetric)
 	}
 
 	var gates map[string]bool
@@ -82,15 +82,15 @@ func (c *cluster) ask(ctx context.Context, component matrix.Component) (clusters
 			KubeletConfig struct{ FeatureGates map[string]bool }
 		}
 		err = c.endpoints.decode(ctx, component, "/configz", &configz)
-		said.Source, gates = "configz", configz.KubeletConfig.FeatureGates
+		reported.Source, gates = "configz", configz.KubeletConfig.FeatureGates
 	} else {
-		said.Source = "arguments"
+		reported.Source = "arguments"
 		gates, err = c.gateArguments(ctx, component)
 	}
 	for name, enabled := range gates {
-		said.Gates[name] = clusters.Gate{Enabled: enabled}
+		reported.Gates[name] = clusters.Gate{Enabled: enabled}
 	}
-	return said, err
+	return reported, err
 }
 
 func (c *cluster) gateArguments(ctx context.Context, component matrix.Component) (map[string]bool, error) {

@@ -9,12 +9,12 @@ import (
 )
 
 func TestAgree(t *testing.T) {
-	said := clusters.Confirmation{Release: "1.33.4-dirty", Source: "metric", Gates: map[string]clusters.Gate{"A": {Enabled: true}}}
+	reported := clusters.Confirmation{Release: "1.33.4-dirty", Source: "metric", Gates: map[string]clusters.Gate{"A": {Enabled: true}}}
 	want := func(release, gate string, enabled bool) clusters.Settings {
 		return clusters.Settings{Release: release, Gates: map[string]bool{gate: enabled}}
 	}
-	assert.NoError(t, agree(said, want("1.33.4", "A", true)))
-	assert.ErrorContains(t, agree(said, want("1.33.4", "A", false)), "reports A=true")
-	assert.ErrorContains(t, agree(said, want("1.33.4", "B", false)), "does not report B")
-	assert.ErrorContains(t, agree(said, want("1.33.5", "A", true)), "not 1.33.5")
+	assert.NoError(t, checkConfirmation(reported, want("1.33.4", "A", true)))
+	assert.ErrorContains(t, checkConfirmation(reported, want("1.33.4", "A", false)), "reports A=true")
+	assert.ErrorContains(t, checkConfirmation(reported, want("1.33.4", "B", false)), "does not report B")
+	assert.ErrorContains(t, checkConfirmation(reported, want("1.33.5", "A", true)), "not 1.33.5")
 }

@@ -29,15 +29,14 @@ type Driver interface {
 	// Settings.Release is always set.
 	Start(ctx context.Context, component matrix.Component, settings clusters.Settings) error
 	// Admit is called once the started API server that the components use is ready.
-	// A driver that has held
-	// back the other components' connections lets them through.
+	// A driver that has held back the other components' connections lets them through.
 	Admit(ctx context.Context) error
 	// Process describes the process of a component's latest Start. It is polled
 	// a few times a second during a start, and rarely otherwise.
 	Process(ctx context.Context, component matrix.Component) (Process, error)
-	// Demand returns how long the threads of that process have run or waited for
-	// a CPU: see ParseDemand. The API server's includes etcd's.
-	Demand(ctx context.Context, component matrix.Component) (time.Duration, error)
+	// CPUDemand returns how long the threads of that process have run or waited for
+	// a CPU: see ParseCPUDemand. The API server's includes etcd's.
+	CPUDemand(ctx context.Context, component matrix.Component) (time.Duration, error)
 	// Check fails if etcd or a container runtime is gone or does not answer. It
 	// is called every few seconds, and at the end of each phase.
 	Check(ctx context.Context) error

@@ -42,7 +42,7 @@ func newEndpoints(d Driver, spec clusters.Spec) (*endpoints, error) {
 				GetClientCertificate: func(*tls.CertificateRequestInfo) (*tls.Certificate, error) { return &cert, nil },
 				InsecureSkipVerify:   true, // Components sign their own certificates, and Dial picks the peer.
 			},
-			TLSHandshakeTimeout: patience,
+			TLSHandshakeTimeout: answerTimeout,
 			DisableCompression:  true,
 			MaxIdleConnsPerHost: 4,
 		}}
@@ -95,11 +95,11 @@ func (e *endpoints) get(ctx context.Context, component matrix.Component, path st
 
 // read is get for callers that need a 200, and soon.
 func (e *endpoints) read(ctx context.Context, component matrix.Component, path string) ([]byte, error) {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
 	defer cancel()
 	status, body, err := e.get(ctx, component, path)
 	if err == nil && status != http.StatusOK {
-		err = fmt.Errorf("%s answers %s with %d: %s", component, path, status, Shorten(withoutPassedChecks(body)))
+		err = fmt.Errorf("%s answers %s with %d: %s", component, path, status, truncate(withoutPassedChecks(body)))
 	}
 	return body, err
 }

@@ -79,13 +79,13 @@ func (c *cluster) inspect(ctx context.Context, components []matrix.Component) er
 			if err != nil {
 				return fmt.Errorf("inspect %s: %w", component, err)
 			}
-			return judge(component, process)
+			return processError(component, process)
 		})
 	}
 	return group.Wait()
 }
 
-func judge(component matrix.Component, process Process) error {
+func processError(component matrix.Component, process Process) error {
 	const signalled, lastSignal = 128, 64 // klog's own 255 lies above these.
 	switch {
 	case process.Frozen:
@@ -115,8 +115,8 @@ func (c *cluster) record(exit *exitError) error {
 	return nil
 }
 
-// lastWords match the ways in which a component says why it ends, best first.
-var lastWords = []*regexp.Regexp{
+// exitReasonPatterns match the ways in which a component says why it ends, best first.
+var exitReasonPatterns = []*regexp.Regexp{
 	regexp.MustCompile(`(?m)^((?:panic|fatal error|SIG[A-Z]+): .*)`),
 	regexp.MustCompile(`"command failed" err=(".*"|<\n(?:\t.*\n)+)`),
 	regexp.MustCompile(`(?m)^Error: (.*)`),
@@ -127,7 +127,7 @@ var lastWords = []*regexp.Regexp{
 
 // exitReason finds a component's own error, which a stack trace or its usage may follow.
 func exitReason(process Process) string {
-	for _, pattern := range lastWords {
+	for _, pattern := range exitReasonPatterns {
 		matches := pattern.FindAllStringSubmatch(process.Output, -1)
 		if len(matches) == 0 {
 			continue
@@ -136,7 +136,7 @@ func exitReason(process Process) string {
 		if unquoted, err := strconv.Unquote(reason); err == nil {
 			reason = unquoted
 		}
-		return Shorten(strings.Join(strings.Fields(reason), " "))
+		return truncate(strings.Join(strings.Fields(reason), " "))
 	}
 	return fmt.Sprintf("exit code %d, and no output", process.Code)
 }

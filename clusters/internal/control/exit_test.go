@@ -31,7 +31,7 @@ func TestAnUnknownFlagIsNamed(t *testing.T) {
 		`E0101 00:00:00.000000 7 run.go:72] "command failed" err="failed to parse kubelet flag: unknown flag: --x"`: "x",
 		"Error: invalid argument \"x\" for \"--v\" flag\n":                                                          "",
 	} {
-		exit, _ := errors.AsType[*exitError](judge(matrix.Kubelet, Process{Exited: true, Code: 1, Output: output}))
+		exit, _ := errors.AsType[*exitError](processError(matrix.Kubelet, Process{Exited: true, Code: 1, Output: output}))
 		assert.Equal(t, want, exit.refusal().UnknownFlag)
 	}
 }
@@ -47,12 +47,12 @@ func TestOnlyAComponentsOwnExitIsItsFault(t *testing.T) {
 		"frozen":    {Process{Frozen: true}, false},
 		"full disk": {Process{Exited: true, Code: 1, Output: "Error: write: no space left on device"}, false},
 	} {
-		err := judge(matrix.Kubelet, test.process)
+		err := processError(matrix.Kubelet, test.process)
 		_, own := errors.AsType[*exitError](err)
 		assert.Error(t, err, name)
 		assert.Equal(t, test.own, own, name)
 	}
-	assert.NoError(t, judge(matrix.Kubelet, Process{ID: "1"}))
+	assert.NoError(t, processError(matrix.Kubelet, Process{ID: "1"}))
 }
 
 func TestAnExitInATransitionIsARefusalOnlyBeforeReadiness(t *testing.T) {

@@ -8,10 +8,10 @@ import (
 	"github.com/gatematrix/gatematrix/clusters"
 )
 
-// PlaceFiles puts a component's Files in a folder of its node. It returns their
+// placeFiles puts a component's Files in a folder of its node. It returns their
 // contents by path, and the settings with that path wherever a flag's value or a
 // string of the kubelet's configuration is a file's name.
-func PlaceFiles(settings clusters.Settings, folder string) (clusters.Settings, map[string]string, error) {
+func placeFiles(settings clusters.Settings, folder string) (clusters.Settings, map[string]string, error) {
 	paths, files := map[string]string{}, map[string]string{}
 	for name, content := range settings.Files {
 		if name != path.Base(name) || name == "." || name == ".." || name == "/" {

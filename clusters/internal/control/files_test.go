@@ -15,7 +15,7 @@ func TestAFilesNameBecomesItsPath(t *testing.T) {
 		Flags:         map[string]string{"config": "a.yaml", "other": "b/a.yaml"},
 		KubeletConfig: map[string]any{"deep": []any{map[string]any{"file": "a.yaml"}, 3}},
 	}
-	placed, files, err := PlaceFiles(given, "/in")
+	placed, files, err := placeFiles(given, "/in")
 	require.NoError(t, err)
 	assert.Equal(t, map[string]string{"/in/a.yaml": "text"}, files)
 	assert.Equal(t, map[string]string{"config": "/in/a.yaml", "other": "b/a.yaml"}, placed.Flags)
@@ -23,7 +23,7 @@ func TestAFilesNameBecomesItsPath(t *testing.T) {
 	assert.Equal(t, "a.yaml", given.Flags["config"], "the caller's settings must still compare equal")
 
 	for _, name := range []string{"", ".", "..", "/", "../a", "a/b"} {
-		_, _, err := PlaceFiles(clusters.Settings{Files: map[string]string{name: ""}}, "/in")
+		_, _, err := placeFiles(clusters.Settings{Files: map[string]string{name: ""}}, "/in")
 		assert.Error(t, err, name)
 	}
 }

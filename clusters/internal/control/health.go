@@ -15,28 +15,28 @@ import (
 
 const (
 	monitorInterval = 2 * time.Second
-	// patience is how long anything may take to answer, however busy the machine.
-	patience = 20 * time.Second
-	// pings is the least number of tries within patience, so that a pause of the
+	// answerTimeout is how long anything may take to answer, however busy the machine.
+	answerTimeout = 20 * time.Second
+	// pings is the least number of tries within answerTimeout, so that a pause of the
 	// harness itself is not taken for the component's.
 	pings = 4
 )
 
 func (c *cluster) Health(ctx context.Context) ([]clusters.Exit, error) {
-	err := c.inTurn(ctx, func(ctx context.Context) error { return c.tend(ctx, true) })
+	err := c.exclusively(ctx, func(ctx context.Context) error { return c.checkAndRestart(ctx, true) })
 	return c.exits.take(), err
 }
 
 func (c *cluster) monitor() {
 	// It ends with c.alive, whose cause keeps a fault.
 	_ = wait.PollUntilContextCancel(c.alive, monitorInterval, false, func(ctx context.Context) (bool, error) {
-		return false, c.inTurn(ctx, func(ctx context.Context) error { return c.tend(ctx, false) })
+		return false, c.exclusively(ctx, func(ctx context.Context) error { return c.checkAndRestart(ctx, false) })
 	})
 }
 
-// tend checks the cluster and restarts a component that has exited. Unless it is
+// checkAndRestart checks the cluster and restarts a component that has exited. Unless it is
 // thorough, it asks the driver only about components that do not answer.
-func (c *cluster) tend(ctx context.Context, thorough bool) error {
+func (c *cluster) checkAndRestart(ctx context.Context, thorough bool) error {
 	if c.state == nil {
 		return nil
 	}
@@ -45,7 +45,7 @@ func (c *cluster) tend(ctx context.Context, thorough bool) error {
 		return context.Cause(ctx)
 	}
 	if exit, ok := errors.AsType[*exitError](err); ok {
-		err = c.revive(ctx, exit)
+		err = c.restartExited(ctx, exit)
 	}
 	if err != nil {
 		c.fail(err)
@@ -53,7 +53,7 @@ func (c *cluster) tend(ctx context.Context, thorough bool) error {
 	return err
 }
 
-func (c *cluster) revive(ctx context.Context, exit *exitError) error {
+func (c *cluster) restartExited(ctx context.Context, exit *exitError) error {
 	withdraw := c.exits.mark()
 	err := c.record(exit)
 	if err == nil {
@@ -93,16 +93,16 @@ func (c *cluster) check(ctx context.Context, thorough bool) error {
 }
 
 func (c *cluster) checkDriver(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
 	defer cancel()
 	return c.driver.Check(ctx)
 }
 
-// ping takes any HTTP answer for a sign of life.
+// ping takes any HTTP answer as proof that the component runs.
 func (c *cluster) ping(ctx context.Context, component matrix.Component) error {
 	began, tries := time.Now(), 0
 	return poll(ctx, func() time.Duration { return exitInterval }, func() (bool, error) {
-		attempt, cancel := context.WithTimeout(ctx, patience/pings)
+		attempt, cancel := context.WithTimeout(ctx, answerTimeout/pings)
 		defer cancel()
 		_, _, err := c.endpoints.get(attempt, component, component.Info().LivePath)
 		if err == nil {
@@ -112,6 +112,6 @@ func (c *cluster) ping(ctx context.Context, component matrix.Component) error {
 			return true, err
 		}
 		tries++
-		return tries >= pings && time.Since(began) >= patience, fmt.Errorf("%s has not answered for %s: %w", component, patience, err)
+		return tries >= pings && time.Since(began) >= answerTimeout, fmt.Errorf("%s has not answered for %s: %w", component, answerTimeout, err)
 	})
 }

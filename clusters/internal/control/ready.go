@@ -20,7 +20,7 @@ func (c *cluster) awaitReady(ctx context.Context, component matrix.Component) er
 	at := component.Info().ReadyPath
 	var failing []string
 	err := c.await(ctx, component, idleUntilReady, func() error {
-		ctx, cancel := context.WithTimeout(ctx, patience)
+		ctx, cancel := context.WithTimeout(ctx, answerTimeout)
 		defer cancel()
 		status, body, err := c.endpoints.get(ctx, component, at)
 		failing = nil
@@ -45,7 +45,7 @@ func (c *cluster) awaitReady(ctx context.Context, component matrix.Component) er
 
 // explainChecks asks each failing check by itself: the summary withholds their reasons.
 func (c *cluster) explainChecks(ctx context.Context, component matrix.Component, names []string) string {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
 	defer cancel()
 	var parts []string
 	for _, name := range names {
@@ -56,5 +56,5 @@ func (c *cluster) explainChecks(ctx context.Context, component matrix.Component,
 		}
 		parts = append(parts, part)
 	}
-	return Shorten(strings.Join(parts, "; "))
+	return truncate(strings.Join(parts, "; "))
 }

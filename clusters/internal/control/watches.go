@@ -17,11 +17,11 @@ import (
 )
 
 const (
-	// provenAfter is how long a resumed watch must last to count. One from too old
+	// watchCountsAfter is how long a resumed watch must last to count. One from too old
 	// a resource version also starts with a 200, and then ends at once.
-	provenAfter = time.Second
-	// quietSpell without a new list or watch ends a start whose watches are unknown.
-	quietSpell = 500 * time.Millisecond
+	watchCountsAfter = time.Second
+	// quietPeriod without a new list or watch ends a start whose watches are unknown.
+	quietPeriod = 500 * time.Millisecond
 	// pairWithin is how long a list may wait for its watch before it counts as a one-off.
 	pairWithin = 10 * time.Second
 )
@@ -76,7 +76,7 @@ type need struct {
 	watches map[watchKey]int
 	// restarted asks for its core watches, and a watch after each informer's list.
 	restarted bool
-	// quiet asks for a quiet spell.
+	// quiet asks for a quiet period.
 	quiet bool
 }
 
@@ -202,7 +202,7 @@ func (w *watches) missing(component matrix.Component, need need, now time.Time) 
 	have := map[watchKey]int{}
 	core := map[string]bool{}
 	for _, open := range c.open {
-		if open.current || now.Sub(open.started) >= provenAfter {
+		if open.current || now.Sub(open.started) >= watchCountsAfter {
 			have[open.key.anyVersion()]++
 			core[open.key.resource] = core[open.key.resource] || open.key.group == ""
 		}
@@ -210,7 +210,7 @@ func (w *watches) missing(component matrix.Component, need need, now time.Time) 
 	if need.restarted && slices.ContainsFunc(coreWatches(component), func(k watchKey) bool { return !core[k.resource] }) {
 		return nil, errNoCoreWatches
 	}
-	if need.quiet && now.Sub(c.lastNew) < quietSpell {
+	if need.quiet && now.Sub(c.lastNew) < quietPeriod {
 		return nil, errors.New("it is still starting watches")
 	}
 	var missing []watchKey

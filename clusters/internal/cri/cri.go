@@ -27,10 +27,17 @@ const (
 	containerLabel = "io.kubernetes.container.name"
 )
 
-// Connect returns a connection to the runtime that dial reaches. The first call dials.
-func Connect(dial func(context.Context) (net.Conn, error)) (*grpc.ClientConn, error) {
+// Runtime is one node's container runtime.
+type Runtime struct {
+	node   string
+	conn   *grpc.ClientConn
+	client api.RuntimeServiceClient
+}
+
+// Connect returns the runtime of the named node, which dial reaches. The first request dials.
+func Connect(node string, dial func(context.Context) (net.Conn, error)) (Runtime, error) {
 	const retry = 50 * time.Millisecond
-	return grpc.NewClient("passthrough:///containerd",
+	conn, err := grpc.NewClient("passthrough:///containerd",
 		grpc.WithContextDialer(func(ctx context.Context, _ string) (net.Conn, error) { return dial(ctx) }),
 		grpc.WithTransportCredentials(insecure.NewCredentials()),
 		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(64<<20)),
@@ -38,17 +45,14 @@ func Connect(dial func(context.Context) (net.Conn, error)) (*grpc.ClientConn, er
 			Backoff:           backoff.Config{BaseDelay: retry, Multiplier: 1, MaxDelay: retry},
 			MinConnectTimeout: time.Minute,
 		}))
+	return Runtime{node: node, conn: conn, client: api.NewRuntimeServiceClient(conn)}, err
 }
 
-// Runtime is one node's container runtime.
-type Runtime struct {
-	node   string
-	client api.RuntimeServiceClient
-}
-
-// New returns the runtime of the named node.
-func New(node string, conn *grpc.ClientConn) Runtime {
-	return Runtime{node: node, client: api.NewRuntimeServiceClient(conn)}
+// Close ends the connection. It does nothing for the zero value.
+func (r Runtime) Close() {
+	if r.conn != nil {
+		_ = r.conn.Close() // It only fails if it is closed already.
+	}
 }
 
 // Ping fails unless the runtime answers.

@@ -2,8 +2,6 @@ package images
 
 import (
 	"archive/tar"
-	"bytes"
-	"io"
 	"os"
 	"path/filepath"
 	"testing"
@@ -18,18 +16,18 @@ import (
 )
 
 func TestArchiveHoldsBothImages(t *testing.T) {
-	busybox, err := BusyBox()
+	busybox, err := FindBusyBox()
 	if err != nil && os.Getenv("CI") != "true" {
 		t.Skip(err)
 	}
 	require.NoError(t, err)
-	var archive bytes.Buffer
-	require.NoError(t, Archive(&archive, busybox))
+	archive := filepath.Join(t.TempDir(), "images.tar")
+	require.NoError(t, new(Bundler).Write(t.Context(), archive, busybox, nil))
 
 	for _, reference := range []string{clusters.WorkloadImage, Sandbox} {
 		tag, err := name.NewTag(reference)
 		require.NoError(t, err)
-		image, err := tarball.Image(func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(archive.Bytes())), nil }, &tag)
+		image, err := tarball.ImageFromPath(archive, &tag)
 		require.NoError(t, err)
 		config, err := image.ConfigFile()
 		require.NoError(t, err)
@@ -47,8 +45,7 @@ func TestArchiveHoldsBothImages(t *testing.T) {
 	}
 }
 
-func TestArchiveRefusesAScript(t *testing.T) {
-	script := filepath.Join(t.TempDir(), "busybox")
-	require.NoError(t, os.WriteFile(script, []byte("#!/bin/sh\necho sleep\n"), 0o700))
-	assert.ErrorContains(t, Archive(io.Discard, script), script+" is not a Linux program")
+func TestAScriptIsNoBusyBox(t *testing.T) {
+	_, err := NewBusyBox("script", []byte("#!/bin/sh\necho sleep\n"), []byte("sleep"))
+	assert.ErrorContains(t, err, "script is not a Linux program")
 }

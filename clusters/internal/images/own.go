@@ -2,11 +2,9 @@ package images
 
 import (
 	"archive/tar"
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 
@@ -25,24 +23,18 @@ type Bundler struct {
 	builder builder
 }
 
-// Write makes a file in the format of "docker save" that holds the images of
-// base, which is from Archive, and the own ones.
-func (b *Bundler) Write(ctx context.Context, path string, base []byte, own []clusters.Image) error {
-	if len(own) == 0 {
-		return os.WriteFile(path, base, 0o600)
+// Write makes a file in the format of "docker save" that holds Sandbox,
+// clusters.WorkloadImage and the own images.
+func (b *Bundler) Write(ctx context.Context, path string, busybox BusyBox, own []clusters.Image) error {
+	sandbox, err := busybox.Image(Sandbox)
+	if err != nil {
+		return err
 	}
-	tagged := map[name.Reference]v1.Image{}
-	var workload v1.Image
-	for _, reference := range []string{Sandbox, clusters.WorkloadImage} {
-		tag, err := name.NewTag(reference)
-		if err != nil {
-			return err
-		}
-		if workload, err = tarball.Image(func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(base)), nil }, &tag); err != nil {
-			return err
-		}
-		tagged[tag] = workload
+	workload, err := busybox.Image(clusters.WorkloadImage)
+	if err != nil {
+		return err
 	}
+	tagged := map[name.Reference]v1.Image{name.MustParseReference(Sandbox): sandbox, name.MustParseReference(clusters.WorkloadImage): workload}
 	for _, image := range own {
 		tag, err := name.NewTag(clusters.ImageReference(image.Name))
 		if err == nil {
@@ -95,11 +87,11 @@ func (b *Bundler) load(ctx context.Context, own clusters.Image, workload v1.Imag
 }
 
 func withProgramFile(base v1.Image, path string) (v1.Image, error) {
-	architecture, err := Architecture(path)
+	program, err := os.ReadFile(path)
 	if err != nil {
 		return nil, err
 	}
-	program, err := os.ReadFile(path)
+	architecture, err := architectureOf(path, program)
 	if err != nil {
 		return nil, err
 	}

@@ -1,7 +1,6 @@
 package images
 
 import (
-	"bytes"
 	"fmt"
 	"io"
 	"log"
@@ -30,14 +29,9 @@ import (
 // bundled returns the configuration of an own image, as a node would get it.
 func bundled(t *testing.T, own clusters.Image) (*v1.ConfigFile, error) {
 	t.Helper()
-	var base bytes.Buffer
-	require.NoError(t, tarball.MultiRefWrite(map[name.Reference]v1.Image{
-		name.MustParseReference(Sandbox):                authored(t, "sandbox", runtime.GOARCH),
-		name.MustParseReference(clusters.WorkloadImage): authored(t, "workload", runtime.GOARCH),
-	}, &base))
 	own.Name = "own"
 	path := filepath.Join(t.TempDir(), "images.tar")
-	if err := new(Bundler).Write(t.Context(), path, base.Bytes(), []clusters.Image{own}); err != nil {
+	if err := new(Bundler).Write(t.Context(), path, BusyBox{Architecture: runtime.GOARCH}, []clusters.Image{own}); err != nil {
 		return nil, err
 	}
 	tag, err := name.NewTag(clusters.ImageReference(own.Name))

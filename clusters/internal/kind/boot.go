@@ -34,7 +34,7 @@ func (p *provider) boot(ctx context.Context, spec clusters.Spec) (*driver, error
 		return nil, err
 	}
 	// Fetching comes before the time limit.
-	if err := p.images.Write(ctx, c.images(), image.workload, spec.Images); err != nil {
+	if err := p.images.Write(ctx, c.images(), image.busybox, spec.Images); err != nil {
 		return nil, errors.Join(err, c.release())
 	}
 	ctx, cancel := context.WithTimeout(ctx, bootTimeout)
@@ -54,7 +54,7 @@ func (p *provider) boot(ctx context.Context, spec clusters.Spec) (*driver, error
 // writes would cost time, and say nothing about the gate.
 func (d *driver) kubeadm(ctx context.Context) error {
 	for _, n := range d.nodes() {
-		if err := n.locate(ctx); err != nil {
+		if err := n.readAddresses(ctx); err != nil {
 			return err
 		}
 	}
@@ -130,7 +130,7 @@ func (d *driver) loadImages(ctx context.Context) error {
 	defer func() { _ = archive.Close() }()
 	nodes, err := d.engine.library().ListNodes(d.claim.name)
 	if err != nil {
-		return explain(err)
+		return withCommandOutput(err)
 	}
 	for _, n := range nodes {
 		if n.String() == d.controlPlane.name {
@@ -140,7 +140,7 @@ func (d *driver) loadImages(ctx context.Context) error {
 			return err
 		}
 		if err := nodeutils.LoadImageArchive(n, io.NewSectionReader(archive, 0, math.MaxInt64)); err != nil {
-			return fmt.Errorf("loading the images into node %s: %w", n, explain(err))
+			return fmt.Errorf("loading the images into node %s: %w", n, withCommandOutput(err))
 		}
 	}
 	return nil

@@ -25,8 +25,8 @@ type claim struct {
 	lock      *flock.Flock
 }
 
-// ledger is the folder of this user's claims, locked against other runs.
-type ledger struct {
+// claimFolder is the folder of this user's claims, locked against other runs.
+type claimFolder struct {
 	dir string
 	// prefix begins the names of this user's clusters. Others that share the
 	// engine have other prefixes, since their locks cannot be seen from here.
@@ -34,7 +34,7 @@ type ledger struct {
 	lock   *flock.Flock
 }
 
-func openLedger(ctx context.Context) (*ledger, error) {
+func openClaimFolder(ctx context.Context) (*claimFolder, error) {
 	cache, err := cachedir.Default()
 	if err != nil {
 		return nil, err
@@ -43,7 +43,7 @@ func openLedger(ctx context.Context) (*ledger, error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, err
 	}
-	l := &ledger{dir: dir, lock: flock.New(filepath.Join(dir, "lock"))}
+	l := &claimFolder{dir: dir, lock: flock.New(filepath.Join(dir, "lock"))}
 	if _, err := l.lock.TryLockContext(ctx, 20*time.Millisecond); err != nil {
 		return nil, fmt.Errorf("locking %s: %w", dir, err)
 	}
@@ -61,10 +61,10 @@ func openLedger(ctx context.Context) (*ledger, error) {
 	return l, nil
 }
 
-func (l *ledger) close() { _ = l.lock.Close() }
+func (l *claimFolder) close() { _ = l.lock.Close() }
 
 // claim returns nil if a live run has the name.
-func (l *ledger) claim(name string) (*claim, error) {
+func (l *claimFolder) claim(name string) (*claim, error) {
 	dir := filepath.Join(l.dir, name)
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, err
@@ -77,7 +77,7 @@ func (l *ledger) claim(name string) (*claim, error) {
 }
 
 func newClaim(ctx context.Context) (*claim, error) {
-	l, err := openLedger(ctx)
+	l, err := openClaimFolder(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -98,7 +98,7 @@ func (c *claim) images() string { return filepath.Join(c.dir, "images.tar") }
 // removeNodes names a kubeconfig because kind would otherwise edit the user's.
 func (c *claim) removeNodes(e engine) error {
 	if err := e.library().Delete(c.name, filepath.Join(c.dir, "unused")); err != nil {
-		return fmt.Errorf("removing the kind cluster %s (\"gatematrix clean\" tries again): %w", c.name, explain(err))
+		return fmt.Errorf("removing the kind cluster %s (\"gatematrix clean\" tries again): %w", c.name, withCommandOutput(err))
 	}
 	return nil
 }
@@ -126,13 +126,13 @@ func Clean(ctx context.Context) ([]string, error) {
 	return removed, errors.Join(err, ctx.Err())
 }
 
-// claimAbandoned takes over each name of ours, in the engine or the ledger, that no run holds.
+// claimAbandoned takes over each name of ours, in the engine or the claim folder, that no run holds.
 func claimAbandoned(ctx context.Context, e engine) ([]*claim, error) {
 	names, err := e.library().List()
 	if err != nil {
-		return nil, explain(err)
+		return nil, withCommandOutput(err)
 	}
-	l, err := openLedger(ctx)
+	l, err := openClaimFolder(ctx)
 	if err != nil {
 		return nil, err
 	}

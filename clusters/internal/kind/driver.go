@@ -47,9 +47,7 @@ func newDriver(p *provider, image *nodeImage, c *claim, spec clusters.Spec) *dri
 	d.close = sync.OnceValue(func() error {
 		end()
 		for _, n := range d.nodes() {
-			if n.runtime != nil {
-				_ = n.runtime.Close() // Its relay has just been ended.
-			}
+			n.runtime.Close()
 		}
 		return errors.Join(c.removeNodes(e), c.release())
 	})
@@ -136,7 +134,7 @@ func (d *driver) Process(ctx context.Context, component matrix.Component) (proce
 	return process, err
 }
 
-func (d *driver) Demand(ctx context.Context, component matrix.Component) (time.Duration, error) {
+func (d *driver) CPUDemand(ctx context.Context, component matrix.Component) (time.Duration, error) {
 	u, err := d.unit(component)
 	if err != nil {
 		return 0, err
@@ -150,7 +148,7 @@ func (d *driver) Demand(ctx context.Context, component matrix.Component) (time.D
 	if err != nil {
 		return 0, err
 	}
-	return control.ParseDemand(string(schedstats))
+	return control.ParseCPUDemand(string(schedstats))
 }
 
 func (d *driver) Dial(ctx context.Context, component matrix.Component, node int) (net.Conn, error) {

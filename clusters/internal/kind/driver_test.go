@@ -72,7 +72,7 @@ func TestDriver(t *testing.T) {
 
 	t.Run("the components' load is known", func(t *testing.T) {
 		for _, component := range spec.Components() {
-			demand, err := d.Demand(t.Context(), component)
+			demand, err := d.CPUDemand(t.Context(), component)
 			require.NoError(t, err)
 			assert.Positive(t, demand)
 		}

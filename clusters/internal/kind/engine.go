@@ -70,7 +70,7 @@ func (e engine) ping(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
 	defer cancel()
 	// kind's commands for Docker do not all work on Podman, whatever it is called.
-	if said, _ := e.command(ctx, "--version").Output(); e == docker && podmanVersion.Match(said) {
+	if output, _ := e.command(ctx, "--version").Output(); e == docker && podmanVersion.Match(output) {
 		return errors.New("docker is only another name for podman")
 	}
 	_, err := e.command(ctx, "ps", "--quiet", "--last", "1").Output()

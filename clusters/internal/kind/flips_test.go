@@ -42,7 +42,7 @@ func booted(t testing.TB, secondNode bool) (*driver, clusters.Spec) {
 
 func takenOver(t testing.TB, d *driver, spec clusters.Spec) clusters.Cluster {
 	t.Helper()
-	require.NoError(t, d.takeOver(t.Context()))
+	require.NoError(t, d.convertToUnits(t.Context()))
 	cluster, err := control.New(d, spec)
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, cluster.Close()) })

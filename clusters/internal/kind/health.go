@@ -6,9 +6,9 @@ import (
 	"strings"
 )
 
-// noteDaemons remembers which processes are containerd and etcd. The node
+// recordDaemons remembers which processes are containerd and etcd. The node
 // restarts either if it dies, and that must not go unnoticed.
-func (n *node) noteDaemons(ctx context.Context, withEtcd bool) error {
+func (n *node) recordDaemons(ctx context.Context, withEtcd bool) error {
 	names := []string{"containerd"}
 	if withEtcd {
 		names = append(names, "etcd")
@@ -39,7 +39,7 @@ func (d *driver) Check(ctx context.Context) error {
 		}
 	}
 	for _, n := range d.workers {
-		if err := n.cri().Ping(ctx); err != nil {
+		if err := n.runtime.Ping(ctx); err != nil {
 			return err
 		}
 	}

@@ -107,18 +107,18 @@ func withoutBuild(version string) string {
 	return plain
 }
 
-// inspect reads a node image's release, and makes the workload image for its architecture.
+// inspect reads a node image's release, and finds a BusyBox for its architecture.
 func (p *provider) inspect(ctx context.Context, image string) (*nodeImage, error) {
 	out, err := p.engine.runIn(ctx, image, "sh", "-c", "cat /kind/version && echo && uname -m").Output()
 	words := strings.Fields(string(out))
 	if err != nil || len(words) != 2 {
 		return nil, errors.Join(ctx.Err(), fmt.Errorf("%s is not a kind node image: reading its /kind/version: %s", image, reason(err)))
 	}
-	workload, err := workloadArchive(ctx, p.engine, words[1])
+	busybox, err := findBusyBox(ctx, p.engine, words[1])
 	if err != nil {
 		return nil, fmt.Errorf("making the workload image: %w", err)
 	}
-	return &nodeImage{engine: p.engine, name: image, release: strings.TrimPrefix(words[0], "v"), workload: workload}, nil
+	return &nodeImage{engine: p.engine, name: image, release: strings.TrimPrefix(words[0], "v"), busybox: busybox}, nil
 }
 
 func (p *provider) Ask(ctx context.Context, version string, component matrix.Component, args ...string) (string, error) {
@@ -134,12 +134,8 @@ func (p *provider) Create(ctx context.Context, spec clusters.Spec) (clusters.Clu
 	if err != nil {
 		return nil, err
 	}
-	if err := d.takeOver(ctx); err != nil {
+	if err := d.convertToUnits(ctx); err != nil {
 		return nil, errors.Join(err, d.Close())
 	}
-	cluster, err := control.New(d, spec)
-	if err != nil {
-		return nil, errors.Join(err, d.Close())
-	}
-	return cluster, nil
+	return control.New(d, spec)
 }

@@ -124,10 +124,3 @@ func TestTheHoldTakesTheIptablesThatWorks(t *testing.T) {
 		}
 	}
 }
-
-func TestAKubeletsFlagsFollowItsRelease(t *testing.T) {
-	u := &unit{config: []byte{}, flags: map[string]string{"container-runtime": "remote", "pod-infra-container-image": "pause"}}
-	assert.Equal(t, u.flags, u.flagsFor("1.23.6"))
-	assert.Equal(t, map[string]string{"pod-infra-container-image": "pause"}, u.flagsFor("1.34.3"))
-	assert.Empty(t, u.flagsFor("1.35.0"))
-}

@@ -8,8 +8,6 @@ import (
 	"net"
 	"strconv"
 
-	"google.golang.org/grpc"
-
 	"github.com/gatematrix/gatematrix/clusters/internal/cri"
 	"github.com/gatematrix/gatematrix/matrix"
 )
@@ -24,7 +22,7 @@ type node struct {
 	// lifetime ends when the cluster is closed.
 	lifetime context.Context
 	idle     chan *shell
-	runtime  *grpc.ClientConn
+	runtime  cri.Runtime
 
 	ip string
 	// ports maps a port of the node to its address on this host.
@@ -85,8 +83,8 @@ func (n *node) keep(s *shell) {
 	}
 }
 
-// locate learns the addresses that the engine has given the node, and how to reach its runtime.
-func (n *node) locate(ctx context.Context) error {
+// readAddresses learns the addresses that the engine has given the node, and how to reach its runtime.
+func (n *node) readAddresses(ctx context.Context) error {
 	out, err := n.engine.output(ctx, "inspect", "--format", "{{json .NetworkSettings}}", n.name)
 	if err != nil {
 		return err
@@ -108,6 +106,6 @@ func (n *node) locate(ctx context.Context) error {
 			n.ports[port] = net.JoinHostPort("127.0.0.1", bindings[0].HostPort)
 		}
 	}
-	n.runtime, err = cri.Connect(n.dialRuntime)
+	n.runtime, err = cri.Connect(n.name, n.dialRuntime)
 	return err
 }

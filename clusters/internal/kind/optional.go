@@ -13,8 +13,6 @@ func (d *driver) addServer(ctx context.Context, u *unit) error {
 	first := d.units[matrix.APIServer][0]
 	u.programs, u.flags = map[*nodeImage]string{d.image: first.programs[d.image]}, maps.Clone(first.flags)
 	u.flags["secure-port"] = strconv.Itoa(u.port)
-	// On one address with two ports, the servers would rewrite their Service's endpoints for ever.
-	u.flags["endpoint-reconciler-type"] = "none"
 	return u.node.write(ctx, u.definitionFile(), u.definition())
 }
 
@@ -29,11 +27,9 @@ func (d *driver) addProxy(ctx context.Context, u *unit) error {
 		"hostname-override":    u.node.name,
 		"cluster-cidr":         podRanges,
 		"metrics-bind-address": "0.0.0.0:" + strconv.Itoa(u.port),
-		// Zero leaves alone what belongs to the machine, or what a rootless engine's node cannot set.
-		"conntrack-max-per-core":            "0",
+		// Zero leaves alone what a rootless engine's node cannot set.
 		"conntrack-tcp-timeout-established": "0",
 		"conntrack-tcp-timeout-close-wait":  "0",
-		"oom-score-adj":                     "0",
 	}
 	if err := u.node.write(ctx, u.file("conf"), string(kubeconfig)); err != nil {
 		return err

@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"github.com/gatematrix/gatematrix/clusters"
+	"github.com/gatematrix/gatematrix/clusters/internal/images"
 	"github.com/gatematrix/gatematrix/matrix"
 )
 
@@ -18,8 +19,8 @@ import (
 type nodeImage struct {
 	engine        engine
 	name, release string
-	// workload is an archive of clusters.WorkloadImage for the node's architecture.
-	workload []byte
+	// busybox is for the node's architecture.
+	busybox images.BusyBox
 
 	mu sync.Mutex
 	// packed says where each program of the control plane is. It is nil until one is needed.

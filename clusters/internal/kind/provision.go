@@ -19,8 +19,8 @@ import (
 	"github.com/gatematrix/gatematrix/matrix"
 )
 
-// abandonTimeout bounds the wait for containers that a cancelled start has asked for.
-const abandonTimeout = 8 * time.Second
+// removeStartingTimeout bounds the wait for containers that a cancelled start has asked for.
+const removeStartingTimeout = 8 * time.Second
 
 // kubeadmPatches shape the boot; later flags are set at each start. Of the last
 // two, kind applies the one for its version of kubeadm's configuration. They
@@ -94,11 +94,11 @@ func provision(ctx context.Context, e engine, c *claim, config *v1alpha4.Cluster
 		done = nil
 	case <-ctx.Done():
 	}
-	abandon(e, c, len(config.Nodes), done)
+	removeStartingNodes(e, c, len(config.Nodes), done)
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
-	return explain(err)
+	return withCommandOutput(err)
 }
 
 // lockNetwork lets only one cluster start while Podman lacks kind's network. kind
@@ -119,12 +119,12 @@ func lockNetwork(ctx context.Context, e engine, c *claim) (unlock func(), err er
 	return unlock, nil
 }
 
-// abandon removes nodes as they appear, which also makes kind give up. It waits
+// removeStartingNodes removes nodes as they appear, which also makes kind give up. It waits
 // for all of them, since the engine finishes a container whose client has died.
-func abandon(e engine, c *claim, expected int, running <-chan error) {
+func removeStartingNodes(e engine, c *claim, expected int, running <-chan error) {
 	seen := map[string]bool{}
 	// If the time runs out, Close and "gatematrix clean" find the rest.
-	_ = wait.PollUntilContextTimeout(context.Background(), 200*time.Millisecond, abandonTimeout, true, func(context.Context) (bool, error) {
+	_ = wait.PollUntilContextTimeout(context.Background(), 200*time.Millisecond, removeStartingTimeout, true, func(context.Context) (bool, error) {
 		select {
 		case <-running:
 			running = nil
@@ -140,8 +140,8 @@ func abandon(e engine, c *claim, expected int, running <-chan error) {
 	})
 }
 
-// explain adds what a command of kind's printed, which kind leaves out of its errors.
-func explain(err error) error {
+// withCommandOutput adds what a command of kind's printed, which kind leaves out of its errors.
+func withCommandOutput(err error) error {
 	if failed := new(kindexec.RunError); errors.As(err, &failed) {
 		return fmt.Errorf("%w: %s", err, lastLines(string(failed.Output), 5))
 	}

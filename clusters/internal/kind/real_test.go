@@ -5,8 +5,6 @@
 package kind
 
 import (
-	"bytes"
-	"io"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -15,17 +13,16 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/google/go-containerregistry/pkg/name"
-	"github.com/google/go-containerregistry/pkg/v1/tarball"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/gatematrix/gatematrix/clusters"
 	"github.com/gatematrix/gatematrix/clusters/internal/contract"
+	"github.com/gatematrix/gatematrix/clusters/internal/images"
 	"github.com/gatematrix/gatematrix/matrix"
 )
 
-// prepare returns a provider with a ledger of its own, and its release.
+// prepare returns a provider with a claim folder of its own, and its release.
 func prepare(t testing.TB) (*provider, string) {
 	t.Helper()
 	if testing.Short() {
@@ -44,7 +41,7 @@ func prepare(t testing.TB) (*provider, string) {
 // leftovers lists the test's containers and folders.
 func leftovers(t testing.TB, e engine) []string {
 	t.Helper()
-	l, err := openLedger(t.Context())
+	l, err := openClaimFolder(t.Context())
 	require.NoError(t, err)
 	defer l.close()
 	containers, err := e.output(t.Context(), "ps", "--all", "--filter", "name="+l.prefix, "--format", "{{.Names}}")
@@ -104,12 +101,12 @@ func TestMissingImage(t *testing.T) {
 
 func TestWorkloadThroughTheEngine(t *testing.T) {
 	p, version := prepare(t)
-	want := p.prepared[version].workload
-	load := p.engine.command(t.Context(), "load")
-	load.Stdin = bytes.NewReader(want)
-	require.NoError(t, load.Run())
+	want, archive := p.prepared[version].busybox, filepath.Join(t.TempDir(), "images.tar")
+	require.NoError(t, p.images.Write(t.Context(), archive, want, nil))
+	_, err := p.engine.output(t.Context(), "load", "--input", archive)
+	require.NoError(t, err)
 
-	got, err := workloadFrom(t.Context(), p.engine, clusters.WorkloadImage)
+	got, err := busyBoxFrom(t.Context(), p.engine, clusters.WorkloadImage)
 	require.NoError(t, err)
 	assert.Equal(t, digest(t, want), digest(t, got))
 
@@ -119,11 +116,9 @@ func TestWorkloadThroughTheEngine(t *testing.T) {
 	assert.ErrorContains(t, err, "is not a kind node image")
 }
 
-func digest(t *testing.T, archive []byte) string {
+func digest(t *testing.T, busybox images.BusyBox) string {
 	t.Helper()
-	tag, err := name.NewTag(clusters.WorkloadImage)
-	require.NoError(t, err)
-	image, err := tarball.Image(func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(archive)), nil }, &tag)
+	image, err := busybox.Image(clusters.WorkloadImage)
 	require.NoError(t, err)
 	id, err := image.ConfigName()
 	require.NoError(t, err)

@@ -39,12 +39,10 @@ func (n *node) dialRuntime(context.Context) (net.Conn, error) {
 	return ours, nil
 }
 
-func (n *node) cri() cri.Runtime { return cri.New(n.name, n.runtime) }
-
 func (d *driver) Runtimes() cri.Runtimes {
 	var all cri.Runtimes
 	for _, n := range d.workers {
-		all = append(all, n.cri())
+		all = append(all, n.runtime)
 	}
 	return all
 }

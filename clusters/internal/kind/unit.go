@@ -4,12 +4,9 @@ import (
 	"context"
 	"encoding/base64"
 	"fmt"
-	"maps"
 	"strconv"
 	"strings"
 	"sync"
-
-	"k8s.io/apimachinery/pkg/util/version"
 
 	"github.com/gatematrix/gatematrix/clusters"
 	"github.com/gatematrix/gatematrix/clusters/internal/control"
@@ -18,8 +15,9 @@ import (
 
 // unit is a component that runs under a node's systemd.
 type unit struct {
-	name string
-	port int
+	component matrix.Component
+	name      string
+	port      int
 	// hostname, if set, replaces the node's for its process.
 	hostname string
 	node     *node
@@ -44,7 +42,7 @@ type launch struct {
 
 func newUnit(component matrix.Component, n *node) *unit {
 	info := component.Info()
-	u := &unit{name: info.Program, port: info.Port, node: n, programs: map[*nodeImage]string{}}
+	u := &unit{component: component, name: info.Program, port: info.Port, node: n, programs: map[*nodeImage]string{}}
 	if info.Server && info.Like != "" { // It shares a node with the first, and an identity is made from the host name.
 		u.name, u.hostname = "kube-"+string(component), string(component)
 	}
@@ -78,25 +76,12 @@ TasksMax=infinity
 func (u *unit) definitionFile() string { return "/etc/systemd/system/" + u.name + ".service" }
 
 func (u *unit) start(ctx context.Context, program string, settings clusters.Settings) error {
-	settings, files, err := control.PlaceFiles(settings, u.file("files"))
+	args, files, err := control.Configure(u.component, control.Defaults{Flags: u.flags, KubeletConfig: u.config, Folder: u.file("files")}, settings)
 	if err != nil {
 		return err
 	}
 	for path, content := range files {
 		if err := u.node.write(ctx, path, content); err != nil {
-			return err
-		}
-	}
-	args, err := control.Args(u.flagsFor(settings.Release), settings)
-	if err != nil {
-		return err
-	}
-	if u.config != nil {
-		config, err := control.KubeletConfig(u.config, settings)
-		if err != nil {
-			return err
-		}
-		if err := u.node.write(ctx, u.file("yaml"), string(config)); err != nil {
 			return err
 		}
 	}
@@ -116,23 +101,6 @@ func (u *unit) start(ctx context.Context, program string, settings clusters.Sett
 	defer u.mu.Unlock()
 	u.latest = launch{id: id, args: args, logOffset: offset}
 	return nil
-}
-
-// flagsFor adapts the flags, which kubeadm chose for the node image's release, to another.
-func (u *unit) flagsFor(release string) map[string]string {
-	parsed, err := version.ParseGeneric(release)
-	if err != nil || u.config == nil {
-		return u.flags
-	}
-	flags := maps.Clone(u.flags)
-	delete(flags, "container-runtime")
-	if parsed.LessThan(version.MajorMinor(1, 24)) {
-		flags["container-runtime"] = "remote"
-	}
-	if parsed.AtLeast(version.MajorMinor(1, 35)) {
-		delete(flags, "pod-infra-container-image")
-	}
-	return flags
 }
 
 func (u *unit) process(ctx context.Context) (control.Process, error) {

@@ -8,8 +8,8 @@ import (
 )
 
 func TestShortenSplitsNoWord(t *testing.T) {
-	assert.Equal(t, "short", Shorten("short"))
+	assert.Equal(t, "short", truncate("short"))
 	filler := strings.Repeat("x", maxText-4)
-	assert.Equal(t, filler+" …", Shorten(filler+" hunter2 and more"))
-	assert.Equal(t, "…", Shorten(filler+"hunter2"))
+	assert.Equal(t, filler+" …", truncate(filler+" hunter2 and more"))
+	assert.Equal(t, "…", truncate(filler+"hunter2"))
 }

@@ -8,23 +8,23 @@ import (
 	"time"
 )
 
-// front holds connections while the API server is down. A client that is refused
+// apiProxy holds connections while the API server is down. A client that is refused
 // backs off for up to a minute; one that waits is served the moment it can be.
-type front struct {
+type apiProxy struct {
 	changed *sync.Cond
 	open    bool
 }
 
-func newFront() *front { return &front{changed: sync.NewCond(&sync.Mutex{})} }
+func newAPIProxy() *apiProxy { return &apiProxy{changed: sync.NewCond(&sync.Mutex{})} }
 
-func (f *front) set(open bool) {
+func (f *apiProxy) set(open bool) {
 	f.changed.L.Lock()
 	defer f.changed.L.Unlock()
 	f.open = open
 	f.changed.Broadcast()
 }
 
-func (f *front) dial(server string) (net.Conn, error) {
+func (f *apiProxy) dial(server string) (net.Conn, error) {
 	f.changed.L.Lock()
 	for !f.open {
 		f.changed.Wait()

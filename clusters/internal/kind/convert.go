@@ -23,22 +23,20 @@ func (d *driver) ownFlags(component matrix.Component) map[string]string {
 	switch {
 	case component == matrix.APIServer:
 		return map[string]string{
-			// Reaches a Service's pods without kube-proxy.
-			"enable-aggregator-routing": "true",
-			"audit-policy-file":         auditPolicy,
-			"audit-log-path":            auditLog,
+			"audit-policy-file": auditPolicy,
+			"audit-log-path":    auditLog,
 			// In megabytes. A log that rotates could lose a reader its last lines.
 			"audit-log-maxsize": "1000000",
 		}
 	case component.IsKubelet():
-		return map[string]string{"v": "2"}
+		return nil
 	}
 	return map[string]string{"bind-address": "0.0.0.0", "master": "https://" + net.JoinHostPort(heldAddress, d.serverPort())}
 }
 
-// takeOver turns each component that kubeadm started into a stopped unit with
+// convertToUnits turns each component that kubeadm started into a stopped unit with
 // the same program and flags. etcd stays a static pod.
-func (d *driver) takeOver(ctx context.Context) error {
+func (d *driver) convertToUnits(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, bootTimeout)
 	defer cancel()
 	group, groupCtx := errgroup.WithContext(ctx)
@@ -50,7 +48,7 @@ func (d *driver) takeOver(ctx context.Context) error {
 			if err := n.do(groupCtx, `systemctl daemon-reload; systemctl stop kubelet`); err != nil {
 				return err
 			}
-			return n.noteDaemons(groupCtx, n == d.controlPlane)
+			return n.recordDaemons(groupCtx, n == d.controlPlane)
 		})
 	}
 	if err := group.Wait(); err != nil {
@@ -78,13 +76,13 @@ func (d *driver) installUnits(ctx context.Context, n *node) error {
 			case component == matrix.APIServer2:
 				err = d.addServer(ctx, u)
 			default:
-				err = u.adopt(ctx, d.image, d.ownFlags(component))
+				err = u.replaceWithUnit(ctx, d.image, d.ownFlags(component))
 			}
 			if err == nil && !component.Info().Server {
 				err = d.useServer(ctx, n, u.flags["kubeconfig"])
 			}
 			if err != nil {
-				return fmt.Errorf("taking over %s: %w", component, err)
+				return fmt.Errorf("making a systemd unit for %s: %w", component, err)
 			}
 		}
 	}
@@ -93,7 +91,7 @@ func (d *driver) installUnits(ctx context.Context, n *node) error {
 
 // removeStaticPods expects the control plane's kubelet to be stopped, so that it restarts none of them.
 func (d *driver) removeStaticPods(ctx context.Context) error {
-	containers, err := d.controlPlane.cri().Containers(ctx)
+	containers, err := d.controlPlane.runtime.Containers(ctx)
 	if err != nil {
 		return err
 	}
@@ -101,15 +99,15 @@ func (d *driver) removeStaticPods(ctx context.Context) error {
 		if container.Name == "etcd" {
 			continue
 		}
-		if err := d.controlPlane.cri().Stop(ctx, container.ID); err != nil {
+		if err := d.controlPlane.runtime.Stop(ctx, container.ID); err != nil {
 			return err
 		}
 	}
 	return d.controlPlane.do(ctx, `rm /etc/kubernetes/manifests/kube-*.yaml; : >"$1"; systemctl start kubelet`, auditLog)
 }
 
-// adopt reads the running component's flags, and installs its unit.
-func (u *unit) adopt(ctx context.Context, image *nodeImage, own map[string]string) error {
+// replaceWithUnit reads the running component's flags, and installs its unit.
+func (u *unit) replaceWithUnit(ctx context.Context, image *nodeImage, own map[string]string) error {
 	// A static pod's program is easiest to find through its process.
 	u.programs[image] = u.file("0")
 	out, err := u.node.run(ctx, `
