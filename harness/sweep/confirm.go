@@ -1,37 +1,32 @@
 package sweep
 
 import (
-	"context"
 	"fmt"
 	"slices"
-	"sync"
 
 	"github.com/gatematrix/gatematrix/harness/report"
-	"github.com/gatematrix/gatematrix/harness/sweep/internal/script"
+	"github.com/gatematrix/gatematrix/harness/sweep/internal/checks"
 )
 
-// confirm runs the trials that follow a pool's trouble. A gate that comes through them
-// gets its result only once all have ended, since another gate may explain that trouble.
-func (f flipper) confirm(ctx context.Context, pooled report.Case, pool []*script.Part, trials []trial) {
-	var mu sync.Mutex
+// confirm returns the settleFunc for the gates that run again after a pool's trouble; waiting is their number.
+// It holds back a good result until all of them have one, since another gate may explain the trouble.
+func (f flip) confirm(pooled report.Case, waiting int) settleFunc {
 	var found []report.Result
-	held := map[*script.Part]report.Case{}
-	later := f
-	later.settle = func(p *script.Part, c report.Case) {
-		wrong := c.Verdict == report.Fail || c.Verdict == report.Error
-		mu.Lock()
-		if found = append(found, troubles(c)...); !wrong {
-			held[p] = c
+	held := map[*checks.Gate]report.Case{}
+	return func(settled *checks.Gate, c report.Case) {
+		found = append(found, troubles(c)...)
+		if c.Verdict == report.Fail || c.Verdict == report.Error {
+			f.settle(settled, c)
+		} else {
+			held[settled] = c
 		}
-		mu.Unlock()
-		if wrong {
-			f.settle(p, c)
+		if waiting--; waiting > 0 {
+			return
 		}
-	}
-	later.run(ctx, trials)
-	for _, p := range pool {
-		if c, ok := held[p]; ok && ctx.Err() == nil {
-			f.settle(p, doubt(c, pooled, func(r report.Result) bool { return !foreign(r, p, pool) && !cameAgain(r, found) }))
+		for _, p := range f.gates {
+			if c, ok := held[p]; ok {
+				f.settle(p, withPoolErrors(c, pooled, func(r report.Result) bool { return !inOtherGatesCheck(r, p, f.gates) && !cameAgain(r, found) }))
+			}
 		}
 	}
 }
@@ -44,8 +39,8 @@ func cameAgain(trouble report.Result, found []report.Result) bool {
 	})
 }
 
-// doubt adds a pool's unexplained troubles to a gate's case, as errors: they prove nothing against Kubernetes, and rule out a pass.
-func doubt(c, pooled report.Case, unexplained func(report.Result) bool) report.Case {
+// withPoolErrors adds a pool's unexplained troubles to a gate's case, as errors: they prove nothing against Kubernetes, and rule out a pass.
+func withPoolErrors(c, pooled report.Case, unexplained func(report.Result) bool) report.Case {
 	const why = " (in a pool of gates, but not with fewer)"
 	doubted := c
 	doubted.Phases = slices.Clone(c.Phases)

@@ -1,75 +1,82 @@
 package sweep
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
+	"gopkg.in/yaml.v3"
+
 	"github.com/gatematrix/gatematrix/harness/report"
-	"github.com/gatematrix/gatematrix/harness/sweep/internal/script"
+	"github.com/gatematrix/gatematrix/harness/sweep/internal/checks"
+	"github.com/gatematrix/gatematrix/harness/sweep/internal/objects"
 	"github.com/gatematrix/gatematrix/matrix"
 )
 
-// sighting is a failure in one phase, with the manifest that it is about.
-type sighting struct {
+// example is a failure in one phase, with the manifest that it is about.
+type example struct {
 	result report.Result
 	in     report.Case
 	phase  int
-	object string
+	// object is the manifest as YAML, and key its name in the scenario. Both may be empty.
+	object, key string
 }
 
 // findings returns one for each cause of a gate's failures, with the smallest object that failed so.
 // What only follows from a known failure is part of that one.
-func findings(s *report.Scenario, p *script.Part) []report.Finding {
+func findings(s *report.Scenario, p *checks.Gate) []report.Finding {
 	var order []report.Cause
-	smallest := map[report.Cause]sighting{}
+	smallest := map[report.Cause]example{}
 	for _, c := range s.Cases {
 		for i, phase := range c.Phases {
 			for _, result := range failures(report.Case{Phases: []report.Phase{phase}}) {
 				if result.Follows != "" {
 					continue
 				}
-				seen := sighting{result: result, in: c, phase: i}
-				if subject := p.Subject(result); subject != nil {
-					text, _ := script.YAML(subject) // It was written once already, in the scenario.
-					seen.object = string(text)
+				e := example{result: result, in: c, phase: i}
+				if key, subject := p.Subject(result); subject != nil {
+					e.object, e.key = manifestYAML(subject), key
 				}
 				cause := result.TypedCause
 				before, ok := smallest[cause]
 				if !ok {
 					order = append(order, cause)
 				}
-				if !ok || seen.object != "" && (before.object == "" || len(seen.object) < len(before.object)) {
-					smallest[cause] = seen
+				if !ok || e.object != "" && (before.object == "" || len(e.object) < len(before.object)) {
+					smallest[cause] = e
 				}
 			}
 		}
 	}
 	var all []report.Finding
 	for _, cause := range order {
-		seen := smallest[cause]
-		all = append(all, report.Finding{Cause: seen.cause(p), Case: seen.in.ID, Object: seen.object, BugReport: seen.bugReport(s, p)})
+		e := smallest[cause]
+		all = append(all, report.Finding{Cause: e.cause(p), Case: e.in.ID, Object: e.object, BugReport: e.bugReport(s, p)})
 	}
 	return all
 }
 
-// expected is what a check promises, which is its name.
-func (seen sighting) expected(p *script.Part) string {
-	return strings.TrimPrefix(seen.result.Check, p.Gate+": ")
+func manifestYAML(manifest objects.Manifest) string {
+	var text strings.Builder
+	encoder := yaml.NewEncoder(&text)
+	encoder.SetIndent(2)
+	_ = errors.Join(encoder.Encode(manifest), encoder.Close()) // It was written once already, in the scenario.
+	return text.String()
 }
 
-func (seen sighting) cause(p *script.Part) string {
-	if seen.result.Invariant == "" {
-		return "it is not so that " + seen.expected(p)
+func (e example) cause(p *checks.Gate) string {
+	if e.result.Invariant == "" {
+		return "this check fails: " + p.Claim(e.result.Check)
 	}
-	return seen.result.TypedCause.String()
+	return e.result.TypedCause.String()
 }
 
 // evidence is the failure's message, and what the parts of a failed expression came to.
-func (seen sighting) evidence() string {
-	lines := []string{seen.result.Message}
-	for _, step := range seen.result.Steps {
+func (e example) evidence() string {
+	lines := []string{e.result.Message}
+	for _, step := range e.result.Steps {
 		for _, value := range step.Values {
 			if step.Verdict != report.Pass {
 				lines = append(lines, "  "+value.Expr+" = "+value.Value)
@@ -80,43 +87,43 @@ func (seen sighting) evidence() string {
 }
 
 // bugReport answers the questions of Kubernetes' issue form.
-func (seen sighting) bugReport(s *report.Scenario, p *script.Part) string {
+func (e example) bugReport(s *report.Scenario, p *checks.Gate) string {
 	var b strings.Builder
-	fmt.Fprintf(&b, "### What happened?\n\nWith the feature gate `%s` %s:\n\n```\n%s\n```\n\n", p.Gate, states(seen.in.Phases[seen.phase]), seen.evidence())
-	expected := seen.expected(p)
-	if seen.result.Invariant != "" {
-		expected = "the invariant " + seen.result.Invariant + " holds"
+	fmt.Fprintf(&b, "### What happened?\n\nWith the feature gate `%s` %s:\n\n```\n%s\n```\n\n", p.Name, states(e.in.Phases[e.phase]), e.evidence())
+	expected := p.Claim(e.result.Check)
+	if e.result.Invariant != "" {
+		expected = "the invariant " + e.result.Invariant + " holds"
 	}
 	fmt.Fprintf(&b, "### What did you expect to happen?\n\nThat %s.\n\n### How can we reproduce it?\n\n", expected)
 	b.WriteString("The API server has `--runtime-config=api/all=true`.")
 	if len(p.Enables) > 0 {
 		fmt.Fprintf(&b, " These gates are on throughout: %s.", strings.Join(p.Enables, ", "))
 	}
-	if len(p.Followers) > 0 {
-		fmt.Fprintf(&b, " These go off with it: %s.", strings.Join(p.Followers, ", "))
+	if len(p.Dependents) > 0 {
+		fmt.Fprintf(&b, " These go off with it: %s.", strings.Join(p.Dependents, ", "))
 	}
 	b.WriteString("\n\n")
-	for i, phase := range seen.in.Phases[:seen.phase+1] {
+	for i, phase := range e.in.Phases[:e.phase+1] {
 		fmt.Fprintf(&b, "%d. %s the gate %s.\n", i+1, [2]string{"Start a cluster with", "Restart the components that change, with"}[min(i, 1)], states(phase))
-		for _, line := range seen.steps(phase) {
+		for _, line := range e.steps(phase) {
 			fmt.Fprintf(&b, "   - `%s`\n", line)
 		}
 	}
-	if seen.object != "" {
-		fmt.Fprintf(&b, "\nThe object, in which any image that idles will do:\n\n```yaml\n%s```\n", seen.object)
+	if e.object != "" {
+		fmt.Fprintf(&b, "\nThe object, in which any image that idles will do:\n\n```yaml\n%s```\n", e.object)
 	}
-	fmt.Fprintf(&b, "\nWith gatematrix: `gatematrix sweep %s --kubernetes %s --case %s`\n\n### Kubernetes version\n\nv%[2]s\n", p.Gate, s.Kubernetes, seen.in.ID)
+	fmt.Fprintf(&b, "\nWith gatematrix: `gatematrix sweep %s --kubernetes %s --case %s`\n\n### Kubernetes version\n\nv%[2]s\n", p.Name, s.Kubernetes, e.in.ID)
 	return b.String()
 }
 
-// steps lists what the failing check did in a phase, without the creation of its other objects.
-func (seen sighting) steps(phase report.Phase) []string {
+// steps lists what the failing check did in a phase, without the creation of its other objects and the steps that only waited.
+func (e example) steps(phase report.Phase) []string {
 	var lines []string
 	for _, result := range phase.Results {
 		for _, step := range result.Steps {
-			ours := step.Verb != "create" || strings.Contains(seen.object, step.Object) || seen.object == ""
-			waits := step.Text == "hold: true" || step.Text == "expect: true"
-			if result.Check == seen.result.Check && ours && !waits {
+			ours := step.Verb != "create" || step.Object == e.key || e.key == ""
+			waits := (step.Verb == "hold" || step.Verb == "expect") && step.Verdict == report.Pass && step.Says == ""
+			if result.Check == e.result.Check && ours && !waits {
 				lines = append(lines, step.Text)
 			}
 		}

@@ -2,182 +2,115 @@ package sweep
 
 import (
 	"context"
+	"fmt"
 	"slices"
-	"strings"
-	"sync"
 
+	"github.com/gatematrix/gatematrix/harness"
+	"github.com/gatematrix/gatematrix/harness/internal/plan"
+	"github.com/gatematrix/gatematrix/harness/internal/schedule"
+	"github.com/gatematrix/gatematrix/harness/internal/walk"
 	"github.com/gatematrix/gatematrix/harness/report"
-	"github.com/gatematrix/gatematrix/harness/sweep/internal/script"
+	"github.com/gatematrix/gatematrix/harness/sweep/internal/checks"
+	"github.com/gatematrix/gatematrix/matrix"
 )
 
-// trial is one case, for gates that flip together.
-type trial struct {
-	parts  []*script.Part
-	caseID string
-}
+// poolLogs is the folder, among those of the gates, for the logs of all pools.
+const poolLogs = "pools"
 
-// outcome is what came of a trial.
-type outcome struct {
-	report.Case
-	// crowded says that a pod lacked room on the node, which another gate's pods may have taken.
-	crowded bool
-}
-
-// mostWitnessed keeps a pool's pods and its scenario's size well within the limits of a node and of the loader.
-const mostWitnessed = 40
-
-// divide puts gates into few pools. Two gates share none if one needs the other to stay on, since
-// they would mask each other's faults. Nor do gates of different sorts, whose failures are traced differently.
-func divide(parts []*script.Part, alone func(*script.Part) bool) [][]*script.Part {
-	var pools, singles [][]*script.Part
-	for _, p := range parts {
-		fits := func(pool []*script.Part) bool {
-			return (!p.Witnessed || len(pool) < mostWitnessed) && !slices.ContainsFunc(pool, func(other *script.Part) bool {
-				return other.Witnessed != p.Witnessed || other.Pervasive != p.Pervasive || slices.Contains(p.Needs, other.Gate) || slices.Contains(other.Needs, p.Gate)
-			})
-		}
-		if alone(p) {
-			singles = append(singles, []*script.Part{p})
-		} else if i := slices.IndexFunc(pools, fits); i >= 0 {
-			pools[i] = append(pools[i], p)
-		} else {
-			pools = append(pools, []*script.Part{p})
-		}
-	}
-	return append(pools, singles...)
-}
-
-// flipper runs trials until each gate has a result that can be believed: a pass in a pool, or anything alone.
-type flipper struct {
-	// places holds a token for each trial that is running.
-	places chan struct{}
-	try    func(context.Context, trial) outcome
-	settle func(*script.Part, report.Case)
-}
-
-func (f flipper) run(ctx context.Context, trials []trial) {
-	var all sync.WaitGroup
-	for _, t := range trials {
-		select {
-		case f.places <- struct{}{}:
-			all.Go(func() { f.resolve(ctx, t) })
-		case <-ctx.Done():
-		}
-	}
-	all.Wait()
-}
-
-// resolve runs a trial that has a place, and those that follow from it.
-func (f flipper) resolve(ctx context.Context, t trial) {
-	tried := f.try(ctx, t)
-	<-f.places
-	c := tried.Case
-	if ctx.Err() != nil {
+// flipAll runs the gates' cases in pools, and the cases that follow from the pools' results.
+func (r *run) flipAll(ctx context.Context, gates []*checks.Gate, stats *report.Stats) {
+	if len(gates) == 0 {
 		return
-	} else if len(t.parts) == 1 {
-		f.settle(t.parts[0], c)
+	} else if r.schedule != nil { // --keep keeps only the last clusters, and these are of an earlier release.
+		r.errs = append(r.errs, r.schedule.Close())
+	}
+	o := r.options
+	r.schedule = schedule.New(ctx, r.engine, schedule.Options{FailFast: o.FailFast, Keep: o.Keep != nil, Progress: o.Progress})
+	var first []flip
+	for _, c := range r.outline.Cases {
+		having := slices.DeleteFunc(slices.Clone(gates), func(p *checks.Gate) bool { return !p.Has(c.Sequences[matrix.APIServer]) })
+		r.schedule.Expect(len(having))
+		for _, pool := range makePools(having, func(p *checks.Gate) bool { return r.runsAlone(p, c) }) {
+			first = append(first, flip{pool, c, func(p *checks.Gate, result report.Case) { r.settle(p, c, result) }})
+		}
+	}
+	// The pools go first, since they may lead to further flips.
+	slices.SortStableFunc(first, func(a, b flip) int { return len(b.gates) - len(a.gates) })
+	r.announce("stages 3 and 4 of 4, flipping and confirming: %d gates on %d clusters, and one more for each failure", len(gates), len(first))
+	r.queue(first)
+	r.schedule.Wait()
+	spent := r.schedule.Report().Stats
+	stats.Clusters += spent.Clusters
+	stats.Transitions += spent.Transitions
+	stats.Profile.Add(spent.Profile)
+}
+
+// runsAlone reports whether pooling a gate in a case is ruled out, or would only be followed by a run alone.
+func (r *run) runsAlone(p *checks.Gate, c matrix.Case) bool {
+	failedBefore := slices.ContainsFunc(r.earlier(p.Name), func(old report.Case) bool { return old.ID == c.ID && len(failures(old)) > 0 })
+	return r.options.Isolate || r.Gate(p.Name).Fragile || failedBefore || c.Sequences[matrix.APIServer] == checks.Disable
+}
+
+// queue gives flips to the scheduler. A scenario that cannot be written is an error of its case.
+func (r *run) queue(flips []flip) {
+	var cases []schedule.Added
+	for _, f := range flips {
+		if added, err := r.prepare(f); err != nil {
+			r.queue(f.finish(r.notRun(f.Case, report.Error, err.Error()), false))
+		} else {
+			cases = append(cases, added)
+		}
+	}
+	r.schedule.Add(cases...)
+}
+
+// prepare writes a flip's scenario, and returns its case for the scheduler.
+func (r *run) prepare(f flip) (schedule.Added, error) {
+	name, logs, pooled := f.gates[0].Name, f.gates[0].Name, len(f.gates) > 1
+	file, known := r.out().Path(r.saved(name, r.Version)), failures(r.earlier(name)...)
+	if pooled {
+		name, logs = fmt.Sprintf("pool-of-%d", len(f.gates)), poolLogs
+		file, known = name+".yaml", nil
+	}
+	text, err := checks.Write(name, r.Version, f.gates, known)
+	if err != nil {
+		return schedule.Added{}, err
+	}
+	s, err := parse(file, text)
+	if err != nil {
+		return schedule.Added{}, err
+	}
+	s.Cases = slices.DeleteFunc(s.Cases, func(c matrix.Case) bool { return c.ID != f.ID })
+	return schedule.Added{
+		Job: plan.NewJob(s, r.Version), Case: s.Cases[0],
+		// With its own, one gate's generated Secrets are not masked in the causes of another.
+		Shared: walk.NewShared(r.provider, r.options.Out),
+		Logs: func(cluster int) string {
+			return schedule.LogFolder(r.shard, logs, fmt.Sprint(r.Version, "-", cluster))
+		},
+		Finished: func(result report.Case, crowded bool) {
+			if found := troubles(result); pooled && len(found) > 0 {
+				r.announce("%s did not pass, so its gates run again in smaller groups: %.200s", name, found[0].Message)
+			}
+			r.queue(f.finish(result, crowded))
+		},
+	}, nil
+}
+
+// settle takes a gate's final result for a case.
+func (r *run) settle(p *checks.Gate, c matrix.Case, result report.Case) {
+	if r.schedule.Halted() {
 		return
 	}
-	var suspects, rest []*script.Part
-	for _, p := range t.parts {
-		if slices.ContainsFunc(troubles(c), func(r report.Result) bool { return p.Owns(r.Check) }) {
-			suspects = append(suspects, p)
-		} else {
-			rest = append(rest, p)
-		}
+	if len(r.Gate(p.Name).Evidence) == 0 && result.Verdict == report.Pass {
+		result = r.notRun(c, report.Skip, nothingSeen(p.Name))
+	} else if len(p.FieldsNotRun) > 0 && result.Verdict != report.Skip {
+		result = withFieldsNotRun(result, p.FieldsNotRun)
 	}
-	unowned := slices.DeleteFunc(troubles(c), func(r report.Result) bool {
-		return slices.ContainsFunc(suspects, func(p *script.Part) bool { return p.Owns(r.Check) })
-	})
-	var next []trial
-	for _, p := range suspects {
-		next = append(next, trial{[]*script.Part{p}, t.caseID})
-	}
-	switch whole := len(unowned) == 0 && ranToEnd(c); {
-	case whole:
-		for _, p := range rest {
-			f.settle(p, share(c, p, t.parts))
-		}
-	case len(suspects) == 0:
-		next = split(t, unowned)
-	case len(rest) > 0:
-		next = append(next, trial{rest, t.caseID})
-	}
-	if tried.crowded { // As in a run, what comes of more room is all that counts.
-		f.run(ctx, next)
-	} else {
-		f.confirm(ctx, c, t.parts, next)
-	}
+	r.cases[p.Name][c.ID] = result
+	r.schedule.Publish(harness.Event{Scenario: p.Name, Release: r.Version, Case: &result})
 }
 
-// split returns two halves in which to look for the gate behind a failure that no gate's own check has had.
-// If the failure names some of the gates, they are one half.
-func split(t trial, unowned []report.Result) []trial {
-	var named, others []*script.Part
-	for _, p := range t.parts {
-		if slices.ContainsFunc(unowned, func(r report.Result) bool { return strings.Contains(r.Message, p.Gate) }) {
-			named = append(named, p)
-		} else {
-			others = append(others, p)
-		}
-	}
-	if len(named) == 0 || len(others) == 0 {
-		named, others = t.parts[:len(t.parts)/2], t.parts[len(t.parts)/2:]
-	}
-	return []trial{{named, t.caseID}, {others, t.caseID}}
-}
-
-// troubles returns the results that are neither a pass nor a skip.
-func troubles(cases ...report.Case) []report.Result {
-	var results []report.Result
-	for _, c := range cases {
-		for _, phase := range c.Phases {
-			results = append(results, phase.Results...)
-		}
-	}
-	return slices.DeleteFunc(results, func(r report.Result) bool { return r.Verdict == report.Pass || r.Verdict == report.Skip })
-}
-
-// failures returns the troubles that are Kubernetes' doing.
-func failures(cases ...report.Case) []report.Result {
-	return slices.DeleteFunc(troubles(cases...), func(r report.Result) bool { return r.Verdict == report.Error || r.Stale })
-}
-
-// ranToEnd reports whether every phase was judged. One that was not has no invariant that held.
-func ranToEnd(c report.Case) bool {
-	return len(c.Phases) > 0 && !slices.ContainsFunc(c.Phases, func(phase report.Phase) bool {
-		return !slices.ContainsFunc(phase.Results, func(r report.Result) bool { return r.Invariant != "" && r.Verdict == report.Pass })
-	})
-}
-
-// share returns a pool's case as it was for one gate that had no trouble in it.
-func share(c report.Case, p *script.Part, pool []*script.Part) report.Case {
-	c.Verdict, c.Reason, c.Shared, c.WriteRate, c.Phases = report.Pass, "", true, nil, slices.Clone(c.Phases)
-	checked := false
-	for i := range c.Phases {
-		phase := &c.Phases[i]
-		phase.Log, phase.Changes, phase.Leftovers = nil, nil, nil
-		phase.Results = slices.DeleteFunc(slices.Clone(phase.Results), func(r report.Result) bool { return foreign(r, p, pool) })
-		for j, result := range phase.Results {
-			phase.Results[j], checked = withoutLines(result), checked || len(result.Steps) > 0
-		}
-	}
-	if !checked {
-		c.Verdict, c.Reason = report.Skip, "no check applies to this case"
-	}
-	return c
-}
-
-// foreign reports whether a pool's result is in a check of another gate.
-func foreign(r report.Result, p *script.Part, pool []*script.Part) bool {
-	return slices.ContainsFunc(pool, func(other *script.Part) bool { return other != p && other.Owns(r.Check) })
-}
-
-// withoutLines is for a pool's result, whose lines are those of a scenario that is not saved.
-func withoutLines(r report.Result) report.Result {
-	r.Line, r.Steps = 0, slices.Clone(r.Steps)
-	for i := range r.Steps {
-		r.Steps[i].Line = 0
-	}
-	return r
+func (r *run) announce(format string, args ...any) {
+	r.schedule.Send(harness.Event{Release: r.Version, Activity: fmt.Sprintf(format, args...)})
 }

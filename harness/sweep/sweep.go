@@ -15,14 +15,15 @@ import (
 
 	"github.com/gatematrix/gatematrix/harness"
 	"github.com/gatematrix/gatematrix/harness/internal/plan"
+	"github.com/gatematrix/gatematrix/harness/internal/schedule"
 	"github.com/gatematrix/gatematrix/harness/report"
-	"github.com/gatematrix/gatematrix/harness/sweep/internal/script"
+	"github.com/gatematrix/gatematrix/harness/sweep/internal/checks"
 	"github.com/gatematrix/gatematrix/harness/sweep/internal/survey"
 	"github.com/gatematrix/gatematrix/internal/outdir"
 	"github.com/gatematrix/gatematrix/scenarios"
 )
 
-// Options says which gates to sweep, and how to run them. ReleaseFor is not used.
+// Options says which gates to sweep, and how to run them. ReleaseFor, Checks and Records are not used.
 type Options struct {
 	harness.Options
 	// Gates are the names of the gates. Default: all of the Stages.
@@ -35,16 +36,9 @@ type Options struct {
 	KnownFile string
 }
 
-// usageError is a *harness.UsageError to errors.As, with a message of its own.
-type usageError struct{ error }
-
-func (e usageError) Unwrap() []error { return []error{&harness.UsageError{}, e.error} }
-
-func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
-
 // Outline returns a scenario that has the cases of every sweep, against which a case's selector can be parsed.
 func Outline() (*scenarios.Scenario, error) {
-	text, err := script.Outline()
+	text, err := checks.Outline()
 	if err != nil {
 		return nil, err
 	}
@@ -64,33 +58,29 @@ type Plan struct {
 	options Options
 	// outline has only the cases that were asked for.
 	outline *scenarios.Scenario
-	tasks   []*task
+	runs    []*run
 	shard   *report.Shard
-}
-
-// task is the sweep of one release.
-type task struct {
-	*survey.Release
-	// asked is the release as the user named it.
-	asked string
-	// targets are the gates of this shard.
-	targets []string
+	// engine is a plan without jobs, to which each release's schedule adds its own.
+	engine   *plan.Plan
+	provider pacedProvider
+	// schedule is that of the latest release whose gates were flipped, or nil.
+	schedule *schedule.Run
 }
 
 // Prepare gets the releases, and asks them for their gates. For a dry run it only
 // checks the options. What the caller can mend is reported as a *harness.UsageError.
 func Prepare(ctx context.Context, options Options) (*Plan, error) {
-	p := &Plan{options: options}
+	p := &Plan{options: options, provider: newPacedProvider(options.Provider)}
 	if err := p.checkOptions(ctx); err != nil || options.DryRun {
 		return p, err
 	}
 	digest := sha256.New()
-	fmt.Fprintln(digest, options.Cases, options.Checks, options.Isolate)
+	fmt.Fprintln(digest, options.Cases, options.Isolate)
 	for _, asked := range options.Releases {
 		version, err := options.Provider.Prepare(ctx, asked)
 		if err != nil {
 			return nil, err
-		} else if slices.ContainsFunc(p.tasks, func(t *task) bool { return t.Version == version }) {
+		} else if slices.ContainsFunc(p.runs, func(t *run) bool { return t.Version == version }) {
 			continue
 		}
 		release, err := survey.Read(ctx, options.Provider, version)
@@ -102,18 +92,18 @@ func Prepare(ctx context.Context, options Options) (*Plan, error) {
 			return nil, err
 		}
 		fmt.Fprintln(digest, version, gates)
-		t := &task{Release: release, asked: asked}
+		t := &run{Plan: p, Release: release, asked: asked, checks: map[string]*checks.Gate{}, cases: map[string]map[string]report.Case{}}
 		for i := options.ShardIndex; i < len(gates); i += max(options.ShardCount, 1) {
 			t.targets = append(t.targets, gates[i])
 		}
-		p.tasks = append(p.tasks, t)
+		p.runs = append(p.runs, t)
 	}
 	if options.ShardCount > 1 {
 		p.shard = &report.Shard{Index: options.ShardIndex, Count: options.ShardCount, Plan: fmt.Sprintf("sha256:%x", digest.Sum(nil))}
 	}
 	if options.Out != "" {
 		if err := p.out().Check(p.writes().Names...); err != nil {
-			return nil, usageError{err}
+			return nil, plan.Usagef("%w", err)
 		}
 	}
 	return p, nil
@@ -125,7 +115,7 @@ func (p *Plan) out() outdir.Dir { return outdir.Dir(p.options.Out) }
 func (p *Plan) writes() outdir.Run {
 	logged := []string{poolLogs}
 	var saved []string
-	for _, t := range p.tasks {
+	for _, t := range p.runs {
 		for _, gate := range t.targets {
 			logged, saved = append(logged, gate), append(saved, p.saved(gate, t.Version))
 		}
@@ -135,7 +125,7 @@ func (p *Plan) writes() outdir.Run {
 
 // saved is the path of a gate's scenario, relative to Out.
 func (p *Plan) saved(gate, release string) string {
-	if len(p.tasks) > 1 {
+	if len(p.runs) > 1 {
 		return outdir.Scenarios + gate + "-" + release + ".yaml"
 	}
 	return outdir.Scenarios + gate + ".yaml"
@@ -145,31 +135,32 @@ func (p *Plan) checkOptions(ctx context.Context) (err error) {
 	o := &p.options
 	for _, stage := range o.Stages {
 		if !strings.EqualFold(stage, "alpha") && !strings.EqualFold(stage, "beta") {
-			return usagef("--stage %q: use alpha, beta or both, since the gates of no other stage are listed as switchable", stage)
+			return plan.Usagef("--stage %q: use alpha, beta or both, since the gates of no other stage are listed as switchable", stage)
 		}
 	}
 	if o.Known != nil && !slices.ContainsFunc(o.Known.Scenarios, func(s report.Scenario) bool { return s.Sweep != nil }) {
-		return usagef("--known takes the report.json of a sweep, and this one is of another command")
+		return plan.Usagef("--known takes the report.json of a sweep, and this one is of another command")
 	}
 	if p.outline, err = Outline(); err != nil {
 		return err
 	}
-	paper, err := plan.New(ctx, []*scenarios.Scenario{p.outline}, plan.Options{
+	outlined, err := plan.New(ctx, []*scenarios.Scenario{p.outline}, plan.Options{
 		Provider: o.Provider, Releases: o.Releases, Parallel: o.Parallel, ShardIndex: o.ShardIndex, ShardCount: o.ShardCount, DryRun: true,
 	})
 	if err != nil {
-		return usageError{err}
+		return err
 	} else if o.Parallel == 0 { // A sweep's clusters serve every API and hold more objects than a run's.
-		o.Parallel = (paper.Options.Parallel + 1) / 2
+		o.Parallel = (outlined.Options.Parallel + 1) / 2
 	}
-	if p.outline.Cases = p.selected(p.outline.Cases); len(p.outline.Cases) == 0 {
-		return usagef("--case matches none of a sweep's cases: use apiserver=%s, =%s or =%s", script.Rollback, script.Rollout, script.Disable)
+	p.engine = &plan.Plan{Options: plan.Options{Provider: o.Provider, Parallel: o.Parallel, Isolate: true}}
+	if p.outline.Cases = plan.Selected(p.outline.Cases, o.Cases); len(p.outline.Cases) == 0 {
+		return plan.Usagef("--case matches none of a sweep's cases: use apiserver=%s, =%s or =%s", checks.Rollback, checks.Rollout, checks.Disable)
 	}
 	if o.DryRun || o.Out == "" {
 		return nil
 	}
 	if err := os.MkdirAll(o.Out, 0o755); err != nil {
-		return usagef("cannot write reports to %s: %v; choose another --out", o.Out, err)
+		return plan.Usagef("cannot write reports to %s: %v; choose another --out", o.Out, err)
 	}
 	return nil
 }
@@ -183,7 +174,7 @@ func choose(release *survey.Release, names, stages []string) ([]string, error) {
 		if named && (len(stages) == 0 || slices.ContainsFunc(stages, func(stage string) bool { return strings.EqualFold(stage, g.Stage) })) {
 			chosen = append(chosen, g.Name)
 		} else if named && len(names) > 0 {
-			return nil, usagef("%s is %s in Kubernetes %s, which --stage leaves out", g.Name, strings.ToLower(g.Stage), release.Version)
+			return nil, plan.Usagef("%s is %s in Kubernetes %s, which --stage leaves out", g.Name, strings.ToLower(g.Stage), release.Version)
 		}
 	}
 	for _, name := range names {
@@ -192,11 +183,11 @@ func choose(release *survey.Release, names, stages []string) ([]string, error) {
 			if near := scenarios.Nearest(name, all); near != "" {
 				advice = fmt.Sprintf("did you mean %s?", near)
 			}
-			return nil, usagef("Kubernetes %s has no alpha or beta gate %q; %s", release.Version, name, advice)
+			return nil, plan.Usagef("Kubernetes %s has no alpha or beta gate %q; %s", release.Version, name, advice)
 		}
 	}
 	if len(chosen) == 0 {
-		return nil, usagef("Kubernetes %s lists no such gates", release.Version)
+		return nil, plan.Usagef("Kubernetes %s lists no such gates", release.Version)
 	}
 	return chosen, nil
 }
@@ -208,28 +199,38 @@ func (p *Plan) Run(ctx context.Context) (*report.Report, error) {
 		return nil, errors.New("a plan prepared for a dry run cannot run")
 	}
 	if err := p.out().Begin(p.writes()); err != nil {
-		return nil, usagef("cannot write reports to %s: %w", p.options.Out, err)
+		return nil, plan.Usagef("cannot write reports to %s: %w", p.options.Out, err)
 	}
 	started := time.Now()
-	r := &report.Report{FormatVersion: report.FormatVersion, Version: p.options.Version, Started: started.UTC().Truncate(time.Second), Shard: p.shard}
-	provider := newSharedProvider(p.options.Provider)
-	if p.options.Keep != nil {
-		provider.most = p.options.Parallel
-	}
+	r := schedule.NewReport()
+	r.Version, r.Started, r.Shard = p.options.Version, started.UTC().Truncate(time.Second), p.shard
 	var errs []error
-	running, halt := context.WithCancelCause(ctx)
-	defer halt(nil)
-	for _, t := range p.tasks {
-		one := newRun(p, t, provider, r)
-		one.halt = halt
-		errs = append(errs, one.sweep(running))
+	for _, release := range p.runs {
+		errs = append(errs, release.sweep(ctx, r))
 	}
 	r.Interrupted, r.Stats.Seconds = ctx.Err() != nil, time.Since(started).Round(time.Millisecond).Seconds()
 	r.Summarize()
 	if err := p.out().WriteReports(r); err != nil {
 		errs = append(errs, fmt.Errorf("writing the reports: %w", err))
 	}
-	return r, errors.Join(append(errs, provider.finish(ctx, p.options.Options))...)
+	if p.schedule != nil {
+		p.keep(ctx)
+		errs = append(errs, p.schedule.Close())
+	}
+	return r, errors.Join(errs...)
+}
+
+// keep lends the last clusters to the options' Keep.
+func (p *Plan) keep(ctx context.Context) {
+	var kept []harness.KeptCluster
+	for _, outcome := range p.schedule.Kept() {
+		if file, err := outcome.Cluster.Kubeconfig(); err == nil { // A broken cluster is of no use.
+			kept = append(kept, harness.KeptCluster{Kubeconfig: file, State: outcome.State})
+		}
+	}
+	if p.options.Keep != nil && len(kept) > 0 && ctx.Err() == nil {
+		p.options.Keep(ctx, kept)
+	}
 }
 
 // Witness returns the scenario that a sweep would write for the one gate in the options, without running it.
@@ -237,20 +238,20 @@ func Witness(ctx context.Context, options Options) ([]byte, error) {
 	p, err := Prepare(ctx, options)
 	if err != nil {
 		return nil, err
-	} else if len(p.tasks) != 1 || len(p.tasks[0].targets) != 1 {
-		return nil, usagef("a scenario is for one gate of one release")
+	} else if len(p.runs) != 1 || len(p.runs[0].targets) != 1 {
+		return nil, plan.Usagef("a scenario is for one gate of one release")
 	}
-	r := newRun(p, p.tasks[0], options.Provider, &report.Report{})
-	if err := r.survey(ctx); err != nil {
+	r := p.runs[0]
+	if err := r.survey(ctx, &report.Stats{}); err != nil {
 		return nil, err
 	}
 	g := r.Gate(r.targets[0])
 	if g.Unusable != "" {
-		return nil, usagef("%s cannot be swept: %s", g.Name, g.Unusable)
+		return nil, plan.Usagef("%s cannot be swept: %s", g.Name, g.Unusable)
 	}
-	part := script.NewPart(r.Release, g)
-	if !part.Witnessed {
+	gate := checks.NewGate(r.Release, g)
+	if !gate.Witnessed {
 		return nil, fmt.Errorf("no object was found that Kubernetes %s treats differently with %s on and off: leave out --witness to start from a plain pod", r.Version, g.Name)
 	}
-	return script.Write(g.Name, r.Version, []*script.Part{part}, nil)
+	return checks.Write(g.Name, r.Version, []*checks.Gate{gate}, nil)
 }

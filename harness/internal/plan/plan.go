@@ -42,12 +42,14 @@ type Plan struct {
 }
 
 // UsageError says that what was asked for cannot run. No check has run.
-type UsageError struct{ message string }
+type UsageError struct{ cause error }
 
-func (e *UsageError) Error() string { return e.message }
+func (e *UsageError) Error() string { return e.cause.Error() }
+
+func (e *UsageError) Unwrap() error { return e.cause }
 
 // Usagef returns a *UsageError.
-func Usagef(format string, args ...any) error { return &UsageError{fmt.Sprintf(format, args...)} }
+func Usagef(format string, args ...any) error { return &UsageError{fmt.Errorf(format, args...)} }
 
 // New gets the releases, asks them about the gates and flags, and plans the walks.
 func New(ctx context.Context, all []*scenarios.Scenario, options Options) (*Plan, error) {
@@ -139,13 +141,17 @@ func (p *Plan) prepare(ctx context.Context, asked string) (string, error) {
 	return p.Options.Provider.Prepare(ctx, asked)
 }
 
+// Selected returns the cases that any selector matches, or all if there is no selector.
+func Selected(cases []matrix.Case, selectors []matrix.Selector) []matrix.Case {
+	return slices.DeleteFunc(slices.Clone(cases), func(c matrix.Case) bool {
+		return len(selectors) > 0 && !slices.ContainsFunc(selectors, func(s matrix.Selector) bool { return s.Matches(c) })
+	})
+}
+
 // addJob skips the cases that do not apply to the release or the provider.
 func (p *Plan) addJob(s *scenarios.Scenario, release, asked string) error {
-	j, selectors := NewJob(s, release), p.Options.Cases
-	j.Asked = asked
-	j.Selected = slices.DeleteFunc(j.Selected, func(c matrix.Case) bool {
-		return len(selectors) > 0 && !slices.ContainsFunc(selectors, func(sel matrix.Selector) bool { return sel.Matches(c) })
-	})
+	j := NewJob(s, release)
+	j.Asked, j.Selected = asked, Selected(s.Cases, p.Options.Cases)
 	if len(j.Selected) == 0 {
 		return nil
 	}

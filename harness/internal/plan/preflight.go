@@ -10,6 +10,11 @@ import (
 	"github.com/gatematrix/gatematrix/scenarios"
 )
 
+// Preflight checks a job that is not in the plan as New checks those that are.
+func (p *Plan) Preflight(ctx context.Context, j *Job) error {
+	return (&asker{provider: p.Options.Provider}).preflight(ctx, j)
+}
+
 // preflight checks a job's gates and flags against each release that it uses.
 func (a *asker) preflight(ctx context.Context, j *Job) error {
 	if err := j.findImages(); err != nil {

@@ -18,6 +18,8 @@ const neverConfirmed = " (on a shared cluster; the run ended before it could be 
 func (r *Run) finish(t task, cluster int, c attempt) {
 	j := t.job
 	switch {
+	case j.added != nil:
+		r.finishAdded(j, c)
 	case c.Stopped && t.doubted != nil:
 		r.dropped(t)
 	case c.Stopped && r.halted: // it is reported as not run
@@ -72,16 +74,16 @@ func (r *Run) decideSharedOnlyFailures() {
 
 // announceFailure shows a failure when it is first seen, once for each case.
 func (r *Run) announceFailure(j *job, cluster int, c report.Case) {
-	if !j.announced[c.ID] && len(judge.With(c, report.Fail)) > 0 {
+	if j.added == nil && !j.announced[c.ID] && len(judge.With(c, report.Fail)) > 0 {
 		j.announced[c.ID] = true
 		r.finishResult(j, &c)
-		r.emit(j, Event{Cluster: cluster, Unconfirmed: &c})
+		r.Send(j.event(Event{Cluster: cluster, Unconfirmed: &c}))
 	}
 }
 
 // finishResult hides the secrets in a result, and adds the command that runs its case again.
 func (r *Run) finishResult(j *job, c *report.Case) {
-	r.Shared.Secrets.Case(c)
+	j.shared.Secrets.Case(c)
 	if r.Again != nil && j.Skipped[c.ID] == "" {
 		c.Again = r.Again(j.Job, c.ID)
 	}
@@ -96,18 +98,13 @@ func (r *Run) publish(j *job, cluster int, c attempt) {
 		r.finishResult(j, &c.Result) // for what Finished has added
 	}
 	j.finished[c.ID] = c
-	r.done++
-	r.emit(j, Event{Cluster: cluster, Case: &c.Result})
+	r.Publish(j.event(Event{Cluster: cluster, Case: &c.Result}))
 	r.events.send(func() {
 		if r.Records != "" {
-			if err := archive.Write(r.Records, c.Save(), &r.Shared.Secrets); err != nil {
+			if err := archive.Write(r.Records, c.Save(), &j.shared.Secrets); err != nil {
 				r.locked(func() { r.errs = append(r.errs, fmt.Errorf("saving the records: %w", err)) })
 			}
 		}
 		c.DropRecords()
 	})
-	if r.FailFast && len(judge.With(c.Result, report.Fail)) > 0 {
-		r.halted = true
-		r.halt()
-	}
 }

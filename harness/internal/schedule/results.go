@@ -68,6 +68,11 @@ func (r *Run) caseReport(j *job, c matrix.Case) report.Case {
 	case !finished:
 		return judge.NotRun(j.Job, c, report.Error, walk.Interrupted)
 	}
+	return j.withLeftovers(done)
+}
+
+// withLeftovers returns a case's result with the leftovers that the job has found in its objects.
+func (j *job) withLeftovers(done attempt) report.Case {
 	result := done.Result
 	result.Phases = slices.Clone(result.Phases)
 	for i, suspects := range done.suspects {

@@ -88,8 +88,11 @@ type Run struct {
 // job is a plan's job with what has become of it. The run's lock guards it.
 type job struct {
 	*plan.Job
-	ctx  context.Context //nolint:containedctx // it ends this job's walks, wherever they are queued
-	stop context.CancelFunc
+	ctx    context.Context //nolint:containedctx // it ends this job's walks, wherever they are queued
+	stop   context.CancelFunc
+	shared *walk.Shared
+	// added is nil for a job of the plan.
+	added *Added
 
 	finished map[string]attempt
 	// failedOnlyShared are cases that failed when shared and not alone. The other cases may yet explain that.
@@ -144,7 +147,7 @@ func New(ctx context.Context, p *plan.Plan, options Options) *Run {
 }
 
 func (r *Run) newJob(planned *plan.Job) *job {
-	j := &job{Job: planned, finished: map[string]attempt{}, announced: map[string]bool{}}
+	j := &job{Job: planned, shared: r.Shared, finished: map[string]attempt{}, announced: map[string]bool{}}
 	j.ctx, j.stop = context.WithCancel(r.ctx)
 	j.leftovers.Gates = planned.Scenario.Gates
 	return j
@@ -184,7 +187,7 @@ func (r *Run) work() {
 		}
 		r.working++
 		r.stats.Clusters++
-		number, logs := r.stats.Clusters, r.logFolder(next.job)
+		number, logs := r.stats.Clusters, r.logFolder(next.job, r.stats.Clusters)
 		r.mu.Unlock()
 		r.runWalk(next, number, logs)
 		r.mu.Lock()
@@ -193,29 +196,42 @@ func (r *Run) work() {
 	}
 }
 
-func (r *Run) logFolder(j *job) string {
+func (r *Run) logFolder(j *job, cluster int) string {
+	if j.added != nil {
+		return j.added.Logs(cluster)
+	}
 	name := j.Scenario.Name
 	r.Folders[name]++
-	folder := fmt.Sprint(r.Folders[name])
-	if shard := r.plan.Shard; shard != nil {
-		folder = fmt.Sprintf("shard%d-%s", shard.Index, folder)
+	return LogFolder(r.plan.Shard, name, fmt.Sprint(r.Folders[name]))
+}
+
+// LogFolder returns the folder for one cluster's logs, relative to the report. shard may be nil.
+func LogFolder(shard *report.Shard, scenario, cluster string) string {
+	if shard != nil {
+		cluster = fmt.Sprintf("shard%d-%s", shard.Index, cluster)
 	}
-	return path.Join("logs", name, folder)
+	return path.Join("logs", scenario, cluster)
 }
 
 // runWalk runs one walk, and deals with what it leaves.
 func (r *Run) runWalk(t task, number int, logs string) {
 	j, handled, prefix := t.job, map[string]bool{}, ""
+	if j.added != nil {
+		if err := r.plan.Preflight(j.ctx, j.Job); err != nil {
+			r.locked(func() { r.finishWithError(t, number, j.added.Case, err) })
+			return
+		}
+	}
 	if t.doubted != nil {
 		prefix = "confirming a failure alone, "
 		if t.doubted.Crowded {
 			prefix = "running a crowded case alone, "
 		}
 	}
-	outcome := r.Shared.Run(j.ctx, walk.Task{
-		Job: j.Job, Walk: t.walk, Logs: logs, Leftovers: &j.leftovers, FailFast: r.FailFast, First: t.doubted != nil,
+	outcome := j.shared.Run(j.ctx, walk.Task{
+		Job: j.Job, Walk: t.walk, Logs: logs, Leftovers: &j.leftovers, FailFast: r.FailFast && j.added == nil, First: t.doubted != nil,
 		Announce: func(activity string) {
-			r.locked(func() { r.emit(j, Event{Cluster: number, Activity: prefix + activity}) })
+			r.locked(func() { r.Send(j.event(Event{Cluster: number, Activity: prefix + activity})) })
 		},
 		Failing: func(c report.Case) { r.locked(func() { r.announceFailure(j, number, c) }) },
 		Finish: func(c *judge.Case, suspects [][]findings.Candidate) {
@@ -228,7 +244,7 @@ func (r *Run) runWalk(t task, number int, logs string) {
 	outcome.Profile.Cleanup += time.Since(started).Round(time.Millisecond).Seconds()
 	r.locked(func() {
 		r.takeOutcome(t, number, outcome, handled)
-		r.emit(j, Event{Cluster: number})
+		r.Send(j.event(Event{Cluster: number}))
 	})
 }
 
@@ -259,18 +275,23 @@ func (r *Run) takeOutcome(t task, number int, outcome walk.Outcome, handled map[
 	}
 	for _, visit := range t.walk.Visits {
 		if !handled[visit.Case.ID] {
-			c := judge.NewCase(j.Job, visit.Case)
-			c.CutShort(0, outcome.Fault.Error())
-			c.Conclude()
-			r.finish(t, number, attempt{Case: c})
+			r.finishWithError(t, number, visit.Case, outcome.Fault)
 		}
 	}
 }
 
-// emit sends an event of a job. It needs the lock.
-func (r *Run) emit(j *job, event Event) {
-	event.Scenario, event.File, event.Release = j.Scenario.Name, j.Scenario.Pos.File, j.Release
-	r.Send(event)
+// finishWithError finishes a case that could not begin.
+func (r *Run) finishWithError(t task, number int, planned matrix.Case, err error) {
+	c := judge.NewCase(t.job.Job, planned)
+	c.CutShort(0, err.Error())
+	c.Conclude()
+	r.finish(t, number, attempt{Case: c})
+}
+
+// event names the job in an event.
+func (j *job) event(e Event) Event {
+	e.Scenario, e.File, e.Release = j.Scenario.Name, j.Scenario.Pos.File, j.Release
+	return e
 }
 
 // Send gives an event to Progress, with the run's counts. Call it before Wait, or from a Finished function.

@@ -1,47 +1,45 @@
 package sweep
 
 import (
-	"context"
 	"fmt"
 	"slices"
-	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 
 	"github.com/gatematrix/gatematrix/harness/internal/openapi"
 	"github.com/gatematrix/gatematrix/harness/report"
+	"github.com/gatematrix/gatematrix/harness/sweep/internal/checks"
 	"github.com/gatematrix/gatematrix/harness/sweep/internal/objects"
-	"github.com/gatematrix/gatematrix/harness/sweep/internal/script"
 	"github.com/gatematrix/gatematrix/harness/sweep/internal/survey"
 )
 
-// witnessed returns a part that stores one ConfigMap, in the check that storing names.
-func witnessed(gate string, with ...string) *script.Part {
+// witnessed returns a gate that stores one ConfigMap, in the check that storing names.
+func witnessed(gate string, with ...string) *checks.Gate {
 	accepted := objects.Answer{Code: 201}
 	c := &objects.Candidate{Kind: &openapi.Kind{}, Object: objects.Manifest{"apiVersion": "v1", "kind": "ConfigMap"}, Answer: accepted}
-	return script.NewPart(&survey.Release{}, &survey.Gate{Name: gate, Witnesses: []survey.Witness{{Candidate: c, Off: accepted, Innermost: true, With: with}}})
+	return checks.NewGate(&survey.Release{}, &survey.Gate{Name: gate, Witnesses: []survey.Witness{{Candidate: c, Off: accepted, Innermost: true, With: with}}})
 }
 
 func storing(gate string) string { return gate + ": stored objects outlive the flips" }
 
-func names(parts []*script.Part) (gates []string) {
-	for _, p := range parts {
-		gates = append(gates, p.Gate)
+func names(pool []*checks.Gate) (gates []string) {
+	for _, p := range pool {
+		gates = append(gates, p.Name)
 	}
 	return gates
 }
 
 func TestGatesThatNeedEachOtherShareNoPool(t *testing.T) {
-	parts := []*script.Part{witnessed("A"), witnessed("B", "A"), witnessed("C"), witnessed("D"), script.NewPart(&survey.Release{}, &survey.Gate{Name: "E"})}
+	pool := []*checks.Gate{witnessed("A"), witnessed("B", "A"), witnessed("C"), witnessed("D"), checks.NewGate(&survey.Release{}, &survey.Gate{Name: "E"})}
 	var pools [][]string
-	for _, pool := range divide(parts, func(p *script.Part) bool { return p.Gate == "D" }) {
+	for _, pool := range makePools(pool, func(p *checks.Gate) bool { return p.Name == "D" }) {
 		pools = append(pools, names(pool))
 	}
 	assert.Equal(t, [][]string{{"A", "C"}, {"B"}, {"E"}, {"D"}}, pools)
 }
 
-// trouble is what a trial has if all the gates that it needs are in it.
+// trouble is what a flip has if all the gates that it needs are in it.
 type trouble struct {
 	needs []string
 	report.Result
@@ -49,54 +47,45 @@ type trouble struct {
 }
 
 // flipEight resolves a pool of the gates G0 to G7, and returns the verdicts that are no pass.
-func flipEight(t *testing.T, all []trouble) (verdicts map[string]report.Verdict, trials int) {
+func flipEight(t *testing.T, all []trouble) (verdicts map[string]report.Verdict, flips int) {
 	t.Helper()
-	var mu sync.Mutex
-	var parts []*script.Part
+	var pool []*checks.Gate
 	for i := range 8 {
-		parts = append(parts, witnessed(fmt.Sprint("G", i)))
+		pool = append(pool, witnessed(fmt.Sprint("G", i)))
 	}
 	var settled []string
 	verdicts = map[string]report.Verdict{}
-	flipper{
-		places: make(chan struct{}, 2),
-		try: func(_ context.Context, tr trial) outcome {
-			mu.Lock()
-			defer mu.Unlock()
-			trials++
-			c, cutShort := outcome{Case: report.Case{Verdict: report.Pass}}, false
-			var results []report.Result
-			for _, one := range all {
-				if !slices.ContainsFunc(one.needs, func(gate string) bool { return !slices.Contains(names(tr.parts), gate) }) {
-					results, c.Verdict = append(results, one.Result), report.Worst(c.Verdict, one.Verdict)
-					cutShort, c.crowded = cutShort || one.cutShort, c.crowded || one.crowded
-				}
+	settle := func(p *checks.Gate, c report.Case) {
+		if settled = append(settled, p.Name); c.Verdict != report.Pass {
+			verdicts[p.Name] = c.Verdict
+		}
+		worst := report.Pass
+		for _, result := range troubles(c) {
+			worst = report.Worst(worst, result.Verdict)
+		}
+		assert.Equal(t, c.Verdict, worst, "the results agree with the verdict")
+		assert.False(t, c.Shared && len(failures(c)) > 0, "a failure counts only when its gate was alone")
+	}
+	for queue := []flip{{gates: pool, settle: settle}}; len(queue) > 0; flips++ {
+		f, c, cutShort, crowded := queue[0], report.Case{Verdict: report.Pass}, false, false
+		var results []report.Result
+		for _, one := range all {
+			if !slices.ContainsFunc(one.needs, func(gate string) bool { return !slices.Contains(names(f.gates), gate) }) {
+				results, c.Verdict = append(results, one.Result), report.Worst(c.Verdict, one.Verdict)
+				cutShort, crowded = cutShort || one.cutShort, crowded || one.crowded
 			}
-			if !cutShort {
-				results = append(results, report.Result{Invariant: "components-start", Verdict: report.Pass})
-			}
-			for _, p := range tr.parts {
-				results = append(results, report.Result{Check: storing(p.Gate), Verdict: report.Pass, Steps: []report.Step{{}}})
-			}
-			c.Phases = []report.Phase{{Results: results}}
-			return c
-		},
-		settle: func(p *script.Part, c report.Case) {
-			mu.Lock()
-			defer mu.Unlock()
-			if settled = append(settled, p.Gate); c.Verdict != report.Pass {
-				verdicts[p.Gate] = c.Verdict
-			}
-			worst := report.Pass
-			for _, result := range troubles(c) {
-				worst = report.Worst(worst, result.Verdict)
-			}
-			assert.Equal(t, c.Verdict, worst, "the results agree with the verdict")
-			assert.False(t, c.Shared && len(failures(c)) > 0, "a failure counts only when its gate was alone")
-		},
-	}.run(t.Context(), []trial{{parts, "case"}})
-	assert.ElementsMatch(t, names(parts), settled, "each gate is settled once")
-	return verdicts, trials
+		}
+		if !cutShort {
+			results = append(results, report.Result{Invariant: "components-start", Verdict: report.Pass})
+		}
+		for _, p := range f.gates {
+			results = append(results, report.Result{Check: storing(p.Name), Verdict: report.Pass, Steps: []report.Step{{}}})
+		}
+		c.Phases = []report.Phase{{Results: results}}
+		queue = append(queue[1:], f.finish(c, crowded)...)
+	}
+	assert.ElementsMatch(t, names(pool), settled, "each gate is settled once")
+	return verdicts, flips
 }
 
 func TestAPoolsTroubleIsConfirmedAloneOrIsAnError(t *testing.T) {
@@ -116,7 +105,7 @@ func TestAPoolsTroubleIsConfirmedAloneOrIsAnError(t *testing.T) {
 	for name, c := range map[string]struct {
 		troubles []trouble
 		want     verdicts
-		trials   int
+		flips    int
 	}{
 		"in a gate's own check":        {[]trouble{{needs: g3, Result: own}}, verdicts{"G3": report.Fail}, 2},
 		"that ends the case for all":   {[]trouble{{needs: g3, Result: own, cutShort: true}}, verdicts{"G3": report.Fail}, 3},
@@ -131,8 +120,8 @@ func TestAPoolsTroubleIsConfirmedAloneOrIsAnError(t *testing.T) {
 		"beside a neighbour's other":   {[]trouble{{needs: both, Result: own}, {needs: g4, Result: failure(storing("G4"), "leaks")}}, verdicts{"G3": report.Error, "G4": report.Fail}, 3},
 		"an error of a gate's failure": {[]trouble{{needs: both, Result: erred}, {needs: g3, Result: own}}, verdicts{"G3": report.Fail}, 3},
 	} {
-		got, trials := flipEight(t, c.troubles)
+		got, flips := flipEight(t, c.troubles)
 		assert.Equal(t, c.want, got, name)
-		assert.Equal(t, c.trials, trials, name)
+		assert.Equal(t, c.flips, flips, name)
 	}
 }

@@ -1,10 +1,9 @@
-package script
+package checks
 
 import (
 	"crypto/sha256"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -15,30 +14,44 @@ import (
 	"github.com/gatematrix/gatematrix/scenarios"
 )
 
-// Part is one gate's share of a scenario.
-type Part struct {
-	Gate string
+// Gate holds one gate's checks, and what a scenario has to set for them.
+type Gate struct {
+	Name string
 	// Needs are all the other gates that must stay on, and Enables those of them that are off by default.
 	Needs, Enables []string
-	// Followers are on by default and depend on the gate, so they go off with it.
-	Followers []string
+	// Dependents are on by default and depend on the gate, so they go off with it.
+	Dependents []string
 	// Witnessed says that the checks are the gate's own. Otherwise it has the one that all such gates share.
 	Witnessed bool
-	// Pervasive says that the gate acts on ordinary objects, and so on other gates' witnesses too.
-	Pervasive bool
-	// Disruptive says that it has the case Disable, which never runs in a pool.
-	Disruptive bool
-	// Unrun are its fields of a pod with which no pod was found that is safe to run and becomes Ready.
-	Unrun []string
+	// AffectsOrdinary says that the gate acts on ordinary objects, and so on other gates' witnesses too.
+	AffectsOrdinary bool
+	// HasDisable says that it has the case Disable, which never runs in a pool.
+	HasDisable bool
+	// FieldsNotRun are its fields of a pod with which no pod was found that is safe to run and becomes Ready.
+	FieldsNotRun []string
 
 	release *survey.Release
 	lacking []matrix.Component
 	checks  []*check
 }
 
-// NewPart writes the checks for a gate that a survey has seen.
-func NewPart(release *survey.Release, g *survey.Gate) *Part {
-	p := &Part{Gate: g.Name, release: release, lacking: g.Lacking}
+type step = scenarios.StepSpec
+
+type check struct {
+	scenarios.CheckSpec
+	// claim is what the check shows when it passes: its name without the gate's.
+	claim string
+	// objects holds the manifests that it creates, by key.
+	objects map[string]objects.Manifest
+}
+
+func newCheck(name, claim, when string) *check {
+	return &check{CheckSpec: scenarios.CheckSpec{Name: name, If: when}, claim: claim, objects: map[string]objects.Manifest{}}
+}
+
+// NewGate writes the checks for a gate that a survey has seen.
+func NewGate(release *survey.Release, g *survey.Gate) *Gate {
+	p := &Gate{Name: g.Name, release: release, lacking: g.Lacking}
 	witnesses := slices.DeleteFunc(slices.Clone(g.Witnesses), func(w survey.Witness) bool {
 		// What lies within another gate's field is left to that gate, unless it is on anyway.
 		foreign := !w.Innermost && slices.ContainsFunc(w.With, func(other string) bool { return !release.Defaults[other] })
@@ -48,7 +61,7 @@ func NewPart(release *survey.Release, g *survey.Gate) *Part {
 	for _, add := range []func([]survey.Witness){p.store, p.storeStatuses, p.runPods, p.repeatAnswers, p.compareKinds, p.expectDropping, p.wakeControllers, p.provoke} {
 		add(witnesses)
 	}
-	p.noteUnrun(g.Witnesses)
+	p.noteFieldsNotRun(g.Witnesses)
 	if p.Witnessed = len(p.checks) > 0; !p.Witnessed {
 		p.runOrdinary()
 	}
@@ -59,23 +72,25 @@ func NewPart(release *survey.Release, g *survey.Gate) *Part {
 	}
 	p.Needs = slices.Compact(slices.Sorted(slices.Values(p.Needs)))
 	p.Enables = slices.DeleteFunc(slices.Clone(p.Needs), func(gate string) bool { return release.Defaults[gate] || release.Gate(gate) == nil })
-	p.Followers = slices.DeleteFunc(release.Needs.Dependents(g.Name).Sorted(), func(gate string) bool { return gate == g.Name || !release.Defaults[gate] })
+	p.Dependents = slices.DeleteFunc(release.Needs.Dependents(g.Name).Sorted(), func(gate string) bool { return gate == g.Name || !release.Defaults[gate] })
 	return p
 }
 
 // Has reports whether the gate's scenario has the case with that sequence of the API server.
-func (p *Part) Has(sequence string) bool { return sequence != Disable || p.Disruptive }
+func (p *Gate) Has(sequence string) bool { return sequence != Disable || p.HasDisable }
 
-// Narrow keeps the checks whose names match, and reports whether there are any.
-func (p *Part) Narrow(names *regexp.Regexp) bool {
-	p.checks = slices.DeleteFunc(p.checks, func(c *check) bool { return !names.MatchString(c.Name) })
-	return len(p.checks) > 0
+// Claim returns what the check of that name shows when it passes.
+func (p *Gate) Claim(name string) string {
+	if c := p.check(name); c != nil {
+		return c.claim
+	}
+	return name
 }
 
 // Owns reports whether a check is this gate's alone.
-func (p *Part) Owns(name string) bool { return p.Witnessed && p.check(name) != nil }
+func (p *Gate) Owns(name string) bool { return p.Witnessed && p.check(name) != nil }
 
-func (p *Part) check(name string) *check {
+func (p *Gate) check(name string) *check {
 	if i := slices.IndexFunc(p.checks, func(c *check) bool { return c.Name == name }); i >= 0 {
 		return p.checks[i]
 	}
@@ -83,11 +98,11 @@ func (p *Part) check(name string) *check {
 }
 
 // open returns the check that says something of the gate, and makes it if need be.
-func (p *Part) open(says, when string) *check {
-	name := p.Gate + ": " + says
+func (p *Gate) open(says, when string) *check {
+	name := p.Name + ": " + says
 	if p.check(name) == nil {
-		p.Disruptive = p.Disruptive || when == inDisable
-		p.checks = append(p.checks, &check{Name: name, If: when, objects: map[string]objects.Manifest{}})
+		p.HasDisable = p.HasDisable || when == inDisable
+		p.checks = append(p.checks, newCheck(name, says, when))
 	}
 	return p.check(name)
 }
@@ -96,27 +111,27 @@ func (p *Part) open(says, when string) *check {
 const everyPhase = "-${phase}"
 
 // add gives a check an object for a witness, and returns its key. The key starts the object's name too.
-func (p *Part) add(c *check, w survey.Witness, object objects.Manifest, suffix string) string {
+func (p *Gate) add(c *check, w survey.Witness, object objects.Manifest, suffix string) string {
 	digest := sha256.Sum256([]byte(c.Name + objects.JSON(w.Object)))
 	key := fmt.Sprintf("%.24s-%x", strings.ToLower(w.Kind.Kind), digest[:3])
 	c.objects[key] = objects.Named(object, key+suffix)
 	p.Needs = append(p.Needs, w.With...)
-	if labels := p.release.NamespaceLabels[w.Kind.Group]; labels != nil && w.Kind.Namespaced && (len(c.Setup) == 0 || c.Setup[0].Get == nil) {
+	if labels := p.release.NamespaceLabels[w.Kind.Group]; labels != nil && w.Kind.Namespaced && (len(c.Setup) == 0 || c.Setup[0].Get.Kind == "") {
 		c.Setup = slices.Insert(c.Setup, 0,
-			step{Get: objects.Manifest{"apiVersion": "v1", "kind": "Namespace", "name": "${ns}"}},
+			step{Get: scenarios.GetSpec{APIVersion: "v1", Kind: "Namespace", Name: "${ns}"}},
 			step{Patch: objects.Manifest{"metadata": objects.Manifest{"labels": labels}}})
 	}
 	return key
 }
 
-// Subject returns the manifest that a result is about, or the one that owns its object. It may be nil.
-func (p *Part) Subject(result report.Result) objects.Manifest {
+// Subject returns the manifest that a result is about, or the one that owns its object, with its key. It may be nil.
+func (p *Gate) Subject(result report.Result) (key string, manifest objects.Manifest) {
 	c := p.check(result.Check)
 	if result.Invariant == scenarios.NoPanics { // It belongs to no check, but one may have provoked it.
-		c = p.check(p.Gate + ": " + provoked)
+		c = p.check(p.Name + ": " + provoked)
 	}
 	if c == nil {
-		return nil
+		return "", nil
 	}
 	kind, name, _ := strings.Cut(result.Object, "/")
 	keys := slices.Sorted(maps.Keys(c.objects))
@@ -129,8 +144,8 @@ func (p *Part) Subject(result report.Result) objects.Manifest {
 		}
 	}
 	if found < 0 && len(keys) > 1 {
-		return nil
+		return "", nil
 	}
-	key := keys[max(found, 0)]
-	return objects.Renamed(c.objects[key], key+everyPhase, key)
+	key = keys[max(found, 0)]
+	return key, objects.Renamed(c.objects[key], key+everyPhase, key)
 }

@@ -1,4 +1,4 @@
-package script
+package checks
 
 import (
 	"fmt"
@@ -10,6 +10,7 @@ import (
 
 	"github.com/gatematrix/gatematrix/harness/sweep/internal/objects"
 	"github.com/gatematrix/gatematrix/harness/sweep/internal/survey"
+	"github.com/gatematrix/gatematrix/scenarios"
 )
 
 // Conditions of steps.
@@ -53,7 +54,7 @@ func byContent(w survey.Witness) string { return objects.JSON(w.Object) }
 func byOutcome(w survey.Witness) string { return fmt.Sprint(w.Answer.Code, w.Off.Code) }
 
 // store stores a witness of each gated field in each kind and then, while there is room, of what lies within those.
-func (p *Part) store(all []survey.Witness) {
+func (p *Gate) store(all []survey.Witness) {
 	storable := func(w survey.Witness) bool { return isNew(w) && (w.Answer.Accepted() || w.Off.Accepted()) }
 	byBoth := func(w survey.Witness) string { return byField(w) + byOutcome(w) }
 	gated := pick(all, mostStored, func(w survey.Witness) bool { return storable(w) && w.Innermost }, byBoth)
@@ -80,7 +81,7 @@ func (p *Part) store(all []survey.Witness) {
 }
 
 // storeStatuses writes each status in the case that starts in a state which accepts it.
-func (p *Part) storeStatuses(all []survey.Witness) {
+func (p *Gate) storeStatuses(all []survey.Witness) {
 	wanted := func(w survey.Witness) bool { return w.InStatus() && w.Innermost && w.Kind.Preferred }
 	for _, w := range pick(pick(all, mostStatuses, wanted, byField), mostStatuses, wanted, byContent) {
 		says, when := "statuses written while it was on outlive the flips", inRollback
@@ -97,7 +98,7 @@ func (p *Part) storeStatuses(all []survey.Witness) {
 }
 
 // runPods starts the pods that can run, and ordinary objects in each new state of the gate.
-func (p *Part) runPods(all []survey.Witness) {
+func (p *Gate) runPods(all []survey.Witness) {
 	const says = "workloads outlive the flips"
 	for i, w := range pick(all, mostRunning, func(w survey.Witness) bool { return w.Runs && !w.Ordinary }, byField) {
 		c := p.open(says, inLongCase)
@@ -114,25 +115,25 @@ func (p *Part) runPods(all []survey.Witness) {
 	}
 	for _, w := range all {
 		if w.Ordinary {
-			p.Pervasive = true
+			p.AffectsOrdinary = true
 			p.createOrdinary(p.open(says, inLongCase), w)
 		}
 	}
 }
 
-// noteUnrun lists the gate's fields that no pod runs with.
-func (p *Part) noteUnrun(all []survey.Witness) {
+// noteFieldsNotRun lists the gate's fields that no pod runs with.
+func (p *Gate) noteFieldsNotRun(all []survey.Witness) {
 	unrun := func(w survey.Witness) bool {
 		return w.Kind.Kind == "Pod" && isNew(w) && w.Innermost && w.Answer.Accepted() && !slices.ContainsFunc(all, func(other survey.Witness) bool {
 			return other.Runs && !other.Ordinary && other.Path.Within(w.Path)
 		})
 	}
 	for _, w := range pick(all, len(all), unrun, byField) {
-		p.Unrun = append(p.Unrun, w.Path.String())
+		p.FieldsNotRun = append(p.FieldsNotRun, w.Path.String())
 	}
 }
 
-func (p *Part) createOrdinary(c *check, w survey.Witness) {
+func (p *Gate) createOrdinary(c *check, w survey.Witness) {
 	object := objects.Running(w.Object)
 	if object == nil {
 		object = w.Object
@@ -142,8 +143,9 @@ func (p *Part) createOrdinary(c *check, w survey.Witness) {
 }
 
 // runOrdinary is for a gate without a witness.
-func (p *Part) runOrdinary() {
-	c := &check{Name: "ordinary workloads outlive the flips", objects: map[string]objects.Manifest{}}
+func (p *Gate) runOrdinary() {
+	const says = "ordinary workloads outlive the flips"
+	c := newCheck(says, says, "")
 	for _, base := range p.release.Ordinary {
 		p.createOrdinary(c, survey.Witness{Candidate: base})
 	}
@@ -151,7 +153,7 @@ func (p *Part) runOrdinary() {
 }
 
 // repeatAnswers holds each phase to the answer that the survey got in that state, after other states.
-func (p *Part) repeatAnswers(all []survey.Witness) {
+func (p *Gate) repeatAnswers(all []survey.Witness) {
 	wanted := func(w survey.Witness) bool {
 		ownName := w.Kind.Namespaced || (objects.Path{"metadata", "name"}).Get(w.Object) == objects.Name
 		differs := w.Answer.Accepted() != w.Off.Accepted() || w.Dropped() != nil
@@ -167,13 +169,13 @@ func (p *Part) repeatAnswers(all []survey.Witness) {
 			create.Rejected, create.Message = whileOff, "."
 		}
 		if create.Rejected != "" {
-			create.Says = fmt.Sprintf(`A new %s is ${%s ? "refused" : "accepted"}.`, plain(w), create.Rejected)
+			create.Says = fmt.Sprintf(`A new %s is ${%s ? "refused" : "accepted"}.`, scenarios.Escape(w.String()), create.Rejected)
 		}
 		c.Each = append(c.Each, create)
 		if dropped := w.Dropped(); dropped != nil {
 			c.Each = append(c.Each, step{
 				Expect: dropped.CEL() + ".hasValue() == apiserver", Within: "1s", Once: true,
-				Says: fmt.Sprintf(`A new %s is ${apiserver ? "kept" : "dropped"}.`, plain(w)),
+				Says: fmt.Sprintf(`A new %s is ${apiserver ? "kept" : "dropped"}.`, scenarios.Escape(w.String())),
 			})
 		}
 		c.Each = append(c.Each, step{Delete: "self"})
@@ -181,7 +183,7 @@ func (p *Part) repeatAnswers(all []survey.Witness) {
 }
 
 // compareKinds requires a field that the gate drops from one kind to be dropped from the others that embed it.
-func (p *Part) compareKinds(all []survey.Witness) {
+func (p *Gate) compareKinds(all []survey.Witness) {
 	seen := map[string]bool{}
 	for _, w := range all {
 		for _, keeper := range w.Keepers {
@@ -192,7 +194,7 @@ func (p *Part) compareKinds(all []survey.Witness) {
 			c := p.open(fmt.Sprintf("%s is dropped while the gate is off, as %s is", keeper, w), inDisable)
 			key := p.add(c, survey.Witness{Candidate: keeper, With: w.With}, keeper.Object, "")
 			c.Each = []step{{Create: key, If: justOff}, {Expect: "!" + keeper.Path.CEL() + ".hasValue()", If: justOff, Within: "1s", Once: true}}
-			c.Each[1].Says = fmt.Sprintf("A new %s is dropped.", plain(keeper))
+			c.Each[1].Says = fmt.Sprintf("A new %s is dropped.", scenarios.Escape(keeper.String()))
 		}
 	}
 }
@@ -211,11 +213,11 @@ func refusedForDropping(w survey.Witness) bool {
 }
 
 // expectDropping holds a gate to the convention that an object which uses a disabled field is accepted without it.
-func (p *Part) expectDropping(all []survey.Witness) {
+func (p *Gate) expectDropping(all []survey.Witness) {
 	for _, w := range pick(all, 1, refusedForDropping, byField) {
 		c := p.open(fmt.Sprintf("%s is dropped while the gate is off, not refused", w), inDisable)
 		key := p.add(c, w, w.Object, "")
-		c.Each = []step{{Create: key, If: justOff, Says: fmt.Sprintf("A new %s is accepted.", plain(w))}}
+		c.Each = []step{{Create: key, If: justOff, Says: fmt.Sprintf("A new %s is accepted.", scenarios.Escape(w.String()))}}
 	}
 }
 
@@ -227,7 +229,7 @@ func breaks(w survey.Witness) bool {
 const provoked = "the API server answers every object"
 
 // provoke sends again an object that made the server fail, for the invariants to see.
-func (p *Part) provoke(all []survey.Witness) {
+func (p *Gate) provoke(all []survey.Witness) {
 	for _, w := range pick(all, 1, func(w survey.Witness) bool { return isNew(w) && breaks(w) }, byField) {
 		c := p.open(provoked, inDisable)
 		create := step{Create: p.add(c, w, w.Object, ""), If: whileOn, Optional: true}

@@ -6,8 +6,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gatematrix/gatematrix/harness/internal/judge"
+	"github.com/gatematrix/gatematrix/harness/internal/plan"
+	"github.com/gatematrix/gatematrix/harness/internal/schedule"
 	"github.com/gatematrix/gatematrix/harness/report"
-	"github.com/gatematrix/gatematrix/harness/sweep/internal/script"
+	"github.com/gatematrix/gatematrix/harness/sweep/internal/checks"
 	"github.com/gatematrix/gatematrix/harness/sweep/internal/survey"
 	"github.com/gatematrix/gatematrix/matrix"
 	"github.com/gatematrix/gatematrix/scenarios"
@@ -22,8 +25,8 @@ func nothingSeen(gate string) string {
 	return reason
 }
 
-// withUnrun adds to a case that what the gate does to a running pod with these fields was not judged.
-func withUnrun(c report.Case, fields []string) report.Case {
+// withFieldsNotRun adds to a case that what the gate does to a running pod with these fields was not judged.
+func withFieldsNotRun(c report.Case, fields []string) report.Case {
 	const most = 3
 	named := strings.Join(fields[:min(len(fields), most)], ", ")
 	if len(fields) > most {
@@ -37,60 +40,54 @@ func withUnrun(c report.Case, fields []string) report.Case {
 	return c
 }
 
-// row returns a gate's scenario in the report. unfinished explains the cases that have no result.
-func (r *run) row(g *survey.Gate, bundled []*scenarios.Scenario, unfinished report.Result) report.Scenario {
+// gateReport returns a gate's scenario in the report. unfinished explains the cases that have no result.
+func (r *run) gateReport(g *survey.Gate, bundled []*scenarios.Scenario, unfinished report.Result) report.Scenario {
 	s := report.Scenario{
 		Name: g.Name, Title: "A sweep of " + g.Name, Gates: []string{g.Name}, Kubernetes: r.Version, Provider: r.provider.Name(),
-		Reason: g.Unusable, Evidence: brief(g.Evidence),
+		Reason: g.Unusable, Evidence: firstOfEachKind(g.Evidence),
+		Axes:  schedule.NewScenario(r.outline, r.Version, r.provider.Name()).Axes,
 		Sweep: &report.Sweep{Stage: g.Stage, Default: g.Default},
 	}
 	if g.Untraced != "" {
 		s.Notes = append(s.Notes, fmt.Sprintf("The answer to %s changes with a gate that was not traced, and it may be this one. Sweep it alone to be sure.", g.Untraced))
-	}
-	for _, axis := range r.outline.Axes {
-		names := make([]string, len(axis.Sequences))
-		for i, sequence := range axis.Sequences {
-			names[i] = sequence.Name
-		}
-		s.Axes = append(s.Axes, report.Axis{Component: string(axis.Component), Sequences: names})
 	}
 	if i := slices.IndexFunc(bundled, func(b *scenarios.Scenario) bool { return slices.Contains(b.Gates, g.Name) }); i >= 0 {
 		s.Sweep.Bundled = bundled[i].Name
 	}
 	for _, wanted := range r.outline.Cases {
 		c, ok := r.cases[g.Name][wanted.ID]
-		// With --case, Disable may be all that is left, and a row must have a case.
-		if p := r.parts[g.Name]; wanted.Sequences[matrix.APIServer] == script.Disable && (p == nil || !p.Disruptive) {
+		// With --case, Disable may be all that is left, and a gate must have a case.
+		if p := r.checks[g.Name]; wanted.Sequences[matrix.APIServer] == checks.Disable && (p == nil || !p.HasDisable) {
 			if len(s.Cases) > 0 {
 				continue
 			} else if p != nil {
-				c, ok = r.blank(wanted.ID, report.Skip, "no check applies to this case"), true
+				c, ok = r.notRun(wanted, report.Skip, "no check applies to this case"), true
 			}
 		}
 		if g.Unusable != "" {
-			c = r.blank(wanted.ID, report.Skip, g.Unusable)
+			c = r.notRun(wanted, report.Skip, g.Unusable)
 		} else if !ok {
-			c = r.blank(wanted.ID, unfinished.Verdict, unfinished.Message)
+			c = r.notRun(wanted, unfinished.Verdict, unfinished.Message)
 		}
 		s.Cases = append(s.Cases, c)
 	}
 	if !slices.ContainsFunc(s.Cases, func(c report.Case) bool { return c.Verdict != report.Skip }) {
 		s.Reason = cmp.Or(s.Reason, s.Cases[0].Reason)
 	}
-	if r.parts[g.Name] != nil {
-		r.describe(&s, g)
+	if r.checks[g.Name] != nil {
+		r.addFlipped(&s, g)
 	}
 	return s
 }
 
-// describe adds what only a gate that was flipped has: its scenario, and its findings.
-func (r *run) describe(s *report.Scenario, g *survey.Gate) {
-	p := r.parts[g.Name]
+// addFlipped adds what only a gate that was flipped has: its scenario, and its findings.
+func (r *run) addFlipped(s *report.Scenario, g *survey.Gate) {
+	p := r.checks[g.Name]
 	if s.Sweep.Witnessed = p.Witnessed; len(p.Enables) > 0 {
 		s.Notes = append(s.Notes, fmt.Sprintf("It needs these gates, which stay on: %s.", strings.Join(p.Enables, ", ")))
 	}
-	if len(p.Followers) > 0 {
-		s.Notes = append(s.Notes, fmt.Sprintf("These gates depend on it, and are turned off with it: %s.", strings.Join(p.Followers, ", ")))
+	if len(p.Dependents) > 0 {
+		s.Notes = append(s.Notes, fmt.Sprintf("These gates depend on it, and are turned off with it: %s.", strings.Join(p.Dependents, ", ")))
 	}
 	if !p.Witnessed {
 		if !slices.ContainsFunc(s.Cases, func(c report.Case) bool { return len(troubles(c)) > 0 && c.Logs != "" }) {
@@ -109,23 +106,13 @@ func (r *run) describe(s *report.Scenario, g *survey.Gate) {
 	s.Sweep.Findings = findings(s, p)
 }
 
-// blank returns a case that has one outcome for all of it.
-func (r *run) blank(id string, verdict report.Verdict, reason string) report.Case {
-	wanted := r.outline.Cases[slices.IndexFunc(r.outline.Cases, func(c matrix.Case) bool { return c.ID == id })]
-	c := report.Case{ID: id, Sequences: wanted.Sequences, Verdict: verdict, Reason: reason}
-	for _, phase := range wanted.Phases {
-		gates := map[string]bool{}
-		for component, state := range phase {
-			gates[string(component)] = state.On
-		}
-		c.Phases = append(c.Phases, report.Phase{Gates: gates})
-	}
-	c.Phases[0].Results = []report.Result{{Verdict: verdict, Message: reason}}
-	return c
+// notRun returns a case that has one verdict for all of its phases.
+func (r *run) notRun(c matrix.Case, verdict report.Verdict, reason string) report.Case {
+	return judge.NotRun(plan.NewJob(r.outline, r.Version), c, verdict, reason)
 }
 
-// brief keeps the first few pieces of evidence of each kind. A gate on an address has hundreds.
-func brief(all []report.Evidence) []report.Evidence {
+// firstOfEachKind keeps the first few pieces of evidence of each kind. A gate on an address has hundreds.
+func firstOfEachKind(all []report.Evidence) []report.Evidence {
 	const most = 12
 	var kept []report.Evidence
 	counts := map[string]int{}

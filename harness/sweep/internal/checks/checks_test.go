@@ -1,4 +1,4 @@
-package script
+package checks
 
 import (
 	"net/http"
@@ -42,10 +42,10 @@ func refused(w survey.Witness, code int, field string, reason metav1.CauseType) 
 	return w
 }
 
-func load(t *testing.T, release *survey.Release, earlier []report.Result, witnesses ...survey.Witness) (*Part, *scenarios.Scenario) {
+func load(t *testing.T, release *survey.Release, earlier []report.Result, witnesses ...survey.Witness) (*Gate, *scenarios.Scenario) {
 	t.Helper()
-	part := NewPart(release, &survey.Gate{Name: "Naps", Witnesses: witnesses})
-	text, err := Write("Naps", "1.34.3", []*Part{part}, earlier)
+	part := NewGate(release, &survey.Gate{Name: "Naps", Witnesses: witnesses})
+	text, err := Write("Naps", "1.34.3", []*Gate{part}, earlier)
 	require.NoError(t, err)
 	list, err := scenarios.Parse("naps.yaml", text)
 	require.NoError(t, err, "%s", text)
@@ -88,15 +88,17 @@ func TestEverySortOfWitnessGetsItsCheck(t *testing.T) {
 	assert.Len(t, s.Cases, 3)
 	assert.Equal(t, map[string]bool{"Dreams": true, "Snores": false}, s.Cluster.Gates)
 	assert.Equal(t, map[string]bool{"Snores": true}, s.WhileOn.Gates)
-	assert.True(t, part.Pervasive && part.Disruptive)
+	assert.True(t, part.AffectsOrdinary && part.HasDisable)
 
-	text, err := Write("Naps", "1.37.2", []*Part{part}, nil)
+	text, err := Write("Naps", "1.37.2", []*Gate{part}, nil)
 	require.NoError(t, err)
 	assert.Contains(t, string(text), `A new Pod spec.nap is ${apiserver ? "kept" : "dropped"}.`)
 
 	key := s.Checks[0].Setup[3].Object
-	assert.Equal(t, "Deployment", part.Subject(report.Result{Check: s.Checks[0].Name, Object: "ReplicaSet/" + key + "-5d8f"})["kind"])
-	assert.Equal(t, "Cot", part.Subject(report.Result{Invariant: "no-panics"})["kind"])
+	_, subject := part.Subject(report.Result{Check: s.Checks[0].Name, Object: "ReplicaSet/" + key + "-5d8f"})
+	assert.Equal(t, "Deployment", subject["kind"])
+	_, subject = part.Subject(report.Result{Invariant: "no-panics"})
+	assert.Equal(t, "Cot", subject["kind"])
 }
 
 func TestADeliberateRefusalIsNoFinding(t *testing.T) {
@@ -125,7 +127,7 @@ func TestWitnessesWithTheSameObjectAreStoredOnce(t *testing.T) {
 
 func TestAGateGoesOnlyToTheComponentsThatHaveIt(t *testing.T) {
 	gate := &survey.Gate{Name: "Naps", Lacking: []matrix.Component{matrix.Scheduler}, Witnesses: []survey.Witness{dropped(t, "Bed", "spec: {a: b}", "spec", "a")}}
-	text, err := Write("Naps", "1.37.2", []*Part{NewPart(&survey.Release{}, gate)}, nil)
+	text, err := Write("Naps", "1.37.2", []*Gate{NewGate(&survey.Release{}, gate)}, nil)
 	require.NoError(t, err)
 	list, err := scenarios.Parse("naps.yaml", text)
 	require.NoError(t, err)
@@ -136,7 +138,7 @@ func TestAGateGoesOnlyToTheComponentsThatHaveIt(t *testing.T) {
 }
 
 func TestWhatCouldBiteIsLeftOut(t *testing.T) {
-	part := NewPart(&survey.Release{}, &survey.Gate{Name: "Naps", Witnesses: []survey.Witness{dropped(t, "APIService", "spec: {service: {name: a}}", "spec", "service")}})
+	part := NewGate(&survey.Release{}, &survey.Gate{Name: "Naps", Witnesses: []survey.Witness{dropped(t, "APIService", "spec: {service: {name: a}}", "spec", "service")}})
 	assert.False(t, part.Witnessed)
 }
 
@@ -180,5 +182,5 @@ func TestOnlyAPodMadeUnderSkewMayFailToStart(t *testing.T) {
 	require.Len(t, steps, 2)
 	assert.True(t, steps[1].Expr.Reads("self"))
 	assert.Equal(t, inRollout+" && "+justOn, steps[1].If.String())
-	assert.Equal(t, []string{"spec.dream"}, part.Unrun)
+	assert.Equal(t, []string{"spec.dream"}, part.FieldsNotRun)
 }

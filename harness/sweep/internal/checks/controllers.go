@@ -1,4 +1,4 @@
-package script
+package checks
 
 import (
 	"fmt"
@@ -11,7 +11,7 @@ var template = objects.Path{"spec", "template"}
 
 // wakeControllers stores owners whose template has a gated field, and once the gate is off
 // has their controllers make children, which lose that field. The children's pods never run.
-func (p *Part) wakeControllers(all []survey.Witness) {
+func (p *Gate) wakeControllers(all []survey.Witness) {
 	wanted := func(w survey.Witness) bool {
 		if !w.Innermost || !w.Kind.HasStatus || !w.Path.Within(template) || !w.Answer.Accepted() {
 			return false

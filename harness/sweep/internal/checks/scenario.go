@@ -1,0 +1,145 @@
+// Package checks writes ordinary scenarios that store and run a survey's witnesses
+// while their gates flip: one for a gate alone, or one for a pool of gates.
+package checks
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/gatematrix/gatematrix/harness/report"
+	"github.com/gatematrix/gatematrix/harness/sweep/internal/objects"
+	"github.com/gatematrix/gatematrix/harness/sweep/internal/survey"
+	"github.com/gatematrix/gatematrix/matrix"
+	"github.com/gatematrix/gatematrix/scenarios"
+)
+
+// The API server's sequences, which name the cases.
+const (
+	// Rollback holds both skewed states with stored objects. It ends with the kubelet's
+	// gate off, because whether a pod can start again is tried in a case's last phase.
+	Rollback = "rollback"
+	Rollout  = "enable"
+	// Disable is short, and has the checks that are likely to fail or could swamp a cluster. Only a gate with such checks has it.
+	Disable = "disable"
+)
+
+// cases gives the other components' sequence for each of the API server's:
+//
+//	             Rollback            Rollout         Disable
+//	API server   on   off  off  on   off  on   on    on   off
+//	the others   on   on   off  off  off  off  on    off  off
+var cases = []struct{ apiserver, others string }{{Rollback, "late-rollback"}, {Rollout, "late-enable"}, {Disable, "off"}}
+
+// Conditions of checks, which tell the cases apart by their first phase.
+const (
+	inRollback = "first.apiserver && first.kubelet"
+	inRollout  = "!first.apiserver"
+	inDisable  = "first.apiserver && !first.kubelet"
+	inLongCase = "first.apiserver == first.kubelet"
+)
+
+// switchByFlag sets a gate in only the components that have it. A scenario's `gate` would go to every axis.
+func (p *Gate) switchByFlag(s *scenarios.SettingsSpec, on bool) {
+	const flag = "feature-gates"
+	if s.Flags == nil {
+		s.Flags = map[matrix.Component]map[string]string{}
+	}
+	for _, component := range survey.Components {
+		if !slices.Contains(p.lacking, component) {
+			s.Flags[component] = map[string]string{flag: strings.TrimPrefix(fmt.Sprintf("%s,%s=%t", s.Flags[component][flag], p.Name, on), ",")}
+		}
+	}
+}
+
+func hasCheck(d *scenarios.Document, name string) bool {
+	return slices.ContainsFunc(d.Checks, func(c scenarios.CheckSpec) bool { return c.Name == name })
+}
+
+// addKnown adds an entry that matches an earlier failure's cause, and no other. A failure that only
+// followed from a known one gets no entry: it has to show again that it follows.
+func addKnown(d *scenarios.Document, failure report.Result) {
+	c := failure.TypedCause
+	entry := scenarios.KnownSpec{
+		Check: c.Check, Invariant: c.Invariant, Reason: "An earlier sweep found it.", Sometimes: true,
+		Cause: scenarios.CauseSpec{Step: c.Step, Kind: c.Kind, Fault: c.Fault, Component: c.Component, Words: c.Words},
+	}
+	exists := hasCheck(d, c.Check) || slices.ContainsFunc(scenarios.Invariants(), func(other scenarios.Invariant) bool { return other.Name == c.Invariant })
+	if exists && c.Fault != "" && failure.Follows == "" && !slices.Contains(d.Known, entry) {
+		d.Known = append(d.Known, entry)
+	}
+}
+
+// Write returns the scenario that flips some gates together. Its known entries are the
+// failures of an earlier sweep. None of them has to happen again, so a fixed bug passes.
+func Write(name, release string, gates []*Gate, earlier []report.Result) ([]byte, error) {
+	d := outline(name, len(gates) == 1 && gates[0].HasDisable)
+	d.Comment = fmt.Sprintf("Written by gatematrix from the API of Kubernetes %s. The invariants judge every object below.", release)
+	d.Title = fmt.Sprintf("A sweep of %d gates together", len(gates))
+	if len(gates) == 1 {
+		d.Title = "A sweep of " + gates[0].Name
+	}
+	for _, p := range gates {
+		if len(p.lacking) == 0 {
+			d.Gate = append(d.Gate, p.Name)
+		} else {
+			p.switchByFlag(&d.Cluster.SettingsSpec, false)
+			p.switchByFlag(&d.Cluster.WhileOn, true)
+		}
+		for _, gate := range p.Enables {
+			d.Cluster.Gates[gate] = true
+		}
+		for _, gate := range p.Dependents {
+			d.Cluster.Gates[gate], d.Cluster.WhileOn.Gates[gate] = false, true
+		}
+		for _, c := range p.checks {
+			if !hasCheck(d, c.Name) && (c.If != inDisable || len(gates) == 1) {
+				d.Checks = append(d.Checks, c.CheckSpec)
+				maps.Copy(d.Objects, c.objects)
+			}
+		}
+	}
+	for _, failure := range earlier {
+		addKnown(d, failure)
+	}
+	return d.YAML()
+}
+
+// Outline returns a scenario that has a sweep's cases and does nothing.
+func Outline() ([]byte, error) {
+	d := outline("sweep", true)
+	d.Title, d.Gate, d.Checks = "A sweep", []string{"AnyGate"}, []scenarios.CheckSpec{{Name: "nothing", Each: []step{{Expect: "true"}}}}
+	return d.YAML()
+}
+
+func outline(name string, withDisable bool) *scenarios.Document {
+	axes := map[string]scenarios.Words{}
+	d := &scenarios.Document{
+		Name: name, Objects: map[string]objects.Manifest{},
+		Exclusive: true, // A witness may be cluster-scoped.
+		Sequences: map[string]scenarios.Words{Rollback: {"on", "off", "off", "on"}, "late-rollback": {"on", "on", "off"}, "late-enable": {"off", "off", "on"}},
+		Matrix:    scenarios.MatrixSpec{Axes: axes},
+		Cluster: scenarios.ClusterSpec{
+			SettingsSpec: scenarios.SettingsSpec{Gates: map[string]bool{}, RuntimeConfig: map[string]bool{"api/all": true}},
+			WhileOn:      scenarios.SettingsSpec{Gates: map[string]bool{}},
+			NodeLabels:   survey.NodeLabels,
+		},
+	}
+	wanted := cases
+	if !withDisable {
+		wanted = cases[:len(cases)-1]
+	}
+	for _, c := range wanted {
+		axes[string(matrix.APIServer)] = append(axes[string(matrix.APIServer)], c.apiserver)
+		for _, component := range []matrix.Component{matrix.ControllerManager, matrix.Scheduler, matrix.Kubelet} {
+			axes[string(component)] = append(axes[string(component)], c.others)
+			for _, other := range wanted {
+				if other != c {
+					d.Matrix.Exclude = append(d.Matrix.Exclude, scenarios.Exclusion{matrix.APIServer: c.apiserver, component: other.others})
+				}
+			}
+		}
+	}
+	return d
+}
