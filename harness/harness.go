@@ -41,7 +41,7 @@ type Mode struct {
 }
 
 // Prepare gets the releases, asks them about the gates and flags, and plans the
-// walks. What the caller can mend is reported as a *UsageError.
+// walks. What the caller can fix is reported as a *UsageError.
 func Prepare(ctx context.Context, all []*scenarios.Scenario, o Options) (*Plan, error) {
 	layout := plan.Options{
 		Provider: o.Provider, Releases: o.Releases, ReleaseFor: o.ReleaseFor, Cases: o.Cases,

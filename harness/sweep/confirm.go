@@ -51,7 +51,7 @@ func withPoolErrors(c, pooled report.Case, unexplained func(report.Result) bool)
 			}
 			if doubted.Verdict != report.Error {
 				doubted.Verdict, doubted.Shared, doubted.Logs = report.Error, true, pooled.Logs
-				doubted.Reason = fmt.Sprintf("it had trouble in a pool of gates, but was a %s with fewer (%s), so it is flaky or the gates disturb each other: %s",
+				doubted.Reason = fmt.Sprintf("it did not pass in a pool of gates, but was a %s with fewer gates (%s), so it is flaky or the gates disturb each other: %s",
 					c.Verdict, c.Logs, result.Message)
 			}
 			result = withoutLines(result)

@@ -48,7 +48,7 @@ func (r *run) flipAll(ctx context.Context, gates []*checks.Gate, stats *report.S
 // runsAlone reports whether pooling a gate in a case is ruled out, or would only be followed by a run alone.
 func (r *run) runsAlone(p *checks.Gate, c matrix.Case) bool {
 	failedBefore := slices.ContainsFunc(r.earlier(p.Name), func(old report.Case) bool { return old.ID == c.ID && len(failures(old)) > 0 })
-	return r.options.Isolate || r.Gate(p.Name).Fragile || failedBefore || c.Sequences[matrix.APIServer] == checks.Disable
+	return r.options.Isolate || r.Gate(p.Name).MustStayOn || failedBefore || c.Sequences[matrix.APIServer] == checks.Disable
 }
 
 // queue gives flips to the scheduler. A scenario that cannot be written is an error of its case.

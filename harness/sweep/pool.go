@@ -23,7 +23,7 @@ type settleFunc func(*checks.Gate, report.Case)
 const mostWitnessed = 40
 
 // makePools puts gates into few pools. Two gates share none if one needs the other to stay on, since
-// they would mask each other's faults. Nor do gates of different sorts, whose failures are traced differently.
+// they would mask each other's faults. Nor do gates that differ in Witnessed or AffectsOrdinary, whose failures are traced differently.
 func makePools(gates []*checks.Gate, alone func(*checks.Gate) bool) [][]*checks.Gate {
 	var pools, singles [][]*checks.Gate
 	for _, p := range gates {

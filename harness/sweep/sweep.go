@@ -68,7 +68,7 @@ type Plan struct {
 }
 
 // Prepare gets the releases, and asks them for their gates. For a dry run it only
-// checks the options. What the caller can mend is reported as a *harness.UsageError.
+// checks the options. What the caller can fix is reported as a *harness.UsageError.
 func Prepare(ctx context.Context, options Options) (*Plan, error) {
 	p := &Plan{options: options, provider: newPacedProvider(options.Provider)}
 	if err := p.checkOptions(ctx); err != nil || options.DryRun {

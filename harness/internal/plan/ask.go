@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"strings"
 	"sync"
 
 	cliflag "k8s.io/component-base/cli/flag"
@@ -75,14 +76,35 @@ func (a *asker) listed(ctx context.Context, release string, component matrix.Com
 	return names, err
 }
 
-// HasGate reports whether any component of a prepared release knows a gate.
-func HasGate(ctx context.Context, provider clusters.Provider, release, gate string) (bool, error) {
-	knowers, err := (&asker{provider: provider}).knowers(ctx, release, "", gate, []matrix.Component{matrix.Kubelet, matrix.APIServer, matrix.ControllerManager, matrix.Scheduler})
-	return len(knowers) > 0, err
+// Objections are what a component says against a state of the gates.
+type Objections struct {
+	// Locked holds the component's message for each gate that is locked to its other value.
+	Locked map[string]string
+	// Needs holds, for a gate that is on, those that it depends on and that are off.
+	Needs map[string][]string
 }
 
-// knowers returns those of the components that know a gate. Nearly every gate is known to all or none, but a few are one component's own.
-func (a *asker) knowers(ctx context.Context, release, emulated, gate string, components []matrix.Component) (knowers []matrix.Component, err error) {
+// OfferGates gives gates to the kubelet of a prepared release, outside any cluster.
+func OfferGates(ctx context.Context, provider clusters.Provider, release string, gates map[string]bool) (Objections, error) {
+	said, err := (&asker{provider: provider}).try(ctx, release, matrix.Kubelet, "", gates)
+	o := Objections{map[string]string{}, map[string][]string{}}
+	for _, m := range lockedGate.FindAllStringSubmatch(said, -1) {
+		o.Locked[m[1]] = m[0]
+	}
+	for _, m := range dependsOn.FindAllStringSubmatch(said, -1) {
+		o.Needs[m[1]] = append(o.Needs[m[1]], strings.Fields(m[2])...)
+	}
+	return o, err
+}
+
+// HasGate reports whether any component of a prepared release knows a gate.
+func HasGate(ctx context.Context, provider clusters.Provider, release, gate string) (bool, error) {
+	componentsWithGate, err := (&asker{provider: provider}).componentsWithGate(ctx, release, "", gate, []matrix.Component{matrix.Kubelet, matrix.APIServer, matrix.ControllerManager, matrix.Scheduler})
+	return len(componentsWithGate) > 0, err
+}
+
+// componentsWithGate returns those of the components that know a gate. Nearly every gate is known to all or none, but a few are one component's own.
+func (a *asker) componentsWithGate(ctx context.Context, release, emulated, gate string, components []matrix.Component) (componentsWithGate []matrix.Component, err error) {
 	for _, component := range components {
 		version := emulated
 		if !emulates(component) {
@@ -92,8 +114,8 @@ func (a *asker) knowers(ctx context.Context, release, emulated, gate string, com
 		if err != nil {
 			return nil, err
 		} else if (said != "" || component.IsKubelet()) && !unknownGate.MatchString(said) {
-			knowers = append(knowers, component)
+			componentsWithGate = append(componentsWithGate, component)
 		}
 	}
-	return knowers, nil
+	return componentsWithGate, nil
 }

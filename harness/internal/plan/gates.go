@@ -12,8 +12,8 @@ import (
 	"github.com/gatematrix/gatematrix/scenarios"
 )
 
-// furthestBack is the most minors that a control plane can emulate.
-const furthestBack = 3
+// maxEmulatedMinors is the most minors that a control plane can emulate.
+const maxEmulatedMinors = 3
 
 // checkPresent makes sure that a release lets the job flip its gates.
 func (a *asker) checkPresent(ctx context.Context, j *Job, release string) error {
@@ -33,7 +33,7 @@ func (a *asker) checkPresent(ctx context.Context, j *Job, release string) error 
 				return a.checkPresent(ctx, j, release)
 			}
 		}
-		if i == 0 && len(j.foreign) > 0 { // then no component can stand for another
+		if i == 0 && len(j.unknownGates) > 0 { // then no component can stand for another
 			asked = append(asked, j.Components()...)
 		}
 	}
@@ -71,10 +71,10 @@ func (a *asker) checkState(ctx context.Context, j *Job, p program, on bool) erro
 			return j.cannotRun(s.Pos, fmt.Sprintf("Kubernetes %s cannot emulate %s: %s", p.release, emulated, m), "")
 		}
 		if m := lockedGate.FindStringSubmatch(said); m != nil {
-			return a.locked(ctx, j, p.release, m[1], m[2] == "true")
+			return a.handleLockedGate(ctx, j, p.release, m[1], m[2] == "true")
 		}
 		if m := unknownGate.FindStringSubmatch(said); m != nil {
-			if err := a.unknown(ctx, j, p, m[1]+m[2]); err != nil || !slices.Contains(j.foreign[p], m[1]+m[2]) {
+			if err := a.handleUnknownGate(ctx, j, p, m[1]+m[2]); err != nil || !slices.Contains(j.unknownGates[p], m[1]+m[2]) {
 				return err
 			}
 		} else if more, err := j.learnDependents(p.release, said, gates, on); err != nil || !more {
@@ -86,7 +86,7 @@ func (a *asker) checkState(ctx context.Context, j *Job, p program, on bool) erro
 // gatesOf returns the gates that a component would get as an axis in that state.
 func (j *Job) gatesOf(p program, on bool) map[string]bool {
 	asAxis := *j
-	asAxis.sides = map[matrix.Component][2]bool{p.component: {false, true}}
+	asAxis.realStates = map[matrix.Component][2]bool{p.component: {false, true}}
 	return asAxis.State(matrix.Phase{p.component: {On: on}}, map[matrix.Component]string{p.component: p.release})[p.component].Gates
 }
 
@@ -113,22 +113,22 @@ func (j *Job) cannotRun(pos scenarios.Pos, why, advice string) error {
 	return Usagef("%s: %s%s", pos, why, advice)
 }
 
-// unknown deals with a gate that one component does not know. If others do, it is kept from those that do not.
-func (a *asker) unknown(ctx context.Context, j *Job, p program, gate string) error {
+// handleUnknownGate deals with a gate that one component does not know. If others do, it is kept from those that do not.
+func (a *asker) handleUnknownGate(ctx context.Context, j *Job, p program, gate string) error {
 	s, flipped := j.Scenario, slices.Contains(j.Scenario.Gates, gate)
-	knowers, err := a.knowers(ctx, p.release, j.Emulated, gate, j.Components())
+	componentsWithGate, err := a.componentsWithGate(ctx, p.release, j.Emulated, gate, j.Components())
 	if err != nil {
 		return err
 	}
-	if len(knowers) > 0 && !slices.Contains(knowers, p.component) && !slices.Contains(j.foreign[p], gate) {
+	if len(componentsWithGate) > 0 && !slices.Contains(componentsWithGate, p.component) && !slices.Contains(j.unknownGates[p], gate) {
 		for _, component := range j.Components() {
-			if slices.Contains(knowers, component) {
+			if slices.Contains(componentsWithGate, component) {
 				continue
 			} else if flipped && j.HasAxis(component) {
-				return j.cannotRun(s.GatePos, fmt.Sprintf("in Kubernetes %s, %s does not know the gate %s; only %v do", p.release, component, gate, knowers), ": take it off the matrix")
+				return j.cannotRun(s.GatePos, fmt.Sprintf("in Kubernetes %s, %s does not know the gate %s; only %v do", p.release, component, gate, componentsWithGate), ": take it off the matrix")
 			}
 			key := program{p.release, component}
-			j.foreign[key] = append(j.foreign[key], gate)
+			j.unknownGates[key] = append(j.unknownGates[key], gate)
 		}
 		return nil
 	}
@@ -148,9 +148,9 @@ func (a *asker) unknown(ctx context.Context, j *Job, p program, gate string) err
 	return j.cannotRun(s.GatePos, fmt.Sprintf("Kubernetes %s has no gate %s", p.release, gate), advice)
 }
 
-// locked deals with a gate that cannot be flipped. A bundled scenario emulates a version in which it can, if there is one.
-func (a *asker) locked(ctx context.Context, j *Job, release, gate string, lockedTo bool) error {
-	frees, advice := a.unlock(ctx, j, release, gate, !lockedTo)
+// handleLockedGate deals with a gate that cannot be flipped. A bundled scenario emulates a version in which it can, if there is one.
+func (a *asker) handleLockedGate(ctx context.Context, j *Job, release, gate string, lockedTo bool) error {
+	frees, advice := a.findUnlockingVersion(ctx, j, release, gate, !lockedTo)
 	if frees != "" && j.Scenario.Bundled && j.Emulated == "" && release == j.Release && !slices.ContainsFunc(j.Selected, matrix.Case.NamesRelease) {
 		j.Emulated = frees
 		return nil
@@ -158,8 +158,8 @@ func (a *asker) locked(ctx context.Context, j *Job, release, gate string, locked
 	return j.cannotRun(j.Scenario.GatePos, fmt.Sprintf("gate %s is locked to %t in Kubernetes %s", gate, lockedTo, release), ": "+advice)
 }
 
-// unlock looks for the newest version whose emulation frees a locked gate, and says what the user can do.
-func (a *asker) unlock(ctx context.Context, j *Job, release, gate string, wanted bool) (frees, advice string) {
+// findUnlockingVersion looks for the newest version whose emulation frees a locked gate, and says what the user can do.
+func (a *asker) findUnlockingVersion(ctx context.Context, j *Job, release, gate string, wanted bool) (frees, advice string) {
 	const older = "choose an older release with --kubernetes"
 	if j.flipsNode() {
 		return "", "the kubelet has no --emulated-version that could free it, so " + older
@@ -168,7 +168,7 @@ func (a *asker) unlock(ctx context.Context, j *Job, release, gate string, wanted
 	if err != nil {
 		return "", older
 	}
-	for back := uint(1); back <= furthestBack; back++ {
+	for back := uint(1); back <= maxEmulatedMinors; back++ {
 		emulated := fmt.Sprintf("%d.%d", parsed.Major(), parsed.Minor()-back)
 		said, err := a.try(ctx, release, matrix.APIServer, emulated, map[string]bool{gate: wanted})
 		if err != nil || said == "" {

@@ -33,12 +33,12 @@ type Job struct {
 	// Emulated is the minor that the control plane emulates, or empty.
 	Emulated string
 	images   []clusters.Image
-	// sides says, for each axis, whether its gate is really on in the states that the cases call off and on.
-	sides map[matrix.Component][2]bool
+	// realStates says, for each axis, whether its gate is really on in the states that the cases call off and on.
+	realStates map[matrix.Component][2]bool
 	// dependents holds, by release, the gates that must go off with the scenario's.
 	dependents map[string][]string
-	// foreign holds the gates that a component of a release does not know, though another does.
-	foreign map[program][]string
+	// unknownGates holds the gates that a component of a release does not know, though another does.
+	unknownGates map[program][]string
 }
 
 // program is one component of one release.
@@ -51,10 +51,10 @@ type program struct {
 func NewJob(s *scenarios.Scenario, release string) *Job {
 	j := &Job{
 		Scenario: s, Release: release, Asked: release, Selected: slices.Clone(s.Cases), Skipped: map[string]string{}, Emulated: s.EmulatedVersion,
-		sides: map[matrix.Component][2]bool{}, dependents: map[string][]string{}, foreign: map[program][]string{},
+		realStates: map[matrix.Component][2]bool{}, dependents: map[string][]string{}, unknownGates: map[program][]string{},
 	}
 	for _, axis := range s.Axes {
-		j.sides[axis.Component] = [2]bool{false, true}
+		j.realStates[axis.Component] = [2]bool{false, true}
 	}
 	return j
 }
@@ -69,8 +69,8 @@ func (j *Job) Only(match func(matrix.Case) bool) *Job {
 // Swapped returns a job in which "on" and "off" have changed places for an axis, unknown to the scenario.
 func (j *Job) Swapped(axis matrix.Component) *Job {
 	swapped := *j
-	swapped.sides = maps.Clone(j.sides)
-	swapped.sides[axis] = [2]bool{j.sides[axis][1], j.sides[axis][0]}
+	swapped.realStates = maps.Clone(j.realStates)
+	swapped.realStates[axis] = [2]bool{j.realStates[axis][1], j.realStates[axis][0]}
 	return &swapped
 }
 
@@ -95,7 +95,7 @@ func (j *Job) skipAll(reason string) {
 
 // HasAxis reports whether the scenario flips a component.
 func (j *Job) HasAxis(component matrix.Component) bool {
-	_, ok := j.sides[component]
+	_, ok := j.realStates[component]
 	return ok
 }
 

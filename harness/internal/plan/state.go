@@ -38,7 +38,7 @@ func (j *Job) State(phase matrix.Phase, releases map[matrix.Component]string) cl
 		if wanted, onAxis := phase[component]; onAxis && !wanted.Absent && !j.LacksGate {
 			j.setGates(&settings, component, wanted.On)
 		}
-		for _, gate := range j.foreign[program{settings.Release, component}] {
+		for _, gate := range j.unknownGates[program{settings.Release, component}] {
 			delete(settings.Gates, gate) // merged has made the map
 		}
 		state[component] = settings
@@ -47,9 +47,9 @@ func (j *Job) State(phase matrix.Phase, releases map[matrix.Component]string) cl
 }
 
 func (j *Job) setGates(settings *clusters.Settings, component matrix.Component, called bool) {
-	on := j.sides[component][0]
+	on := j.realStates[component][0]
 	if called {
-		on = j.sides[component][1]
+		on = j.realStates[component][1]
 	}
 	gates := map[string]bool{}
 	for _, gate := range j.Scenario.Gates {
@@ -90,7 +90,7 @@ func merged[V any](base, over map[string]V) map[string]V {
 
 // Restarts lists what must restart between two phases even if its settings stay the same.
 func (j *Job) Restarts(from, to matrix.Phase) []matrix.Component {
-	moves := func(axis matrix.Component) bool {
+	changes := func(axis matrix.Component) bool {
 		before := from[axis]
 		before.Restart = false
 		return from != nil && before != to[axis]
@@ -99,7 +99,7 @@ func (j *Job) Restarts(from, to matrix.Phase) []matrix.Component {
 	for _, component := range j.Components() {
 		// Restarting resets their watch back-off, which otherwise grows with every flip.
 		follows := !j.HasAxis(component) && component.Info().FollowsAPIServer
-		if moves(component) || follows && moves(cmp.Or(j.Scenario.ComponentsUse, matrix.APIServer)) {
+		if changes(component) || follows && changes(cmp.Or(j.Scenario.ComponentsUse, matrix.APIServer)) {
 			restart = append(restart, component)
 		}
 	}

@@ -20,22 +20,22 @@ func (r *Run) finish(t task, cluster int, c attempt) {
 	switch {
 	case j.added != nil:
 		r.finishAdded(j, c)
-	case c.Stopped && t.doubted != nil:
+	case c.Stopped && t.sharedAttempt != nil:
 		r.dropped(t)
 	case c.Stopped && r.halted: // it is reported as not run
 	case c.Stopped && c.Result.Shared:
 		c.Doubt(neverConfirmed)
 		r.publish(j, cluster, c)
-	case t.doubted != nil && judge.Agrees(t.doubted.Case, c.Case):
-		c.Case = judge.Confirm(t.doubted.Case, c.Case, nil)
+	case t.sharedAttempt != nil && judge.Agrees(t.sharedAttempt.Case, c.Case):
+		c.Case = judge.Confirm(t.sharedAttempt.Case, c.Case, nil)
 		r.publish(j, cluster, c)
-	case t.doubted != nil:
-		j.failedOnlyShared = append(j.failedOnlyShared, [2]attempt{*t.doubted, c})
+	case t.sharedAttempt != nil:
+		j.failedOnlyShared = append(j.failedOnlyShared, [2]attempt{*t.sharedAttempt, c})
 	case c.Doubtful() && !r.Unconfirmed:
 		if !c.Crowded {
 			r.announceFailure(j, cluster, c.SoFar())
 		}
-		again, at := task{job: j, walk: matrix.Isolate([]matrix.Case{c.Case.Case})[0], doubted: &c}, len(r.queue)
+		again, at := task{job: j, walk: matrix.Isolate([]matrix.Case{c.Case.Case})[0], sharedAttempt: &c}, len(r.queue)
 		if r.FailFast {
 			at = 0
 		}
@@ -48,7 +48,7 @@ func (r *Run) finish(t task, cluster int, c attempt) {
 
 // dropped keeps what the shared run saw of a case that will not be run alone after all.
 func (r *Run) dropped(t task) {
-	if c := t.doubted; c != nil && !r.halted {
+	if c := t.sharedAttempt; c != nil && !r.halted {
 		c.Doubt(neverConfirmed)
 		r.publish(t.job, 0, *c)
 	}

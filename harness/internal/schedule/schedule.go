@@ -65,7 +65,7 @@ type Event struct {
 type Run struct {
 	Options
 	plan   *plan.Plan
-	events feed
+	events callQueue
 	// ctx is the parent of each job's, and halt ends it. interrupted says that the caller's context has ended.
 	ctx         context.Context //nolint:containedctx // jobs are added while the run goes on
 	halt        context.CancelFunc
@@ -114,8 +114,8 @@ type attempt struct {
 type task struct {
 	job  *job
 	walk matrix.Walk
-	// doubted is the attempt on a shared cluster that this walk repeats alone.
-	doubted *attempt
+	// sharedAttempt is the attempt on a shared cluster that this walk repeats alone.
+	sharedAttempt *attempt
 }
 
 // Execute runs a plan until it is done or ctx ends. The caller must Close the run.
@@ -222,14 +222,14 @@ func (r *Run) runWalk(t task, number int, logs string) {
 			return
 		}
 	}
-	if t.doubted != nil {
+	if t.sharedAttempt != nil {
 		prefix = "confirming a failure alone, "
-		if t.doubted.Crowded {
+		if t.sharedAttempt.Crowded {
 			prefix = "running a crowded case alone, "
 		}
 	}
 	outcome := j.shared.Run(j.ctx, walk.Task{
-		Job: j.Job, Walk: t.walk, Logs: logs, Leftovers: &j.leftovers, FailFast: r.FailFast && j.added == nil, First: t.doubted != nil,
+		Job: j.Job, Walk: t.walk, Logs: logs, Leftovers: &j.leftovers, FailFast: r.FailFast && j.added == nil, First: t.sharedAttempt != nil,
 		Announce: func(activity string) {
 			r.locked(func() { r.Send(j.event(Event{Cluster: number, Activity: prefix + activity})) })
 		},

@@ -269,6 +269,38 @@ func TestEndingEarly(t *testing.T) {
 	})
 }
 
+func TestAModeAddsCasesToARunningSchedule(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		provider := &fake.Provider{}
+		var shown, logs []string
+		r := New(t.Context(), &plan.Plan{Options: plan.Options{Provider: provider, Parallel: 1}}, Options{FailFast: true, Progress: func(e Event) {
+			if assert.Nil(t, e.Unconfirmed); e.Case != nil {
+				shown = append(shown, fmt.Sprintf("%s %s %d/%d", e.Scenario, e.Case.Verdict, e.Done, e.Total))
+			}
+		}})
+		added := func(name, sequence string, finished func(report.Case)) Added {
+			s := fake.Scenario(t, "matrix: {apiserver: ["+sequence+"]}\n"+failsOnDisable)
+			return Added{
+				Job: plan.NewJob(s, "1.33.4"), Case: s.Cases[0], Shared: walk.NewShared(provider, t.TempDir()),
+				Logs:     func(cluster int) string { return fmt.Sprint("logs/", name, cluster) },
+				Finished: func(c report.Case, _ bool) { logs = append(logs, c.Logs); finished(c) },
+			}
+		}
+		publish := func(c report.Case) { r.Publish(Event{Scenario: "gate", Case: &c}) }
+		r.Expect(2)
+		r.Add(added("pool", "re-enable", func(c report.Case) {
+			assert.Equal(t, report.Fail, c.Verdict)
+			assert.NotEmpty(t, c.Phases[2].Results[0].Steps, "--fail-fast does not end an added case early")
+			r.Add(added("alone", "disable", publish))
+		}), added("other", "on", publish))
+		r.Wait()
+		require.NoError(t, r.Close())
+		assert.Equal(t, []string{"logs/pool1", "logs/alone2"}, logs)
+		assert.Equal(t, []string{"gate fail 1/2"}, shown)
+		assert.True(t, r.Halted())
+	})
+}
+
 func TestASlowTerminalStallsNoCluster(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		tr := (&trial{Options: Options{Progress: func(Event) { time.Sleep(time.Hour) }}}).run(t, three+creates)

@@ -61,10 +61,10 @@ func (p *Gate) store(all []survey.Witness) {
 	ranked := slices.Concat(gated, pick(all, mostStored, storable, byBoth), all)
 	for i, w := range pick(ranked, max(len(gated), mostValues), storable, byContent) {
 		says := "stored objects outlive the flips"
-		if objects.Solitary(w.Object) {
+		if objects.NeedsOwnNamespace(w.Object) {
 			says = fmt.Sprintf("a stored %s outlives the flips", w)
 		}
-		c := p.open(says, inLongCase)
+		c := p.checkFor(says, inLongCase)
 		// Two that have the same fixed name cannot both be stored.
 		create := step{Create: p.add(c, w, w.Object, ""), Optional: true}
 		if !w.Answer.Accepted() {
@@ -72,7 +72,7 @@ func (p *Gate) store(all []survey.Witness) {
 		} else if !w.Off.Accepted() || w.Dropped() != nil && i > 0 { // Without the field they are all alike.
 			create.If = whileOn
 		}
-		if companion := objects.Companion(c.objects[create.Create]); companion != nil {
+		if companion := objects.RequiredObject(c.objects[create.Create]); companion != nil {
 			c.objects[create.Create+"-companion"] = companion
 			c.Setup = append(c.Setup, step{Create: create.Create + "-companion", If: create.If, Optional: true})
 		}
@@ -88,7 +88,7 @@ func (p *Gate) storeStatuses(all []survey.Witness) {
 		if !w.Answer.Accepted() {
 			says, when = "statuses written while it was off outlive the flips", inRollout
 		}
-		c := p.open(says, when)
+		c := p.checkFor(says, when)
 		key := p.add(c, w, objects.Path{"status"}.Without(w.Object), "")
 		if c.Setup = append(c.Setup, step{Create: key}); objects.Runs(w.Object) {
 			c.Setup = append(c.Setup, step{Expect: `condition(self, "Ready") == "True"`, Within: "2m"})
@@ -101,13 +101,13 @@ func (p *Gate) storeStatuses(all []survey.Witness) {
 func (p *Gate) runPods(all []survey.Witness) {
 	const says = "workloads outlive the flips"
 	for i, w := range pick(all, mostRunning, func(w survey.Witness) bool { return w.Runs && !w.Ordinary }, byField) {
-		c := p.open(says, inLongCase)
+		c := p.checkFor(says, inLongCase)
 		create := step{Create: p.add(c, w, objects.Running(w.Object), ""), If: "phase == 0 && " + whileOn}
 		if i > 0 {
 			c.Each = append(c.Each, create)
 			continue
 		}
-		// A scheduler or a kubelet that has the gate off may rightly turn this pod away. The step says
+		// A scheduler or a kubelet that has the gate off may rightly refuse this pod. The step says
 		// so, and such a pod is then not judged. Any other pod here that never starts is an error.
 		const skewed = inRollout + " && " + justOn
 		create.If += " || " + skewed
@@ -116,19 +116,19 @@ func (p *Gate) runPods(all []survey.Witness) {
 	for _, w := range all {
 		if w.Ordinary {
 			p.AffectsOrdinary = true
-			p.createOrdinary(p.open(says, inLongCase), w)
+			p.createOrdinary(p.checkFor(says, inLongCase), w)
 		}
 	}
 }
 
 // noteFieldsNotRun lists the gate's fields that no pod runs with.
 func (p *Gate) noteFieldsNotRun(all []survey.Witness) {
-	unrun := func(w survey.Witness) bool {
+	notRun := func(w survey.Witness) bool {
 		return w.Kind.Kind == "Pod" && isNew(w) && w.Innermost && w.Answer.Accepted() && !slices.ContainsFunc(all, func(other survey.Witness) bool {
 			return other.Runs && !other.Ordinary && other.Path.Within(w.Path)
 		})
 	}
-	for _, w := range pick(all, len(all), unrun, byField) {
+	for _, w := range pick(all, len(all), notRun, byField) {
 		p.FieldsNotRun = append(p.FieldsNotRun, w.Path.String())
 	}
 }
@@ -157,10 +157,10 @@ func (p *Gate) repeatAnswers(all []survey.Witness) {
 	wanted := func(w survey.Witness) bool {
 		ownName := w.Kind.Namespaced || (objects.Path{"metadata", "name"}).Get(w.Object) == objects.Name
 		differs := w.Answer.Accepted() != w.Off.Accepted() || w.Dropped() != nil
-		return isNew(w) && w.Innermost && ownName && differs && !refusedForDropping(w) && !breaks(w)
+		return isNew(w) && w.Innermost && ownName && differs && !refusedForDropping(w) && !causesServerError(w)
 	}
 	for _, w := range pick(all, mostAnswers, wanted, byOutcome) {
-		c := p.open(fmt.Sprintf("a new %s gets the same answer whatever came before", w), inLongCase)
+		c := p.checkFor(fmt.Sprintf("a new %s gets the same answer whatever came before", w), inLongCase)
 		create := step{Create: p.add(c, w, w.Object, everyPhase)}
 		switch {
 		case !w.Answer.Accepted():
@@ -186,15 +186,15 @@ func (p *Gate) repeatAnswers(all []survey.Witness) {
 func (p *Gate) compareKinds(all []survey.Witness) {
 	seen := map[string]bool{}
 	for _, w := range all {
-		for _, keeper := range w.Keepers {
-			if seen[keeper.Kind.Kind+keeper.Member] || !objects.Storable(keeper.Object) {
+		for _, other := range w.KeptBy {
+			if seen[other.Kind.Kind+other.Member] || !objects.Storable(other.Object) {
 				continue
 			}
-			seen[keeper.Kind.Kind+keeper.Member] = true
-			c := p.open(fmt.Sprintf("%s is dropped while the gate is off, as %s is", keeper, w), inDisable)
-			key := p.add(c, survey.Witness{Candidate: keeper, With: w.With}, keeper.Object, "")
-			c.Each = []step{{Create: key, If: justOff}, {Expect: "!" + keeper.Path.CEL() + ".hasValue()", If: justOff, Within: "1s", Once: true}}
-			c.Each[1].Says = fmt.Sprintf("A new %s is dropped.", scenarios.Escape(keeper.String()))
+			seen[other.Kind.Kind+other.Member] = true
+			c := p.checkFor(fmt.Sprintf("%s is dropped while the gate is off, as %s is", other, w), inDisable)
+			key := p.add(c, survey.Witness{Candidate: other, With: w.With}, other.Object, "")
+			c.Each = []step{{Create: key, If: justOff}, {Expect: "!" + other.Path.CEL() + ".hasValue()", If: justOff, Within: "1s", Once: true}}
+			c.Each[1].Says = fmt.Sprintf("A new %s is dropped.", scenarios.Escape(other.String()))
 		}
 	}
 }
@@ -215,23 +215,23 @@ func refusedForDropping(w survey.Witness) bool {
 // expectDropping holds a gate to the convention that an object which uses a disabled field is accepted without it.
 func (p *Gate) expectDropping(all []survey.Witness) {
 	for _, w := range pick(all, 1, refusedForDropping, byField) {
-		c := p.open(fmt.Sprintf("%s is dropped while the gate is off, not refused", w), inDisable)
+		c := p.checkFor(fmt.Sprintf("%s is dropped while the gate is off, not refused", w), inDisable)
 		key := p.add(c, w, w.Object, "")
 		c.Each = []step{{Create: key, If: justOff, Says: fmt.Sprintf("A new %s is accepted.", scenarios.Escape(w.String()))}}
 	}
 }
 
-// breaks reports whether the witness makes the server fail, rather than answer, in one state of the gate.
-func breaks(w survey.Witness) bool {
+// causesServerError reports whether the witness makes the server fail, rather than answer, in one state of the gate.
+func causesServerError(w survey.Witness) bool {
 	return (w.Answer.Code >= http.StatusInternalServerError) != (w.Off.Code >= http.StatusInternalServerError)
 }
 
-const provoked = "the API server answers every object"
+const answersEveryObject = "the API server answers every object"
 
-// provoke sends again an object that made the server fail, for the invariants to see.
-func (p *Gate) provoke(all []survey.Witness) {
-	for _, w := range pick(all, 1, func(w survey.Witness) bool { return isNew(w) && breaks(w) }, byField) {
-		c := p.open(provoked, inDisable)
+// resendServerErrors sends again an object that made the server fail, for the invariants to see.
+func (p *Gate) resendServerErrors(all []survey.Witness) {
+	for _, w := range pick(all, 1, func(w survey.Witness) bool { return isNew(w) && causesServerError(w) }, byField) {
+		c := p.checkFor(answersEveryObject, inDisable)
 		create := step{Create: p.add(c, w, w.Object, ""), If: whileOn, Optional: true}
 		if w.Off.Code >= http.StatusInternalServerError {
 			create.If = justOff

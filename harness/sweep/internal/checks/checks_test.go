@@ -62,9 +62,9 @@ func checkNames(s *scenarios.Scenario) (names []string) {
 func TestEverySortOfWitnessGetsItsCheck(t *testing.T) {
 	pod := dropped(t, "Pod", "spec: "+podSpec, "spec", "nap")
 	pod.Runs, pod.With = true, []string{"Dreams"}
-	pod.Keepers = []*objects.Candidate{dropped(t, "PodTemplate", "template: {spec: "+podSpec+"}", "template", "spec", "nap").Candidate}
+	pod.KeptBy = []*objects.Candidate{dropped(t, "PodTemplate", "template: {spec: "+podSpec+"}", "template", "spec", "nap").Candidate}
 	ordinary := pod
-	ordinary.Ordinary, ordinary.Keepers = true, nil
+	ordinary.Ordinary, ordinary.KeptBy = true, nil
 	release := &survey.Release{
 		Gates: []*survey.Gate{{Name: "Dreams"}}, Needs: pools.Needs{"Snores": {"Naps"}}, Defaults: map[string]bool{"Snores": true},
 		NamespaceLabels: map[string]map[string]string{"": {"quiet": "true"}},

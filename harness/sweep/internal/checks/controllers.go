@@ -9,9 +9,9 @@ import (
 
 var template = objects.Path{"spec", "template"}
 
-// wakeControllers stores owners whose template has a gated field, and once the gate is off
+// triggerControllers stores owners whose template has a gated field, and once the gate is off
 // has their controllers make children, which lose that field. The children's pods never run.
-func (p *Gate) wakeControllers(all []survey.Witness) {
+func (p *Gate) triggerControllers(all []survey.Witness) {
 	wanted := func(w survey.Witness) bool {
 		if !w.Innermost || !w.Kind.HasStatus || !w.Path.Within(template) || !w.Answer.Accepted() {
 			return false
@@ -19,10 +19,10 @@ func (p *Gate) wakeControllers(all []survey.Witness) {
 		return refusedForDropping(w) || w.Off.Accepted() && objects.JSON(w.Path.Get(w.Answer.Object())) != objects.JSON(w.Path.Get(w.Off.Object()))
 	}
 	for _, w := range pick(all, len(all), wanted, byKind) {
-		c := p.open(fmt.Sprintf("a stored %s comes to rest when its children lose the field", w), inDisable)
+		c := p.checkFor(fmt.Sprintf("a stored %s comes to rest when its children lose the field", w), inDisable)
 		key := p.add(c, w, w.Object, "")
 		c.Setup = append(c.Setup, step{Create: key})
-		c.Each = []step{{Patch: wake(w.Object), Type: "merge"}}
+		c.Each = []step{{Patch: triggerPatch(w.Object), Type: "merge"}}
 		if w.Kind.Root.At([]string{"status", "collisionCount"}) != nil {
 			c.Each = append(c.Each, countCollisions(w.Kind.Kind)...)
 		}
@@ -32,8 +32,8 @@ func (p *Gate) wakeControllers(all []survey.Witness) {
 	}
 }
 
-// wake returns the patch that makes an idle owner create a child.
-func wake(owner objects.Manifest) objects.Manifest {
+// triggerPatch returns the patch that makes an idle owner create a child.
+func triggerPatch(owner objects.Manifest) objects.Manifest {
 	if (objects.Path{"spec", "suspend"}).Get(owner) != nil {
 		return objects.Manifest{"spec": objects.Manifest{"suspend": false}}
 	}
@@ -45,7 +45,7 @@ func wake(owner objects.Manifest) objects.Manifest {
 }
 
 // countCollisions catches a controller that never recognises the child that it has just made, and so makes
-// another. Such an owner is deleted before the verdict, or its children would swamp the cluster and end the
+// another. Such an owner is deleted before the verdict, or its children would overload the cluster and end the
 // case. Any other stays, so that the invariants catch a controller that was merely slow to begin.
 func countCollisions(kind string) []step {
 	const collisions = "saved.owner.?status.?collisionCount.orValue(0)"

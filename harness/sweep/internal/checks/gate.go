@@ -58,7 +58,7 @@ func NewGate(release *survey.Release, g *survey.Gate) *Gate {
 		safe := objects.Storable(w.Object) || w.InStatus() && objects.Runs(w.Object)
 		return foreign || !safe
 	})
-	for _, add := range []func([]survey.Witness){p.store, p.storeStatuses, p.runPods, p.repeatAnswers, p.compareKinds, p.expectDropping, p.wakeControllers, p.provoke} {
+	for _, add := range []func([]survey.Witness){p.store, p.storeStatuses, p.runPods, p.repeatAnswers, p.compareKinds, p.expectDropping, p.triggerControllers, p.resendServerErrors} {
 		add(witnesses)
 	}
 	p.noteFieldsNotRun(g.Witnesses)
@@ -97,8 +97,8 @@ func (p *Gate) check(name string) *check {
 	return nil
 }
 
-// open returns the check that says something of the gate, and makes it if need be.
-func (p *Gate) open(says, when string) *check {
+// checkFor returns the check that says something of the gate, and makes it if need be.
+func (p *Gate) checkFor(says, when string) *check {
 	name := p.Name + ": " + says
 	if p.check(name) == nil {
 		p.HasDisable = p.HasDisable || when == inDisable
@@ -127,8 +127,8 @@ func (p *Gate) add(c *check, w survey.Witness, object objects.Manifest, suffix s
 // Subject returns the manifest that a result is about, or the one that owns its object, with its key. It may be nil.
 func (p *Gate) Subject(result report.Result) (key string, manifest objects.Manifest) {
 	c := p.check(result.Check)
-	if result.Invariant == scenarios.NoPanics { // It belongs to no check, but one may have provoked it.
-		c = p.check(p.Name + ": " + provoked)
+	if result.Invariant == scenarios.NoPanics { // It belongs to no check, but one may have caused it.
+		c = p.check(p.Name + ": " + answersEveryObject)
 	}
 	if c == nil {
 		return "", nil

@@ -21,7 +21,7 @@ const (
 	// gate off, because whether a pod can start again is tried in a case's last phase.
 	Rollback = "rollback"
 	Rollout  = "enable"
-	// Disable is short, and has the checks that are likely to fail or could swamp a cluster. Only a gate with such checks has it.
+	// Disable is short, and has the checks that are likely to fail or could overload a cluster. Only a gate with such checks has it.
 	Disable = "disable"
 )
 

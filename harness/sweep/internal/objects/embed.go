@@ -20,7 +20,7 @@ func (g *Generator) Embed(ctx context.Context, candidates []*Candidate) ([]*Cand
 			continue
 		}
 		for _, host := range g.hosts[c.Kind.Root.Fields["spec"].Type] {
-			moved := g.transplant(c, host)
+			moved := g.copyInto(c, host)
 			for parent := c.Parent; parent != nil; parent = parent.Parent {
 				if near := copies[place{parent, host}]; near != nil {
 					moved.Parent = near
@@ -42,8 +42,8 @@ func (g *Generator) Embed(ctx context.Context, candidates []*Candidate) ([]*Cand
 	return append(made, deeper...), err
 }
 
-// transplant makes in the host's copy of a spec the changes that a candidate made to its base.
-func (g *Generator) transplant(c, host *Candidate) *Candidate {
+// copyInto makes in the host's copy of a spec the changes that a candidate made to its base.
+func (g *Generator) copyInto(c, host *Candidate) *Candidate {
 	object := Clone(host.Object)
 	target, _ := host.Path.Get(object).(Manifest)
 	before, _ := c.Base().Object["spec"].(Manifest)

@@ -1,5 +1,5 @@
 // Package objects makes valid objects from a release's OpenAPI: one for each field,
-// enum value and edge value. It mends them from the API server's own refusals, and
+// enum value and edge value. It repairs them from the API server's own refusals, and
 // knows nothing of gates.
 package objects
 
@@ -32,7 +32,7 @@ const (
 	Edge
 )
 
-// The most dry runs that are spent on mending one candidate.
+// The most dry runs that are spent on repairing one candidate.
 const (
 	baseBudget  = 150
 	fieldBudget = 40
@@ -84,14 +84,14 @@ func (c *Candidate) keptIn(object Manifest) bool {
 	return value != nil && (c.Value == nil || reflect.DeepEqual(value, c.Value))
 }
 
-// envelope holds the fields that every kind has, which are not varied like the others.
-var envelope = map[string]bool{"apiVersion": true, "kind": true, "metadata": true, "status": true, "spec": true}
+// commonFields holds the fields that every kind has, which are not varied like the others.
+var commonFields = map[string]bool{"apiVersion": true, "kind": true, "metadata": true, "status": true, "spec": true}
 
 // Generator makes the candidates of one release.
 type Generator struct {
 	server Server
-	// homes holds the base of the kind whose spec a type is: that of Pod for PodSpec.
-	homes map[string]*Candidate
+	// specBases holds the base of the kind whose spec a type is: that of Pod for PodSpec.
+	specBases map[string]*Candidate
 	// hosts holds, by the same types, the candidates of other kinds whose Path leads to one.
 	hosts map[string][]*Candidate
 	// statuses holds the seeds' statuses, by type.
@@ -100,7 +100,7 @@ type Generator struct {
 
 // NewGenerator returns a generator that asks server. All gates should be on there.
 func NewGenerator(server Server) *Generator {
-	return &Generator{server: server, homes: map[string]*Candidate{}, hosts: map[string][]*Candidate{}, statuses: map[string]Manifest{}}
+	return &Generator{server: server, specBases: map[string]*Candidate{}, hosts: map[string][]*Candidate{}, statuses: map[string]Manifest{}}
 }
 
 // workers is how many kinds are worked on at once. The order of the results does not depend on it.
@@ -123,13 +123,13 @@ func (g *Generator) Generate(ctx context.Context, kinds []*openapi.Kind) ([]*Can
 	}
 	for _, t := range trees {
 		if spec := t.all[0].Kind.Root.Fields["spec"]; spec != nil && t.all[0].Answer.Accepted() && t.all[0].Object["spec"] != nil {
-			g.homes[spec.Type] = t.all[0]
+			g.specBases[spec.Type] = t.all[0]
 		}
 	}
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(workers)
 	for _, t := range trees {
-		group.Go(func() error { return t.grow(ctx) })
+		group.Go(func() error { return t.addCandidates(ctx) })
 	}
 	if err := group.Wait(); err != nil {
 		return nil, err
@@ -153,7 +153,7 @@ type tree struct {
 	found []*Candidate
 }
 
-func (t *tree) grow(ctx context.Context) error {
+func (t *tree) addCandidates(ctx context.Context) error {
 	base := t.all[0]
 	if !base.Answer.Accepted() {
 		return nil
@@ -164,14 +164,14 @@ func (t *tree) grow(ctx context.Context) error {
 		}
 	}
 	if base.Kind.Kind == "Pod" {
-		if err := t.growPod(ctx, base); err != nil {
+		if err := t.addPodCandidates(ctx, base); err != nil {
 			return err
 		}
 	}
 	return t.fields(ctx, base, nil, nil)
 }
 
-// add completes a candidate from its parent and a value, and mends it.
+// add completes a candidate from its parent and a value, and repairs it.
 func (t *tree) add(ctx context.Context, c *Candidate, value any, budget int) (*Candidate, error) {
 	c.Kind = c.Parent.Kind
 	c.Object = t.put(c.Kind, c.Parent.Object, c.Path, value)
@@ -190,7 +190,7 @@ func (t *tree) fields(ctx context.Context, parent *Candidate, at Path, entered [
 	}
 	entered = append(slices.Clip(entered), n.Type)
 	for _, name := range n.Names() {
-		wanted := !n.IsKind || !envelope[name] || name == "spec" || name == "status" && len(at) == 0 && parent.Kind.HasStatus
+		wanted := !n.IsKind || !commonFields[name] || name == "spec" || name == "status" && len(at) == 0 && parent.Kind.HasStatus
 		if wanted && !strings.HasSuffix(n.Fields[name].Type, ".ObjectMeta") {
 			if err := t.field(ctx, parent, at.With(name), n.Type+"."+name, entered); err != nil {
 				return err
@@ -223,7 +223,7 @@ func (t *tree) field(ctx context.Context, parent *Candidate, at Path, member str
 		at, n = at.With(step), n.Item
 	}
 	switch {
-	case t.homes[n.Type] != nil && len(at) > 1:
+	case t.specBases[n.Type] != nil && len(at) > 1:
 		if c.Answer.Accepted() {
 			t.found = append(t.found, &Candidate{Kind: c.Kind, Object: c.Object, Path: at, Parent: c})
 		}
@@ -243,7 +243,7 @@ func (t *tree) values(ctx context.Context, parent *Candidate, at Path, member st
 		if err != nil {
 			return err
 		}
-		known = boxed(slices.Compact(slices.Sorted(slices.Values(slices.Concat(constants(n), supported)))))
+		known = anyValues(slices.Compact(slices.Sorted(slices.Values(slices.Concat(constants(n), supported)))))
 	}
 	values := known
 	if parent.Kind.Preferred { // The versions of a kind share their validation.
@@ -284,7 +284,7 @@ func (t *tree) supported(ctx context.Context, c *Candidate, at Path) ([]string, 
 	answer, err := t.server.Try(ctx, c.Kind, t.put(c.Kind, c.Object, at, word))
 	for _, cause := range answer.Causes {
 		if cause.Type == metav1.CauseTypeFieldValueNotSupported && at.Within(Locate(c.Kind.Root, cause.Field)) {
-			return quoted(complaint(cause)), err
+			return quoted(refusalReason(cause)), err
 		}
 	}
 	return nil, err

@@ -23,12 +23,12 @@ var (
 )
 
 // String reads "spec.containers[0].name".
-func (p Path) String() string { return strings.TrimPrefix(p.spell("", ""), ".") }
+func (p Path) String() string { return strings.TrimPrefix(p.format("", ""), ".") }
 
 // CEL is an expression for the value below self, as an optional.
-func (p Path) CEL() string { return p.spell("self", "?") }
+func (p Path) CEL() string { return p.format("self", "?") }
 
-func (p Path) spell(text, optional string) string {
+func (p Path) format(text, optional string) string {
 	for _, step := range p {
 		switch {
 		case indexStep.MatchString(step):
@@ -60,8 +60,8 @@ func (p Path) field() string {
 	return ""
 }
 
-// Holder returns the name of the field that holds the path's last field: containers, for spec.containers[0].name.
-func (p Path) Holder() string { return parentOf(p).field() }
+// ParentField returns the name of the field that holds the path's last field: containers, for spec.containers[0].name.
+func (p Path) ParentField() string { return parentOf(p).field() }
 
 // Get returns the value at the path, or nil.
 func (p Path) Get(value any) any {

@@ -11,8 +11,8 @@ import (
 // podAnnotations are those that the API defines for pods. They are validated like fields, but OpenAPI does not have them.
 var podAnnotations = []string{corev1.PodDeletionCost, corev1.TolerationsAnnotationKey, corev1.SeccompPodAnnotationKey}
 
-// growPod adds what a pod's schema does not show: its annotations, and that its status has other rules once it is on a node.
-func (t *tree) growPod(ctx context.Context, base *Candidate) error {
+// addPodCandidates adds what a pod's schema does not show: its annotations, and that its status has other rules once it is on a node.
+func (t *tree) addPodCandidates(ctx context.Context, base *Candidate) error {
 	var more []*Candidate
 	for _, key := range podAnnotations {
 		for _, value := range []string{"1", word} {

@@ -12,23 +12,23 @@ import (
 	"github.com/gatematrix/gatematrix/harness/internal/openapi"
 )
 
-// move is one change that may answer a refusal. A nil value removes the field.
-type move struct {
+// edit is one change that may fix a refusal. A nil value removes the field.
+type edit struct {
 	at    Path
 	value any
 }
 
-// attempt is a refused object, with the moves that are still to be tried on it.
+// attempt is a refused object, with the edits that are still to be tried on it.
 type attempt struct {
 	object Manifest
 	answer Answer
-	moves  []move
+	edits  []edit
 	tried  int
-	// made holds the moves that led here.
-	made []move
+	// made holds the edits that led here.
+	made []edit
 }
 
-// cost orders the search: few causes are good, and an attempt loses promise with each move that did not help.
+// cost orders the search: few causes are good, and each edit that did not help counts against an attempt.
 func (a *attempt) cost() int { return 4*len(a.answer.Causes) + a.tried }
 
 // repair changes a candidate until the server accepts it, in at most budget dry runs,
@@ -37,15 +37,15 @@ func (g *Generator) repair(ctx context.Context, c *Candidate, budget int) (err e
 	if c.Answer, err = g.server.Try(ctx, c.Kind, c.Object); err != nil || c.Answer.Accepted() {
 		return err
 	}
-	open := []*attempt{{object: c.Object, answer: c.Answer, moves: g.moves(c, c.Object, c.Answer)}}
-	objects, refusals := map[string]bool{JSON(c.Object): true}, map[string]bool{gist(c.Answer): true}
+	open := []*attempt{{object: c.Object, answer: c.Answer, edits: g.edits(c, c.Object, c.Answer)}}
+	objects, refusals := map[string]bool{JSON(c.Object): true}, map[string]bool{refusalKey(c.Answer): true}
 	for budget > 0 {
-		if open = slices.DeleteFunc(open, func(a *attempt) bool { return len(a.moves) == 0 }); len(open) == 0 {
+		if open = slices.DeleteFunc(open, func(a *attempt) bool { return len(a.edits) == 0 }); len(open) == 0 {
 			break
 		}
 		from := slices.MinFunc(open, func(a, b *attempt) int { return a.cost() - b.cost() })
-		m := from.moves[0]
-		from.moves = from.moves[1:]
+		m := from.edits[0]
+		from.edits = from.edits[1:]
 		next := &attempt{object: g.apply(c.Kind, from.object, m), made: append(slices.Clip(from.made), m)}
 		key := JSON(next.object)
 		if objects[key] || !c.keptIn(next.object) {
@@ -57,19 +57,19 @@ func (g *Generator) repair(ctx context.Context, c *Candidate, budget int) (err e
 		if next.answer, err = g.server.Try(ctx, c.Kind, next.object); err != nil {
 			return err
 		} else if next.answer.Accepted() {
-			return g.shrink(ctx, c, next)
+			return g.dropNeedlessEdits(ctx, c, next)
 		}
-		if !refusals[gist(next.answer)] {
-			refusals[gist(next.answer)] = true
-			next.moves = g.moves(c, next.object, next.answer)
+		if !refusals[refusalKey(next.answer)] {
+			refusals[refusalKey(next.answer)] = true
+			next.edits = g.edits(c, next.object, next.answer)
 			open = slices.Insert(open, 0, next)
 		}
 	}
 	return nil
 }
 
-// shrink gives the candidate an accepted attempt, less the moves that it turns out not to need.
-func (g *Generator) shrink(ctx context.Context, c *Candidate, best *attempt) error {
+// dropNeedlessEdits gives the candidate an accepted attempt, less the edits that it turns out not to need.
+func (g *Generator) dropNeedlessEdits(ctx context.Context, c *Candidate, best *attempt) error {
 	for i := len(best.made) - 2; i >= 0; i-- {
 		fewer := &attempt{object: c.Object, made: slices.Delete(slices.Clone(best.made), i, i+1)}
 		for _, m := range fewer.made {
@@ -86,24 +86,26 @@ func (g *Generator) shrink(ctx context.Context, c *Candidate, best *attempt) err
 	return nil
 }
 
-func (g *Generator) apply(kind *openapi.Kind, object Manifest, m move) Manifest {
+func (g *Generator) apply(kind *openapi.Kind, object Manifest, m edit) Manifest {
 	if m.value == nil {
 		return m.at.Without(object)
 	}
 	return g.put(kind, object, m.at, m.value)
 }
 
-// echoed matches the refused value, which a message repeats before it says what is wrong.
-var echoed = regexp.MustCompile(`^(Invalid value|Unsupported value|Not found|Duplicate value): ("(\\.|[^"\\])*"|[^ ]*\{.*\}|[^:]*)(: |$)`)
+// refusedValue matches the refused value, which a message repeats before it says what is wrong.
+var refusedValue = regexp.MustCompile(`^(Invalid value|Unsupported value|Not found|Duplicate value): ("(\\.|[^"\\])*"|[^ ]*\{.*\}|[^:]*)(: |$)`)
 
-func complaint(cause metav1.StatusCause) string { return echoed.ReplaceAllString(cause.Message, "") }
+func refusalReason(cause metav1.StatusCause) string {
+	return refusedValue.ReplaceAllString(cause.Message, "")
+}
 
-// gist is the same for refusals that differ only in the refused values.
-func gist(a Answer) string {
+// refusalKey is the same for refusals that differ only in the refused values.
+func refusalKey(a Answer) string {
 	var text strings.Builder
 	for _, cause := range a.Causes {
 		if cause.Field != "" {
-			fmt.Fprintln(&text, cause.Field, cause.Type, complaint(cause))
+			fmt.Fprintln(&text, cause.Field, cause.Type, refusalReason(cause))
 		}
 	}
 	return text.String()

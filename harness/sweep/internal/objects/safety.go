@@ -50,14 +50,14 @@ func Storable(object Manifest) bool {
 	})
 }
 
-// Solitary reports whether an object restricts the others in its namespace, and so needs one to itself.
-func Solitary(object Manifest) bool {
+// NeedsOwnNamespace reports whether an object restricts the others in its namespace, and so needs one to itself.
+func NeedsOwnNamespace(object Manifest) bool {
 	return object["kind"] == "ResourceQuota" || object["kind"] == "LimitRange"
 }
 
-// Companion returns an object without which Kubernetes would clear another away, or nil.
+// RequiredObject returns an object without which Kubernetes would clear another away, or nil.
 // The endpoints controller deletes, whenever it starts, Endpoints that have no Service.
-func Companion(object Manifest) Manifest {
+func RequiredObject(object Manifest) Manifest {
 	if object["kind"] != "Endpoints" {
 		return nil
 	}
@@ -77,8 +77,8 @@ func PodSpecs(object Manifest) []Path {
 }
 
 var (
-	// reachesOut matches the fields by which a pod could touch the host or the network, or run more than its idle command.
-	reachesOut = regexp.MustCompile(`^(host|host(Path|Network|PID|IPC|Port|IP|Process)|privileged|capabilities|sysctls|mountPropagation|` +
+	// unsafeField matches the fields by which a pod could touch the host or the network, or run more than its idle command.
+	unsafeField = regexp.MustCompile(`^(host|host(Path|Network|PID|IPC|Port|IP|Process)|privileged|capabilities|sysctls|mountPropagation|` +
 		`localhostProfile|command|args|nodeName|activeDeadlineSeconds)$`)
 	// ownVolumes are the keys of a volume that keep it inside the pod. A source that a later release adds is not among them.
 	ownVolumes = []string{"name", "emptyDir", "projected", "downwardAPI", "configMap", "secret", "image"}
@@ -100,8 +100,8 @@ func Running(pod Manifest) Manifest {
 		// The image never exits, so only an init container that is a sidecar lets the pod start.
 		blocks := len(at) == 2 && at[0] == "initContainers" && Path{"restartPolicy"}.Get(value) != "Always"
 		// Nor does it listen, so such a probe would have it killed, whatever the gates.
-		doomed := len(at) == 4 && (at[2] == "livenessProbe" || at[2] == "startupProbe") && slices.Contains([]string{"httpGet", "tcpSocket", "grpc"}, name)
-		safe = safe && !reachesOut.MatchString(name) && !foreignImage && !foreignVolume && !blocks && !doomed
+		probeFails := len(at) == 4 && (at[2] == "livenessProbe" || at[2] == "startupProbe") && slices.Contains([]string{"httpGet", "tcpSocket", "grpc"}, name)
+		safe = safe && !unsafeField.MatchString(name) && !foreignImage && !foreignVolume && !blocks && !probeFails
 		return safe
 	})
 	if !safe {

@@ -41,8 +41,8 @@ var (
 
 // sample returns the smallest plausible value for a field.
 func (g *Generator) sample(n *openapi.Node, field string) any {
-	if home := g.homes[n.Type]; home != nil {
-		return runtime.DeepCopyJSONValue(home.Object["spec"])
+	if base := g.specBases[n.Type]; base != nil {
+		return runtime.DeepCopyJSONValue(base.Object["spec"])
 	}
 	if status := g.statuses[n.Type]; status != nil {
 		return Clone(status)
@@ -146,7 +146,7 @@ func (g *Generator) choices(n *openapi.Node, field, said string) []any {
 		if len(n.Enum) > 0 {
 			named = slices.DeleteFunc(slices.Clone(n.Enum), func(value string) bool { return !strings.Contains(said, value) })
 		}
-		values = boxed(slices.Concat(named, constants(n)))
+		values = anyValues(slices.Concat(named, constants(n)))
 		if len(n.Enum) == 0 {
 			values = slices.Concat(values, []any{sampleString(n, field)}, formats)
 		}
@@ -195,7 +195,7 @@ func quoted(text string) []string {
 	return words
 }
 
-func boxed(words []string) []any {
+func anyValues(words []string) []any {
 	values := make([]any, len(words))
 	for i, w := range words {
 		values[i] = w

@@ -19,8 +19,8 @@ var mergePatch = http.Header{"Content-Type": {"application/merge-patch+json"}}
 // wantsLabel matches a refusal that a label on the namespace would lift.
 var wantsLabel = regexp.MustCompile("`([\\w./-]+): (\\w+)` label on the \\w* ?namespace")
 
-// Try implements objects.Server, on whichever cluster the site has at present.
-func (s *site) Try(ctx context.Context, kind *openapi.Kind, object objects.Manifest) (objects.Answer, error) {
+// Try implements objects.Server, on the cluster that runs at present.
+func (s *liveCluster) Try(ctx context.Context, kind *openapi.Kind, object objects.Manifest) (objects.Answer, error) {
 	answer, err := s.client.try(ctx, kind, object)
 	m := wantsLabel.FindStringSubmatch(answer.Refusal())
 	if err != nil || m == nil {
@@ -78,7 +78,7 @@ func (c *client) hold(ctx context.Context, kind *openapi.Kind, object objects.Ma
 		}
 		if held.answer = answerOf(r, nil); held.answer.Accepted() && objects.Runs(object) {
 			// A patch is merged with what the kubelet has written, so its answer holds only once the kubelet is done.
-			if _, err := c.settled(ctx, held.url, objects.Path{"status", "containerStatuses", "0", "state", "running"}); err != nil {
+			if _, err := c.getWhenSet(ctx, held.url, objects.Path{"status", "containerStatuses", "0", "state", "running"}); err != nil {
 				return held, err
 			}
 		}
@@ -92,8 +92,8 @@ func (c *client) hold(ctx context.Context, kind *openapi.Kind, object objects.Ma
 
 var holderName = regexp.MustCompile(`holder-\d+`)
 
-// release deletes the holders. A field that one got in this state would count as in use in the next.
-func (c *client) release(ctx context.Context) error {
+// deleteHolders deletes the holders. A field that one got in this state would count as in use in the next.
+func (c *client) deleteHolders(ctx context.Context) error {
 	for _, held := range c.holders {
 		if held.answer.Accepted() {
 			if err := c.remove(ctx, held.url); err != nil {

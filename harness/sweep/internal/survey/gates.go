@@ -11,9 +11,9 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
-	cliflag "k8s.io/component-base/cli/flag"
 
 	"github.com/gatematrix/gatematrix/clusters"
+	"github.com/gatematrix/gatematrix/harness/internal/plan"
 	"github.com/gatematrix/gatematrix/harness/report"
 	"github.com/gatematrix/gatematrix/harness/sweep/internal/objects"
 	"github.com/gatematrix/gatematrix/harness/sweep/internal/pools"
@@ -28,8 +28,8 @@ type Gate struct {
 	Default bool
 	// Unusable says why the gate cannot be swept. It is empty for one that can.
 	Unusable string
-	// Fragile says that some component did not start with the gate off, so it stayed on in every pool.
-	Fragile bool
+	// MustStayOn says that some component did not start with the gate off, so it stayed on in every pool.
+	MustStayOn bool
 	// Lacking lists the components that do not have the gate, and refuse to start with it. Usually none does.
 	Lacking   []matrix.Component
 	Evidence  []report.Evidence
@@ -59,12 +59,8 @@ func (r *Release) Gate(name string) *Gate {
 	return nil
 }
 
-var (
-	// helpLine is how a binary lists a gate that it lets one switch.
-	helpLine   = regexp.MustCompile(`(\w+)=true\|false \((ALPHA|BETA) - default=(true|false)\)`)
-	lockedGate = regexp.MustCompile(`cannot set feature gate (\w+) to \w+, feature is locked to \w+`)
-	dependency = regexp.MustCompile(`(\w+) is enabled, but depends on features that are disabled: \[([^\]]*)\]`)
-)
+// helpLine is how a binary lists a gate that can be switched.
+var helpLine = regexp.MustCompile(`(\w+)=true\|false \((ALPHA|BETA) - default=(true|false)\)`)
 
 // Read asks a prepared release's kubelet, outside any cluster, for its gates.
 func Read(ctx context.Context, provider clusters.Provider, version string) (*Release, error) {
@@ -79,7 +75,7 @@ func Read(ctx context.Context, provider clusters.Provider, version string) (*Rel
 		}
 		g := &Gate{Name: m[1], Stage: m[2], Default: m[3] == "true"}
 		if strings.EqualFold(g.Name, "all"+g.Stage) {
-			g.Unusable = "it is shorthand for all gates of its stage, each of which has its own row"
+			g.Unusable = "it is shorthand for all gates of its stage, each of which is swept by itself"
 		}
 		r.Gates, r.Defaults[g.Name] = append(r.Gates, g), g.Default
 	}
@@ -87,9 +83,9 @@ func Read(ctx context.Context, provider clusters.Provider, version string) (*Rel
 	return r, nil
 }
 
-// learnRules finds the locked gates and the declared dependencies. It offers the kubelet states
+// learnLocksAndNeeds finds the locked gates and the declared dependencies. It offers the kubelet states
 // in which gates are on by one bit of their index, so that of any two, each is once on without the other.
-func (r *Release) learnRules(ctx context.Context, provider clusters.Provider) error {
+func (r *Release) learnLocksAndNeeds(ctx context.Context, provider clusters.Provider) error {
 	if err := r.learnLacking(ctx, provider); err != nil {
 		return err
 	}
@@ -100,20 +96,20 @@ func (r *Release) learnRules(ctx context.Context, provider clusters.Provider) er
 				gates[g.Name] = i>>(offer/2)&1 == offer%2
 			}
 		}
-		said, err := provider.Ask(ctx, r.Version, matrix.Kubelet, "--feature-gates="+cliflag.NewMapStringBool(&gates).String(), "--config=/dev/null/none")
+		objections, err := plan.OfferGates(ctx, provider, r.Version, gates)
 		if err != nil {
 			return err
 		}
 		offered := len(gates)
-		for _, m := range lockedGate.FindAllStringSubmatch(said, -1) {
-			if g := r.Gate(m[1]); g != nil {
-				g.Unusable = m[0]
-				delete(gates, g.Name)
+		for name, message := range objections.Locked {
+			if g := r.Gate(name); g != nil {
+				g.Unusable = message
+				delete(gates, name)
 			}
 		}
-		for _, m := range dependency.FindAllStringSubmatch(said, -1) {
-			for _, needed := range strings.Fields(m[2]) {
-				r.Needs.Add(m[1], needed)
+		for name, needs := range objections.Needs {
+			for _, needed := range needs {
+				r.Needs.Add(name, needed)
 			}
 		}
 		if len(gates) == offered {

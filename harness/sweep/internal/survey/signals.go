@@ -28,8 +28,8 @@ const (
 // signal is something that a cluster shows, other than its answer to a candidate.
 type signal struct {
 	kind, detail string
-	// lazy says that it appears only once something has happened, so that it may be missing by chance.
-	lazy bool
+	// occasional says that it appears only once something has happened, so that it may be missing by chance.
+	occasional bool
 	// source is the ordinary object in whose status it is, if any.
 	source *objects.Candidate
 }
@@ -50,7 +50,7 @@ var requests = []struct{ method, url, body string }{
 // pages are the paths that a component may serve besides its metrics.
 var pages = []string{"/statusz", "/flagz", "/configz", "/healthz?verbose", "/readyz?verbose", "/metrics/slis", "/metrics/resource", "/checkpoint/a/a/a"}
 
-func (s *site) read(ctx context.Context) (reading, error) {
+func (s *liveCluster) read(ctx context.Context) (reading, error) {
 	r := reading{}
 	if err := r.api(ctx, s.client); err != nil {
 		return nil, err
@@ -171,9 +171,9 @@ func (r reading) metrics(component matrix.Component, body []byte) {
 		name := signal{kind: byMetric, detail: fmt.Sprint(component, " ", family)}
 		for _, m := range metricLabel.FindAllSubmatch(line, -1) {
 			label := string(m[1])
-			name.lazy = name.lazy || label != "quantile"
+			name.occasional = name.occasional || label != "quantile"
 			if label == "name" || label == "plugin" || label == "controller" {
-				r[signal{kind: byMetric, detail: fmt.Sprintf("%s metrics with %s", component, m[0]), lazy: true}] = present
+				r[signal{kind: byMetric, detail: fmt.Sprintf("%s metrics with %s", component, m[0]), occasional: true}] = present
 			}
 		}
 		r[name] = present

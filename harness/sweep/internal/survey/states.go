@@ -11,15 +11,15 @@ import (
 	"github.com/gatematrix/gatematrix/harness/sweep/internal/pools"
 )
 
-// stage takes a cluster through pooled states.
-type stage interface {
+// stateApplier takes a cluster through pooled states.
+type stateApplier interface {
 	// apply returns the words of the component that would not start, or nothing if all did.
 	apply(ctx context.Context, off pools.Set) (refusal string, err error)
 }
 
 // enter brings about the state that is nearest to the one wanted and starts, and returns the gates that are off in it.
 // Each refusal teaches it something about the release, so that it does not meet the same one again.
-func (r *Release) enter(ctx context.Context, s stage, wanted pools.Set, first bool) (pools.Set, error) {
+func (r *Release) enter(ctx context.Context, s stateApplier, wanted pools.Set, first bool) (pools.Set, error) {
 	for range r.Gates {
 		off := r.feasible(wanted)
 		refusal, err := s.apply(ctx, off)
@@ -42,7 +42,7 @@ func (r *Release) enter(ctx context.Context, s stage, wanted pools.Set, first bo
 func (r *Release) feasible(wanted pools.Set) pools.Set {
 	var fixed []string
 	for _, g := range r.Gates {
-		if g.Fragile || g.Unusable != "" && g.Default {
+		if g.MustStayOn || g.Unusable != "" && g.Default {
 			fixed = append(fixed, g.Name)
 		}
 	}
@@ -51,7 +51,7 @@ func (r *Release) feasible(wanted pools.Set) pools.Set {
 }
 
 // learnUnusable finds the gate that keeps the state with all gates on from starting.
-func (r *Release) learnUnusable(ctx context.Context, s stage, refusal string) error {
+func (r *Release) learnUnusable(ctx context.Context, s stateApplier, refusal string) error {
 	gates := slices.DeleteFunc(r.usable(), func(name string) bool { return r.Defaults[name] })
 	with := func(on []string) (string, error) {
 		off := pools.SetOf(gates...)
@@ -63,7 +63,7 @@ func (r *Release) learnUnusable(ctx context.Context, s stage, refusal string) er
 	} else if refused != "" {
 		return fmt.Errorf("the cluster does not start with the default gates: %s", refused)
 	}
-	name, words, err := r.culprit(gates, refusal, with)
+	name, words, err := r.findGate(gates, refusal, with)
 	if err != nil {
 		return err
 	}
@@ -75,13 +75,13 @@ func (r *Release) learnUnusable(ctx context.Context, s stage, refusal string) er
 	return nil
 }
 
-// learnNeed finds the gate that a refused state lacks, and the gate that needs it. If none does, it is fragile.
-func (r *Release) learnNeed(ctx context.Context, s stage, off pools.Set, refusal string) error {
+// learnNeed finds the gate that a refused state lacks, and the gate that needs it. If none does, the first must stay on.
+func (r *Release) learnNeed(ctx context.Context, s stateApplier, off pools.Set, refusal string) error {
 	on := slices.DeleteFunc(r.usable(), func(name string) bool { return off[name] })
-	if lacked, needy := named(refusal, off.Sorted()), named(refusal, on); len(lacked) == 1 && len(needy) == 1 && r.Needs.Add(needy[0], lacked[0]) {
+	if missing, dependent := named(refusal, off.Sorted()), named(refusal, on); len(missing) == 1 && len(dependent) == 1 && r.Needs.Add(dependent[0], missing[0]) {
 		return nil
 	}
-	lacked, _, err := r.culprit(off.Sorted(), refusal, func(some []string) (string, error) { return s.apply(ctx, r.feasible(pools.SetOf(some...))) })
+	missing, _, err := r.findGate(off.Sorted(), refusal, func(some []string) (string, error) { return s.apply(ctx, r.feasible(pools.SetOf(some...))) })
 	if err != nil {
 		return err
 	}
@@ -92,21 +92,21 @@ func (r *Release) learnNeed(ctx context.Context, s stage, off pools.Set, refusal
 	if refused, err := besides(nil); err != nil {
 		return err
 	} else if refused == "" && len(on) > 0 {
-		needy, _, err := r.culprit(on, refusal, besides)
-		if err != nil || r.Needs.Add(needy, lacked) {
+		dependent, _, err := r.findGate(on, refusal, besides)
+		if err != nil || r.Needs.Add(dependent, missing) {
 			return err
 		}
 	}
-	if g := r.Gate(lacked); g != nil && !g.Fragile {
-		g.Fragile = true
+	if g := r.Gate(missing); g != nil && !g.MustStayOn {
+		g.MustStayOn = true
 		return nil
 	}
 	return fmt.Errorf("no single gate explains this: %s", refusal)
 }
 
-// culprit finds the gate whose switch turns a state that starts into one that does not. try switches
+// findGate finds the gate whose switch turns a state that starts into one that does not. try switches
 // some of the gates, and is known to be refused for all of them. The gates that the refusal names go first.
-func (r *Release) culprit(gates []string, refusal string, try func(some []string) (string, error)) (gate, words string, err error) {
+func (r *Release) findGate(gates []string, refusal string, try func(some []string) (string, error)) (gate, words string, err error) {
 	if len(gates) == 0 {
 		return "", "", errors.New(refusal)
 	}

@@ -68,7 +68,7 @@ func TestAGateThatCannotBeOffIsFragile(t *testing.T) {
 	r := sixtyFourGates()
 	off, err := r.enter(t.Context(), &picky{refuses: func(off pools.Set) string { return when(off["G07"], "panic") }}, pools.SetOf("G01", "G07", "G09"), false)
 	require.NoError(t, err)
-	assert.True(t, r.Gate("G07").Fragile)
+	assert.True(t, r.Gate("G07").MustStayOn)
 	assert.Equal(t, []string{"G01", "G09"}, off.Sorted())
 }
 

@@ -16,14 +16,14 @@ import (
 )
 
 // Cost is what a survey took.
-type Cost struct{ Objects, Clusters, Transitions int }
+type Cost struct{ Clusters, Transitions int }
 
 // allOn is the index of the state with which the others are compared. Before it comes
 // one with every target off, which shows the few candidates that are worth sending again.
 const allOn = 1
 
 type survey struct {
-	site
+	liveCluster
 	targets  []string
 	announce func(string)
 	tracer   pools.Tracer
@@ -32,18 +32,18 @@ type survey struct {
 
 	generator  *objects.Generator
 	candidates []*objects.Candidate
-	trails     []*trail
+	histories  []*history
 	readings   []reading
 }
 
 // Run fills in the evidence and the witnesses of the targets, and what it learns of the release on the way.
 func Run(ctx context.Context, provider clusters.Provider, release *Release, targets []string, announce func(string)) (cost Cost, err error) {
-	s := &survey{site: site{provider: provider, release: release}, targets: targets, announce: announce}
+	s := &survey{liveCluster: liveCluster{provider: provider, release: release}, targets: targets, announce: announce}
 	defer func() {
-		cost, err = Cost{len(s.candidates), s.clusters, s.transitions}, errors.Join(err, s.close())
+		cost, err = Cost{s.clusters, s.transitions}, errors.Join(err, s.close())
 	}()
 	announce("stage 1 of 4, generating objects: starting a cluster with every gate on")
-	if err := release.learnRules(ctx, provider); err != nil {
+	if err := release.learnLocksAndNeeds(ctx, provider); err != nil {
 		return cost, err
 	}
 	if _, err := release.enter(ctx, s, nil, true); err != nil {
@@ -59,7 +59,7 @@ func Run(ctx context.Context, provider clusters.Provider, release *Release, targ
 	if err := s.trace(ctx); err != nil {
 		return cost, err
 	}
-	s.conclude()
+	s.assignWitnesses()
 	return cost, s.tryPods(ctx)
 }
 
@@ -69,20 +69,20 @@ func (s *survey) generate(ctx context.Context) error {
 		return err
 	}
 	s.announce(fmt.Sprintf("stage 1 of 4, generating objects of %d kinds", len(kinds)))
-	s.generator = objects.NewGenerator(&s.site)
+	s.generator = objects.NewGenerator(&s.liveCluster)
 	if s.candidates, err = s.generator.Generate(ctx, kinds); err != nil {
 		return err
 	}
-	s.follow(s.candidates)
+	s.startHistories(s.candidates)
 	s.release.Ordinary = ordinary(s.candidates)
-	return s.client.release(ctx)
+	return s.client.deleteHolders(ctx)
 }
 
-// trace goes through states until they have no more to teach, or should have been ample.
+// trace goes through states until they have no more to teach, or their number reaches its limit.
 func (s *survey) trace(ctx context.Context) error {
 	s.startTracing()
 	for wanted, left := s.next(); wanted != nil; wanted, left = s.next() {
-		progress := fmt.Sprintf("stage 2 of 4, finding witnesses: state %d of about %d, with %d gates off", len(s.readings)+1, s.usual(), len(wanted))
+		progress := fmt.Sprintf("stage 2 of 4, finding witnesses: state %d of about %d, with %d gates off", len(s.readings)+1, s.usualStates(), len(wanted))
 		if left > 0 {
 			progress += fmt.Sprintf(", %d groups of signals to trace", left)
 		}
@@ -119,7 +119,7 @@ func (s *survey) visit(ctx context.Context, wanted pools.Set) error {
 			return err
 		}
 	}
-	return s.client.release(ctx)
+	return s.client.deleteHolders(ctx)
 }
 
 // record adds a state, which outdates every explanation.

@@ -25,8 +25,8 @@ type Witness struct {
 	Ordinary bool
 	// Runs says that it is a Pod that is safe to run, and became Ready.
 	Runs bool
-	// Keepers are objects of other kinds that keep the field which the gate drops from this one.
-	Keepers []*objects.Candidate
+	// KeptBy are objects of other kinds that keep the field which the gate drops from this one.
+	KeptBy []*objects.Candidate
 }
 
 // Dropped returns the outermost path, at or around what the witness tries, that is stored only with the gate on.
@@ -64,13 +64,13 @@ func (w Witness) evidence() []report.Evidence {
 	return []report.Evidence{{Kind: kind, Detail: w.String() + " " + detail}}
 }
 
-// conclude gives the targets their witnesses and their evidence.
-func (s *survey) conclude() {
+// assignWitnesses gives the targets their witnesses and their evidence.
+func (s *survey) assignWitnesses() {
 	causes := map[*objects.Candidate]pools.Explanation{}
-	for _, t := range s.trails {
+	for _, t := range s.histories {
 		causes[t.Candidate] = s.explain(t.pattern)
 	}
-	for _, t := range s.trails {
+	for _, t := range s.histories {
 		e := causes[t.Candidate]
 		if len(e.Unexplained) > 0 {
 			for _, name := range s.openTargets(e) {
@@ -83,7 +83,7 @@ func (s *survey) conclude() {
 			w := Witness{Candidate: t.Candidate, Off: t.answers[e.Gates[g.Name]], With: s.others(e, g), Innermost: !inherited}
 			if w.Innermost {
 				g.Evidence = append(g.Evidence, w.evidence()...)
-				w.Keepers = s.keepers(w, g.Name, causes)
+				w.KeptBy = s.keptBy(w, g.Name, causes)
 			}
 			if len(e.Unexplained) == 0 { // Otherwise some gate that it needs is unknown.
 				g.Witnesses = append(g.Witnesses, w)
@@ -93,7 +93,7 @@ func (s *survey) conclude() {
 	patterns := s.patterns()
 	for _, sig := range slices.SortedFunc(maps.Keys(patterns), func(a, b signal) int { return strings.Compare(a.kind+a.detail, b.kind+b.detail) }) {
 		e := s.explain(patterns[sig])
-		if sig.lazy && (len(s.readings) < s.enough() || len(e.Gates) > 1 || len(e.Unexplained) > 0) {
+		if sig.occasional && (len(s.readings) < s.minStates() || len(e.Gates) > 1 || len(e.Unexplained) > 0) {
 			continue
 		}
 		for _, g := range s.targetsAmong(e) {
@@ -130,21 +130,21 @@ func (s *survey) others(e pools.Explanation, g *Gate) []string {
 	return others.Sorted()
 }
 
-// keepers finds the objects of other kinds that have the same member of the same type in the same role, and that the gate leaves alone.
-func (s *survey) keepers(w Witness, gate string, causes map[*objects.Candidate]pools.Explanation) []*objects.Candidate {
+// keptBy finds the objects of other kinds that have the same member of the same type in the same role, and that the gate leaves alone.
+func (s *survey) keptBy(w Witness, gate string, causes map[*objects.Candidate]pools.Explanation) []*objects.Candidate {
 	if w.Aim != objects.Field || w.InStatus() || w.Dropped() == nil {
 		return nil
 	}
-	var keepers []*objects.Candidate
+	var keptBy []*objects.Candidate
 	for _, c := range s.candidates {
-		if c.Member != w.Member || c.Path.Holder() != w.Path.Holder() || c.Aim != objects.Field || c.Kind.Kind == w.Kind.Kind || c.InStatus() || c.Path.Get(c.Answer.Object()) == nil {
+		if c.Member != w.Member || c.Path.ParentField() != w.Path.ParentField() || c.Aim != objects.Field || c.Kind.Kind == w.Kind.Kind || c.InStatus() || c.Path.Get(c.Answer.Object()) == nil {
 			continue
 		}
 		if e := causes[c]; len(e.Gates) == 0 && !e.Open[gate] && !e.Noise {
-			keepers = append(keepers, c)
+			keptBy = append(keptBy, c)
 		}
 	}
-	return keepers
+	return keptBy
 }
 
 // tryPods finds which witnesses really run, on the release's defaults plus the gates that they need.

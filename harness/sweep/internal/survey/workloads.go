@@ -16,12 +16,12 @@ import (
 	"github.com/gatematrix/gatematrix/matrix"
 )
 
-// patience is how long a pod or a controller may show no progress before the survey goes on without it.
-const patience = 30 * time.Second
+// progressTimeout is how long a pod or a controller may show no progress before the survey goes on without it.
+const progressTimeout = 30 * time.Second
 
-// furnish makes the survey's namespaces, with accounts that add no volume to a pod, as a check's do.
-func (c *client) furnish(ctx context.Context) error {
-	// Pod security then has its say on every pod, and refuses none.
+// createNamespaces makes the survey's namespaces, with accounts that add no volume to a pod, as a check's do.
+func (c *client) createNamespaces(ctx context.Context) error {
+	// Pod Security then judges every pod, and refuses none.
 	const warnings = "pod-security.kubernetes.io/warn: restricted"
 	apply := func(url, manifest string) error {
 		r, err := c.send(ctx, http.MethodPatch, url+"?fieldManager=gatematrix", []byte(manifest), http.Header{"Content-Type": {"application/apply-patch+yaml"}})
@@ -54,7 +54,7 @@ func ordinary(candidates []*objects.Candidate) []*objects.Candidate {
 }
 
 // statuses stores the ordinary objects, and notes what the components write into them and into the node.
-func (s *site) statuses(ctx context.Context, r reading, bases []*objects.Candidate) error {
+func (s *liveCluster) statuses(ctx context.Context, r reading, bases []*objects.Candidate) error {
 	name := fmt.Sprint("ordinary-", s.transitions)
 	var pods []objects.Manifest
 	for _, base := range bases {
@@ -74,7 +74,7 @@ func (s *site) statuses(ctx context.Context, r reading, bases []*objects.Candida
 		if base.Kind.Root.At(seen) == nil || base.Kind.Kind == "Pod" {
 			seen = nil
 		}
-		object, err := s.client.settled(ctx, url, seen)
+		object, err := s.client.getWhenSet(ctx, url, seen)
 		if err != nil {
 			return err
 		}
@@ -83,14 +83,14 @@ func (s *site) statuses(ctx context.Context, r reading, bases []*objects.Candida
 			return err
 		}
 	}
-	node, err := s.client.settled(ctx, "/api/v1/nodes/"+s.cluster.Node(matrix.Kubelet), nil)
+	node, err := s.client.getWhenSet(ctx, "/api/v1/nodes/"+s.cluster.Node(matrix.Kubelet), nil)
 	r.status("Node", nil, node)
 	return err
 }
 
-// settled reads an object once it has a value at a path, or has had time to get one.
-func (c *client) settled(ctx context.Context, url string, awaited objects.Path) (object objects.Manifest, err error) {
-	stopped := kube.Poll(ctx, patience, func() bool {
+// getWhenSet reads an object once it has a value at a path, or has had time to get one.
+func (c *client) getWhenSet(ctx context.Context, url string, awaited objects.Path) (object objects.Manifest, err error) {
+	stopped := kube.Poll(ctx, progressTimeout, func() bool {
 		var r reply
 		if r, err = c.get(ctx, url); err != nil || r.code != http.StatusOK {
 			return true
@@ -113,7 +113,7 @@ func (r reading) status(kind string, source *objects.Candidate, object objects.M
 			detail = fmt.Sprintf("%s %s has %s", kind, at[:len(at)-1], word)
 		}
 		// Whether a controller has got as far as a condition or a count is a matter of timing.
-		r[signal{kind: byStatus, detail: detail, source: source, lazy: kind != "Pod" && len(at) > 2}] = present
+		r[signal{kind: byStatus, detail: detail, source: source, occasional: kind != "Pod" && len(at) > 2}] = present
 		return at.Last().Field != "podIPs" && at.Last().Field != "images"
 	})
 }
@@ -133,14 +133,14 @@ func (c *client) run(ctx context.Context, pods []objects.Manifest) (ready map[st
 	}
 	for before := len(waiting) + 1; len(waiting) > 0 && len(waiting) < before && err == nil; {
 		before = len(waiting)
-		stopped := kube.Poll(ctx, patience, func() bool {
+		stopped := kube.Poll(ctx, progressTimeout, func() bool {
 			var r reply
 			var list corev1.PodList
 			if r, err = c.get(ctx, url); err == nil {
 				err = json.Unmarshal(r.body, &list)
 			}
 			for _, pod := range list.Items {
-				if up, decided := outcome(pod.Status); decided && waiting[pod.Name] {
+				if up, decided := podOutcome(pod.Status); decided && waiting[pod.Name] {
 					ready[pod.Name] = up
 					delete(waiting, pod.Name)
 				}
@@ -154,7 +154,7 @@ func (c *client) run(ctx context.Context, pods []objects.Manifest) (ready map[st
 	return ready, err
 }
 
-func outcome(status corev1.PodStatus) (ready, decided bool) {
+func podOutcome(status corev1.PodStatus) (ready, decided bool) {
 	for _, container := range append(status.InitContainerStatuses, status.ContainerStatuses...) {
 		waiting := container.State.Waiting
 		if container.RestartCount > 0 || waiting != nil && waiting.Reason != "ContainerCreating" && waiting.Reason != "PodInitializing" {

@@ -13,7 +13,7 @@ import (
 )
 
 func TestAStateIsBlamedOnlyIfItBreaksAFreshClusterToo(t *testing.T) {
-	s := &site{release: sixtyFourGates(), provider: &fake.Provider{Flip: func(c *fake.Cluster) error {
+	s := &liveCluster{release: sixtyFourGates(), provider: &fake.Provider{Flip: func(c *fake.Cluster) error {
 		if c.Number == 1 {
 			return errors.New("not ready after 4m0s")
 		}

@@ -2,14 +2,14 @@ package schedule
 
 import "sync"
 
-// feed calls functions one at a time and in order, without making the sender wait.
-type feed struct {
+// callQueue calls functions one at a time and in order, without making the sender wait.
+type callQueue struct {
 	mu      sync.Mutex
 	pending []func()
 	running sync.WaitGroup
 }
 
-func (f *feed) send(call func()) {
+func (f *callQueue) send(call func()) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if f.pending = append(f.pending, call); len(f.pending) == 1 {
@@ -17,7 +17,7 @@ func (f *feed) send(call func()) {
 	}
 }
 
-func (f *feed) drain() {
+func (f *callQueue) drain() {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	for len(f.pending) > 0 {
@@ -30,4 +30,4 @@ func (f *feed) drain() {
 }
 
 // flush returns when all that was sent has been called.
-func (f *feed) flush() { f.running.Wait() }
+func (f *callQueue) flush() { f.running.Wait() }

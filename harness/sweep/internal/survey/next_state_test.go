@@ -17,16 +17,16 @@ import (
 // visit plays a state, and finish plays those that the survey asks for and returns the gates that got a witness.
 func followed(t *testing.T, causes ...string) (s *survey, visit func(pools.Set), finish func() []string) {
 	t.Helper()
-	s = &survey{site: site{release: &Release{Needs: pools.Needs{}, Defaults: map[string]bool{}}}}
+	s = &survey{liveCluster: liveCluster{release: &Release{Needs: pools.Needs{}, Defaults: map[string]bool{}}}}
 	for i := range 16 {
 		name := fmt.Sprintf("%c", 'A'+i)
 		s.targets, s.release.Defaults[name] = append(s.targets, name), true
 		s.release.Gates = append(s.release.Gates, &Gate{Name: name, Default: true})
 	}
 	s.startTracing()
-	object := &trail{Candidate: &objects.Candidate{Kind: &openapi.Kind{}}}
+	object := &history{Candidate: &objects.Candidate{Kind: &openapi.Kind{}}}
 	object.Kind.Kind = "Pod"
-	s.trails = []*trail{object}
+	s.histories = []*history{object}
 	visit = func(wanted pools.Set) {
 		off, mark := s.release.feasible(wanted), pools.Same
 		if slices.ContainsFunc(causes, func(gate string) bool { return off[gate] }) {
@@ -44,7 +44,7 @@ func followed(t *testing.T, causes ...string) (s *survey, visit func(pools.Set),
 			require.Less(t, len(s.readings), pools.MostStates)
 			visit(wanted)
 		}
-		s.conclude()
+		s.assignWitnesses()
 		for _, g := range s.release.Gates {
 			if len(g.Witnesses) > 0 {
 				witnessed = append(witnessed, g.Name)
@@ -56,7 +56,7 @@ func followed(t *testing.T, causes ...string) (s *survey, visit func(pools.Set),
 
 func TestAWitnessIsTracedThoughOtherSignalsTookTheUsualStates(t *testing.T) {
 	s, visit, finish := followed(t, "B", "G", "M")
-	for len(s.readings) < s.usual() {
+	for len(s.readings) < s.usualStates() {
 		visit(pools.SetOf("A"))
 	}
 	assert.Equal(t, []string{"B", "G", "M"}, finish())
@@ -65,7 +65,7 @@ func TestAWitnessIsTracedThoughOtherSignalsTookTheUsualStates(t *testing.T) {
 
 func TestASecondGateOfAWitnessIsLookedFor(t *testing.T) {
 	s, visit, finish := followed(t, "B", "G")
-	for len(s.readings) < s.enough() {
+	for len(s.readings) < s.minStates() {
 		visit(pools.SetOf("B"))
 	}
 	assert.Equal(t, []string{"B", "G"}, finish())
@@ -73,15 +73,15 @@ func TestASecondGateOfAWitnessIsLookedFor(t *testing.T) {
 
 func TestAGateThatCannotBeOffIsNotWaitedFor(t *testing.T) {
 	s, _, finish := followed(t, "B")
-	s.release.Gate("G").Fragile = true
+	s.release.Gate("G").MustStayOn = true
 	s.tracer.States = []pools.Set{s.release.feasible(s.tracer.States[0]), {}, s.release.feasible(s.tracer.States[2])}
 	assert.Equal(t, []string{"B"}, finish())
-	assert.LessOrEqual(t, len(s.readings), s.enough())
+	assert.LessOrEqual(t, len(s.readings), s.minStates())
 }
 
 func TestWhatWasNotTracedIsSaid(t *testing.T) {
 	s, visit, finish := followed(t, "B")
-	for len(s.readings) < 2*s.usual() {
+	for len(s.readings) < 2*s.usualStates() {
 		visit(pools.SetOf("A"))
 	}
 	assert.Empty(t, finish())

@@ -11,8 +11,8 @@ import (
 	"github.com/gatematrix/gatematrix/harness/internal/openapi"
 )
 
-// mender thinks of answers to one cause of a refusal.
-type mender struct {
+// editFinder finds the edits that may fix one cause of a refusal.
+type editFinder struct {
 	*Generator
 	root   *openapi.Node
 	object Manifest
@@ -21,43 +21,43 @@ type mender struct {
 	at, aim Path
 }
 
-// moves lists what might answer one cause of a refusal, the likeliest first.
-func (g *Generator) moves(c *Candidate, object Manifest, refusal Answer) []move {
+// edits lists what might fix one cause of a refusal, the likeliest first.
+func (g *Generator) edits(c *Candidate, object Manifest, refusal Answer) []edit {
 	// A reference dangles too when what it refers to is invalid, so any other cause comes first.
 	i := slices.IndexFunc(refusal.Causes, func(cause metav1.StatusCause) bool { return cause.Type != metav1.CauseTypeFieldValueNotFound })
-	m := mender{Generator: g, root: c.Kind.Root, object: object, cause: refusal.Causes[max(i, 0)], aim: c.Path}
+	m := editFinder{Generator: g, root: c.Kind.Root, object: object, cause: refusal.Causes[max(i, 0)], aim: c.Path}
 	if m.at = Locate(m.root, m.cause.Field); len(m.at) == 0 {
 		m.at = c.Path
 	}
 	own := m.own()
 	first := min(len(own), 2)
-	moves := slices.Concat(own[:first], m.discriminators(), m.mentioned(), own[first:])
+	edits := slices.Concat(own[:first], m.discriminators(), m.mentioned(), own[first:])
 	if len(m.at) > 0 {
-		moves = append(moves, move{at: m.at})
+		edits = append(edits, edit{at: m.at})
 	}
-	return slices.Concat(moves, m.around(m.at), m.around(parentOf(m.at)))
+	return slices.Concat(edits, m.around(m.at), m.around(parentOf(m.at)))
 }
 
-// set returns moves that give a field its likeliest values.
-func (m mender) set(at Path, most int) []move {
-	var moves []move
-	for _, value := range m.choices(m.root.At(at), at.field(), complaint(m.cause)) {
-		if len(moves) < most && JSON(value) != JSON(at.Get(m.object)) {
-			moves = append(moves, move{at, value})
+// set returns edits that give a field its likeliest values.
+func (m editFinder) set(at Path, most int) []edit {
+	var edits []edit
+	for _, value := range m.choices(m.root.At(at), at.field(), refusalReason(m.cause)) {
+		if len(edits) < most && JSON(value) != JSON(at.Get(m.object)) {
+			edits = append(edits, edit{at, value})
 		}
 	}
-	return moves
+	return edits
 }
 
 // own changes the refused value. Validation often names only something around it, but repeats the value.
-func (m mender) own() []move {
+func (m editFinder) own() []edit {
 	const most = 24
 	if m.cause.Type == metav1.CauseTypeForbidden || len(m.at) == 0 {
 		return nil
 	}
-	if echo := echoed.FindStringSubmatch(m.cause.Message); echo != nil {
-		if refused, err := strconv.Unquote(echo[2]); err == nil && refused != "" && m.at.Get(m.object) != refused {
-			return m.holding(refused, most)
+	if match := refusedValue.FindStringSubmatch(m.cause.Message); match != nil {
+		if refused, err := strconv.Unquote(match[2]); err == nil && refused != "" && m.at.Get(m.object) != refused {
+			return m.editsOfFieldsWith(refused, most)
 		}
 	}
 	if m.at.Get(m.object) != nil && m.root.At(m.at).Shape == openapi.Object {
@@ -66,13 +66,13 @@ func (m mender) own() []move {
 	return m.set(m.at, most)
 }
 
-// holding changes the fields near the cause that hold a refused word.
-func (m mender) holding(refused string, most int) []move {
+// editsOfFieldsWith changes the fields near the cause that hold a refused word.
+func (m editFinder) editsOfFieldsWith(refused string, most int) []edit {
 	near := m.at
 	for near.Get(m.object) == nil {
 		near = near[:len(near)-1]
 	}
-	var named, others [][]move
+	var named, others [][]edit
 	Walk(near.Get(m.object), func(below Path, value any) bool {
 		if at := near.With(below...); value == refused && m.root.At(at) != nil {
 			if strings.HasSuffix(strings.ToLower(m.cause.Field), strings.ToLower(at.field())) {
@@ -87,21 +87,21 @@ func (m mender) holding(refused string, most int) []move {
 }
 
 // discriminators make a union's "type" name the member that the cause is about.
-func (m mender) discriminators() []move {
+func (m editFinder) discriminators() []edit {
 	member := m.at.field()
 	if member == "" {
 		return nil
 	}
-	var moves []move
+	var edits []edit
 	for _, sibling := range fieldsOf(m.root, parentOf(m.at)) {
 		enum := m.root.At(sibling).Enum
 		if i := slices.IndexFunc(enum, func(value string) bool { return strings.EqualFold(value, member) }); i >= 0 {
-			moves = append(moves, move{sibling, enum[i]})
+			edits = append(edits, edit{sibling, enum[i]})
 		} else if sibling.field() == "type" && m.root.At(sibling).Shape == openapi.String && m.cause.Type == metav1.CauseTypeForbidden && enum == nil {
-			moves = append(moves, move{sibling, strings.ToUpper(member[:1]) + member[1:]})
+			edits = append(edits, edit{sibling, strings.ToUpper(member[:1]) + member[1:]})
 		}
 	}
-	return moves
+	return edits
 }
 
 var (
@@ -111,8 +111,8 @@ var (
 
 // mentioned sets or removes the fields that the message names. A dangling reference
 // names none, so there the field's own name is the hint: volumeName leads to volumes.
-func (m mender) mentioned() []move {
-	names := dottedName.FindAllString(complaint(m.cause), -1)
+func (m editFinder) mentioned() []edit {
+	names := dottedName.FindAllString(refusalReason(m.cause), -1)
 	if last := m.cause.Field[strings.LastIndex(m.cause.Field, ".")+1:]; !strings.HasPrefix(last, m.at.field()) {
 		names = slices.Insert(names, 0, last) // The cause's path has left out a step.
 	}
@@ -121,28 +121,28 @@ func (m mender) mentioned() []move {
 			names = append(names, firstWord.FindString(step)+"s")
 		}
 	}
-	var moves []move
+	var edits []edit
 	scopes := m.scopes()
 	for _, name := range names {
 		for _, scope := range scopes {
 			below := Locate(m.root.At(scope), name)
 			at := scope.With(below...)
 			steps := strings.Split(name, ".")
-			if len(below) < min(len(steps), 2) || !strings.EqualFold(below.field(), steps[len(steps)-1]) || len(at) == 1 && envelope[at[0]] {
+			if len(below) < min(len(steps), 2) || !strings.EqualFold(below.field(), steps[len(steps)-1]) || len(at) == 1 && commonFields[at[0]] {
 				continue
 			}
 			if n := m.root.At(at); at.Get(m.object) == nil || n.Shape != openapi.Object && n.Item == nil {
-				moves = append(moves, m.set(at, max(2, min(len(n.Enum), 4)))...)
+				edits = append(edits, m.set(at, max(2, min(len(n.Enum), 4)))...)
 			}
-			moves = append(moves, move{at: at})
+			edits = append(edits, edit{at: at})
 			break
 		}
 	}
-	return moves
+	return edits
 }
 
 // scopes lists the objects in which a name in the message may be a field, the nearest first.
-func (m mender) scopes() []Path {
+func (m editFinder) scopes() []Path {
 	scopes := []Path{m.at}
 	Walk(m.at.Get(m.object), func(below Path, _ any) bool {
 		scopes = append(scopes, m.at.With(below...))
@@ -158,8 +158,8 @@ func (m mender) scopes() []Path {
 }
 
 // around tries each field of an object: another constant, without it, or with it.
-func (m mender) around(at Path) []move {
-	var present, absent []move
+func (m editFinder) around(at Path) []edit {
+	var present, absent []edit
 	for _, field := range fieldsOf(m.root, at) {
 		switch {
 		case field.Get(m.object) == nil:
@@ -167,7 +167,7 @@ func (m mender) around(at Path) []move {
 		case len(m.root.At(field).Enum) > 0:
 			present = slices.Concat(m.set(field, 5), present)
 		default:
-			present = append(present, move{at: field})
+			present = append(present, edit{at: field})
 		}
 	}
 	return slices.Concat(present, absent)
@@ -188,7 +188,7 @@ func fieldsOf(root *openapi.Node, at Path) []Path {
 	}
 	var paths []Path
 	for _, name := range n.Names() {
-		if !n.IsKind || !envelope[name] {
+		if !n.IsKind || !commonFields[name] {
 			paths = append(paths, at.With(name))
 		}
 	}

@@ -10,8 +10,8 @@ import (
 	"github.com/gatematrix/gatematrix/matrix"
 )
 
-// site is the survey's cluster. It makes a new one when a state has broken the last.
-type site struct {
+// liveCluster is the survey's cluster. It makes a new one when a state has broken the last.
+type liveCluster struct {
 	provider clusters.Provider
 	release  *Release
 	cluster  clusters.Cluster
@@ -20,8 +20,8 @@ type site struct {
 	clusters, transitions int
 }
 
-// apply blames a state for breaking a cluster only if it breaks a fresh one too: a starved machine can do the same.
-func (s *site) apply(ctx context.Context, off pools.Set) (refusal string, err error) {
+// apply blames a state for breaking a cluster only if it breaks a fresh one too: an overloaded machine can do the same.
+func (s *liveCluster) apply(ctx context.Context, off pools.Set) (refusal string, err error) {
 	if refusal, err = s.try(ctx, off); err == nil && s.cluster == nil {
 		return s.try(ctx, off)
 	}
@@ -29,7 +29,7 @@ func (s *site) apply(ctx context.Context, off pools.Set) (refusal string, err er
 }
 
 // try leaves no cluster if the state has broken it.
-func (s *site) try(ctx context.Context, off pools.Set) (refusal string, err error) {
+func (s *liveCluster) try(ctx context.Context, off pools.Set) (refusal string, err error) {
 	if s.cluster == nil {
 		if s.cluster, err = s.provider.Create(ctx, clusters.Spec{Release: s.release.Version}); err != nil {
 			return "", err
@@ -54,7 +54,7 @@ func (s *site) try(ctx context.Context, off pools.Set) (refusal string, err erro
 		if s.client, err = newClient(s.cluster.RESTConfig(matrix.APIServer)); err != nil {
 			return "", err
 		}
-		return "", s.client.furnish(ctx)
+		return "", s.client.createNamespaces(ctx)
 	}
 	s.client.http.CloseIdleConnections()
 	// Unread, the record of the components' writes would grow from state to state.
@@ -62,7 +62,7 @@ func (s *site) try(ctx context.Context, off pools.Set) (refusal string, err erro
 	return "", err
 }
 
-func (s *site) close() (err error) {
+func (s *liveCluster) close() (err error) {
 	if s.cluster != nil {
 		err = s.cluster.Close()
 	}

@@ -13,8 +13,8 @@ import (
 	"github.com/gatematrix/gatematrix/harness/sweep/internal/pools"
 )
 
-// trail follows the answers to one candidate through the states.
-type trail struct {
+// history holds the answers to one candidate in each state.
+type history struct {
 	*objects.Candidate
 	pattern pools.Pattern
 	// facts are those of the answer with every gate on.
@@ -30,12 +30,12 @@ func factsOf(c *objects.Candidate, answer, base objects.Answer) string {
 	return strings.Join(answer.Facts(base), "\n")
 }
 
-// follow starts trails for candidates that have just been made, with every gate on.
-func (s *survey) follow(candidates []*objects.Candidate) {
+// startHistories starts histories for candidates that have just been made, with every gate on.
+func (s *survey) startHistories(candidates []*objects.Candidate) {
 	for _, c := range candidates {
 		// A field that no repair made valid is refused for some other reason than a gate.
 		if c.Answer.Accepted() || c.Parent == nil || c.Value != nil && c.Parent.Answer.Accepted() || c.Answer.Code >= http.StatusInternalServerError {
-			s.trails = append(s.trails, &trail{
+			s.histories = append(s.histories, &history{
 				Candidate: c, facts: factsOf(c, c.Answer, c.Base().Answer), answers: map[int]objects.Answer{},
 				pattern: pools.Pattern(strings.Repeat(string(pools.Unasked), len(s.readings))),
 			})
@@ -43,10 +43,10 @@ func (s *survey) follow(candidates []*objects.Candidate) {
 	}
 }
 
-// differing sends the candidates of some trails, and returns the answers that are not those with every gate on.
-func (s *survey) differing(ctx context.Context, trails []*trail) (map[*trail]objects.Answer, error) {
+// differing sends the candidates of some histories, and returns the answers that are not those with every gate on.
+func (s *survey) differing(ctx context.Context, histories []*history) (map[*history]objects.Answer, error) {
 	answers := map[*objects.Candidate]*objects.Answer{}
-	for _, t := range trails {
+	for _, t := range histories {
 		answers[t.Candidate], answers[t.Base()] = &objects.Answer{}, &objects.Answer{}
 	}
 	group, ctx := errgroup.WithContext(ctx)
@@ -60,8 +60,8 @@ func (s *survey) differing(ctx context.Context, trails []*trail) (map[*trail]obj
 	if err := group.Wait(); err != nil {
 		return nil, err
 	}
-	differing := map[*trail]objects.Answer{}
-	for _, t := range trails {
+	differing := map[*history]objects.Answer{}
+	for _, t := range histories {
 		if answer := *answers[t.Candidate]; factsOf(t.Candidate, answer, *answers[t.Base()]) != t.facts {
 			differing[t] = answer
 		}
@@ -69,26 +69,26 @@ func (s *survey) differing(ctx context.Context, trails []*trail) (map[*trail]obj
 	return differing, nil
 }
 
-// ask sends the candidates that are still in doubt, and drops the trails that lead nowhere.
+// ask sends the candidates that are still in doubt, and drops the histories that show nothing about a gate.
 func (s *survey) ask(ctx context.Context) error {
 	state := len(s.readings)
 	asked := map[*objects.Candidate]bool{}
-	for _, t := range s.trails {
+	for _, t := range s.histories {
 		// A status is merged with what a controller has written by then, so it can follow a gate for a while by chance.
 		if state <= allOn+1 || t.InStatus() || !s.explain(t.pattern).Settled() {
 			asked[t.Candidate], asked[t.Base()] = true, true
 		}
 	}
-	answers, err := s.differing(ctx, slices.DeleteFunc(slices.Clone(s.trails), func(t *trail) bool { return !asked[t.Candidate] }))
+	answers, err := s.differing(ctx, slices.DeleteFunc(slices.Clone(s.histories), func(t *history) bool { return !asked[t.Candidate] }))
 	if err != nil {
 		return err
 	}
-	// One stray answer would make noise of a whole trail, and so cost a gate its witness. What a gate causes comes again.
+	// One stray answer would make noise of a whole history, and so cost a gate its witness. What a gate causes comes again.
 	if answers, err = s.differing(ctx, slices.Collect(maps.Keys(answers))); err != nil {
 		return err
 	}
 	differs := map[*objects.Candidate]bool{}
-	for _, t := range s.trails {
+	for _, t := range s.histories {
 		mark := pools.Unasked
 		if answer, ok := answers[t]; ok {
 			mark, t.answers[state], differs[t.Candidate] = pools.Differs, answer, true
@@ -97,7 +97,7 @@ func (s *survey) ask(ctx context.Context) error {
 		}
 		t.pattern += mark
 	}
-	s.trails = slices.DeleteFunc(s.trails, func(t *trail) bool {
+	s.histories = slices.DeleteFunc(s.histories, func(t *history) bool {
 		if !differs[t.Candidate] {
 			return len(t.answers) == 0
 		}
@@ -121,7 +121,7 @@ func (s *survey) embed(ctx context.Context) error {
 	const valuesOfOneField = 3
 	var changed []*objects.Candidate
 	values, depth := map[string]int{}, map[*objects.Candidate]int{}
-	for _, t := range s.trails {
+	for _, t := range s.histories {
 		field := t.Kind.String() + t.Path.String()
 		values[field]++
 		depth[t.Candidate] = depth[t.Parent] + 1
@@ -133,6 +133,6 @@ func (s *survey) embed(ctx context.Context) error {
 	}
 	embedded, err := s.generator.Embed(ctx, changed)
 	s.candidates = append(s.candidates, embedded...)
-	s.follow(embedded)
+	s.startHistories(embedded)
 	return err
 }

@@ -20,12 +20,12 @@ func (s *survey) startTracing() {
 	s.tracer = pools.Tracer{Needs: s.release.Needs, Gates: gates.Sorted()}
 }
 
-// enough is the number of states after which a lazy signal is unlikely to have followed a gate by chance.
-func (s *survey) enough() int { return 8 + bits.Len(uint(len(s.targets))) }
+// minStates is the number of states after which an occasional signal is unlikely to have followed a gate by chance.
+func (s *survey) minStates() int { return 8 + bits.Len(uint(len(s.targets))) }
 
-// usual is the number of states that explains nearly every signal. One that several gates change can take
-// more, and how many more depends on the stray signals, which have a say in each state until then.
-func (s *survey) usual() int { return 2*bits.Len(uint(len(s.tracer.Gates))) + 8 }
+// usualStates is the number of states that explains nearly every signal. One that several gates change can take
+// more, and how many more depends on the signals that change by chance, since they too affect the choice of each state.
+func (s *survey) usualStates() int { return 2*bits.Len(uint(len(s.tracer.Gates))) + 8 }
 
 // next returns the gates to switch off in the next state, or nil if there is to be none,
 // and the number of patterns that it was chosen for.
@@ -35,14 +35,14 @@ func (s *survey) next() (wanted pools.Set, left int) {
 		return opening[round], 0
 	}
 	switch all, urgent := s.unsettled(); {
-	case round >= min(2*s.usual(), pools.MostStates):
-	case round >= s.usual():
+	case round >= min(2*s.usualStates(), pools.MostStates):
+	case round >= s.usualStates():
 		if wanted = s.tracer.Next(urgent); len(wanted) > 0 {
 			return wanted, len(urgent)
 		}
-	case len(urgent) > 0 || round < s.enough() && len(all) > 0:
+	case len(urgent) > 0 || round < s.minStates() && len(all) > 0:
 		return s.tracer.Next(all), len(all)
-	case round < s.enough() && s.awaitsRepeats():
+	case round < s.minStates() && s.needsMoreStates():
 		return pools.SetOf(slices.DeleteFunc(slices.Clone(s.targets), func(name string) bool { return s.tracer.States[round-1][name] })...), 0
 	}
 	return nil, 0
@@ -52,9 +52,9 @@ func (s *survey) next() (wanted pools.Set, left int) {
 func (s *survey) unsettled() (all, urgent []pools.Explanation) {
 	ofWitness := map[pools.Pattern]bool{}
 	for sig, p := range s.patterns() {
-		ofWitness[p] = ofWitness[p] || sig.source != nil && !sig.lazy
+		ofWitness[p] = ofWitness[p] || sig.source != nil && !sig.occasional
 	}
-	for _, t := range s.trails {
+	for _, t := range s.histories {
 		ofWitness[t.pattern] = true
 	}
 	// A gate that is on by default is on in the scenarios too, so it need not be ruled out, unless the witness may be its own.
@@ -67,7 +67,7 @@ func (s *survey) unsettled() (all, urgent []pools.Explanation) {
 		if e.Settled() || !ofWitness[p] && len(s.openTargets(e)) == 0 {
 			continue
 		}
-		if all = append(all, e); ofWitness[p] && (len(e.Unexplained) > 0 || len(s.readings) < s.enough() || slices.ContainsFunc(e.Open.Sorted(), matters)) {
+		if all = append(all, e); ofWitness[p] && (len(e.Unexplained) > 0 || len(s.readings) < s.minStates() || slices.ContainsFunc(e.Open.Sorted(), matters)) {
 			urgent = append(urgent, e)
 		}
 	}
@@ -78,18 +78,18 @@ func (s *survey) openTargets(e pools.Explanation) []string {
 	return slices.DeleteFunc(slices.Clone(s.targets), func(name string) bool { return !e.Open[name] })
 }
 
-// awaitsRepeats reports whether some target has nothing to show but lazy signals.
-func (s *survey) awaitsRepeats() bool {
-	lazy, sure := pools.Set{}, pools.Set{}
+// needsMoreStates reports whether some target has nothing to show but occasional signals.
+func (s *survey) needsMoreStates() bool {
+	occasional, sure := pools.Set{}, pools.Set{}
 	for sig, p := range s.patterns() {
 		for name := range s.explain(p).Gates {
-			lazy[name], sure[name] = true, sure[name] || !sig.lazy
+			occasional[name], sure[name] = true, sure[name] || !sig.occasional
 		}
 	}
-	for _, t := range s.trails {
+	for _, t := range s.histories {
 		for name := range s.explain(t.pattern).Gates {
 			sure[name] = true
 		}
 	}
-	return slices.ContainsFunc(s.targets, func(name string) bool { return lazy[name] && !sure[name] })
+	return slices.ContainsFunc(s.targets, func(name string) bool { return occasional[name] && !sure[name] })
 }

@@ -25,15 +25,15 @@ func TestAnAnswerDiffersOnlyIfItDoesSoTwice(t *testing.T) {
 		fmt.Fprint(w, `{}`)
 	})
 
-	s := &survey{site: site{client: c}}
+	s := &survey{liveCluster: liveCluster{client: c}}
 	for _, resource := range []string{"stray", "gated"} {
-		s.follow([]*objects.Candidate{{Kind: &openapi.Kind{Resource: resource}, Answer: objects.Answer{Code: http.StatusOK, Body: `{}`}}})
+		s.startHistories([]*objects.Candidate{{Kind: &openapi.Kind{Resource: resource}, Answer: objects.Answer{Code: http.StatusOK, Body: `{}`}}})
 	}
 	require.NoError(t, s.ask(t.Context()))
 
-	require.Len(t, s.trails, 1)
-	assert.Equal(t, "gated", s.trails[0].Kind.Resource)
-	assert.Equal(t, pools.Differs, s.trails[0].pattern)
+	require.Len(t, s.histories, 1)
+	assert.Equal(t, "gated", s.histories[0].Kind.Resource)
+	assert.Equal(t, pools.Differs, s.histories[0].pattern)
 }
 
 func TestAStatusThatFollowedAGateByChanceIsFoundOut(t *testing.T) {
@@ -41,11 +41,11 @@ func TestAStatusThatFollowedAGateByChanceIsFoundOut(t *testing.T) {
 
 	off := pools.SetOf("A")
 	s := &survey{
-		site: site{client: c}, readings: make([]reading, 3), explained: map[pools.Pattern]pools.Explanation{},
+		liveCluster: liveCluster{client: c}, readings: make([]reading, 3), explained: map[pools.Pattern]pools.Explanation{},
 		tracer: pools.Tracer{Gates: off.Sorted(), States: []pools.Set{off, {}, off}},
 	}
-	s.follow([]*objects.Candidate{{Kind: &openapi.Kind{Resource: "beds"}, Path: objects.Path{"status", "a"}, Answer: objects.Answer{Code: http.StatusOK, Body: `{}`}}})
-	status := s.trails[0]
+	s.startHistories([]*objects.Candidate{{Kind: &openapi.Kind{Resource: "beds"}, Path: objects.Path{"status", "a"}, Answer: objects.Answer{Code: http.StatusOK, Body: `{}`}}})
+	status := s.histories[0]
 	status.pattern = "x=x"
 	require.Contains(t, s.explain(status.pattern).Gates, "A")
 
