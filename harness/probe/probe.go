@@ -81,4 +81,3 @@ func Load(o Options) (*Probe, error) {
 
 // Scenario returns what the probe runs.
 func (p *Probe) Scenario() *scenarios.Scenario { return p.scenario }
-

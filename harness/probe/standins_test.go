@@ -132,3 +132,15 @@ func TestAMalformedManifestIsLeftToTheAPIServer(t *testing.T) {
 		require.NoError(t, err, "seed %d", seed)
 	}
 }
+
+func TestANodeAffinityStaysUnlessTheNodeFailsIt(t *testing.T) {
+	for requirement, stays := range map[string]bool{
+		"operator: Gt, values: ['2']": true,
+		"operator: Lt, values: ['2']": false,
+		"operator: Misspelt":          true,
+	} {
+		p := load(t, pod("containers: [{name: c}], nodeSelector: {cores: '4'}, affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: "+
+			"{nodeSelectorTerms: [{matchExpressions: [{key: cores, "+requirement+"}]}]}}}"))
+		assert.Equal(t, stays, len(p.sent(t, "pod-p").At("spec", "affinity", "nodeAffinity")) > 0, requirement)
+	}
+}
