@@ -49,7 +49,7 @@ func analyze(s *report.Scenario) *analysis {
 }
 
 // transitionsThatCause returns the transitions after which a failure began. Where two axes moved in
-// different ways at once, both are blamed only if no single transition causes it.
+// different ways at once, both count only if no single transition causes it.
 func transitionsThatCause(showsIn map[summary.CasePhase]bool) transition {
 	var alone, together transition
 	for at := range showsIn {

@@ -105,7 +105,7 @@ func endMarker(number int, sum string) string {
 	return strings.TrimSpace(fmt.Sprintf("<!-- gatematrix:end %d %s", number, sum)) + " -->"
 }
 
-// checksum tells the text that was written from an author's edit of it. Rewrapping is no edit.
+// checksum shows whether an author edited the text. Wrapping its lines differently does not change it.
 func checksum(text string) string {
 	sum := sha256.Sum256([]byte(strings.Join(strings.Fields(text), " ")))
 	return fmt.Sprintf("%x", sum[:4])

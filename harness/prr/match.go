@@ -20,7 +20,7 @@ var (
 	spellings = strings.NewReplacer(
 		"re-enabl", "reenabl", "roll back", "rollback", "roll-back", "rollback", "rolled back", "rollback", "rolling back", "rollback",
 		"roll out", "rollout", "turned off", "disabled", "turned on", "enabled", "turn off", "disable", "turn on", "enable")
-	// filler tells no question from another.
+	// filler holds the words that are ignored when questions are compared.
 	filler = strings.Fields("a an and any are be been by can do does e etc feature gate has have i ie if in is it its of on or should the there this to was we were what when which will with")
 )
 

@@ -23,7 +23,7 @@ type Answer struct {
 // Answers returns the answers to the review's nine questions on enablement,
 // rollback, rollout and upgrade, in the template's order. The report's scenarios
 // are taken to be about one feature: an answer has a part for each scenario that
-// tested the question or was to, the worst news first.
+// tested the question or was meant to, the worst result first.
 func Answers(r *report.Report) []Answer {
 	r = r.Normalized()
 	parts := make([][]ScenarioAnswer, len(questions))
@@ -34,7 +34,7 @@ func Answers(r *report.Report) []Answer {
 	}
 	answers := make([]Answer, len(questions))
 	for i, q := range questions {
-		// Of those that did not test it, the one that has most to say may stand for all.
+		// Of the scenarios that did not test it, at most one is shown: the one with the most lines.
 		slices.SortStableFunc(parts[i], func(a, b ScenarioAnswer) int {
 			if a.grade == gradeUntested && b.grade == gradeUntested {
 				return len(b.Lines) - len(a.Lines)

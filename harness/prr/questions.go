@@ -49,7 +49,7 @@ type ScenarioAnswer struct {
 	grade grade
 }
 
-// grade orders the answers of several scenarios to one question, the worst news first.
+// grade orders the answers of several scenarios to one question, the worst result first.
 type grade int
 
 const (
@@ -65,7 +65,7 @@ func untested(why string) ScenarioAnswer {
 	return ScenarioAnswer{Lead: "Not tested: " + why, grade: gradeUntested}
 }
 
-// noResult is the answer when none of the phases that bear on a question got a result.
+// noResult is the answer when none of the phases that a question is about got a result.
 func (r *analysis) noResult(why string, phases []summary.CasePhase) ScenarioAnswer {
 	a := untested(why)
 	if a.Lines = r.unjudged(phases); len(a.Lines) > 0 {

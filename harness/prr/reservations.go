@@ -54,7 +54,7 @@ func (r *analysis) unjudged(phases []summary.CasePhase) []string {
 	return textutil.AtMost(lines, 6)
 }
 
-// unfinished tells of cases that were skipped or ended early.
+// unfinished returns a line about cases that were skipped or ended early.
 func (r *analysis) unfinished(cases []*report.Case) []string {
 	if len(cases) == 0 {
 		return nil

@@ -12,7 +12,7 @@ import (
 	"github.com/gatematrix/gatematrix/internal/textutil"
 )
 
-// The invariants that a question asks about by name. Any other bears on the question of how a rollout fails.
+// The invariants that a question asks about by name. Any other counts for the question of how a rollout fails.
 const (
 	workloadsUndisturbed = "workloads-undisturbed"
 	workloadsRestart     = "workloads-restart"

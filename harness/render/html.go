@@ -28,7 +28,7 @@ func pageFiles(names ...string) (text string) {
 }
 
 // writeHTML writes the overview as plain HTML, which needs no script. The
-// timelines are most of a report and few are ever opened, so they travel
+// timelines are most of a report and few are ever opened, so they are stored
 // compressed, and the script draws one when asked.
 func writeHTML(w io.Writer, r *report.Report) error {
 	funcs := template.FuncMap{"count": textutil.Count, "path": sequencePath, "isLink": webURL.MatchString, "yesNo": yesNo}

@@ -20,7 +20,7 @@ type section struct {
 	Anchor, Heading, Status string
 	Counts                  []verdictCount
 	Notes                   []note
-	// Collapsed says that a sweep's table tells enough, so that the section is shown only when asked for.
+	// Collapsed says that the section is shown only when asked for, since the sweep's table has all that matters.
 	Collapsed bool
 	Findings  []report.Finding
 	Sequences []sequenceView

@@ -43,7 +43,7 @@ func skipReasons(s *report.Scenario) []string {
 type note struct{ Label, Text string }
 
 // scenarioNotes returns what a reader must know besides the verdicts, the most serious first.
-// It lists at most so many reasons for which something was not judged.
+// It lists up to mostUnjudged reasons for which something was not judged.
 func scenarioNotes(s *report.Scenario, mostUnjudged int) []note {
 	var notes []note
 	add := func(label string, texts []string) {
@@ -62,7 +62,7 @@ func scenarioNotes(s *report.Scenario, mostUnjudged int) []note {
 func (n note) Title() string { return strings.ToUpper(n.Label[:1]) + n.Label[1:] }
 
 // setupNotes lists the scenario's notes, how much of its matrix is missing, and
-// the states of the components off its axes.
+// the states of the components that are not axes.
 func setupNotes(s *report.Scenario) []string {
 	notes := slices.Clone(s.Notes)
 	whole := lo.ProductBy(s.Axes, func(axis report.Axis) int { return len(axis.Sequences) })

@@ -74,7 +74,7 @@ func yesNo(yes bool) string {
 	return "NO"
 }
 
-// probeLines returns the answer as plain text. Of a topic that is not essential it keeps at most so many lines.
+// probeLines returns the answer as plain text. A topic that is not essential is cut to most lines.
 func probeLines(p *report.Probe, most int) []string {
 	lines := summary.Indented("", p.Summary)
 	if len(p.States) > 0 {

@@ -112,7 +112,7 @@ func (t terminal) scenario(s *report.Scenario) {
 	if counts := s.Counts(); counts[report.Skip] < len(s.Cases) {
 		t.grid(s)
 	}
-	// Beyond two axes the states would bury the failures.
+	// With more than two axes there are too many states to print above the failures.
 	if states, _ := stateViews(s); len(states) <= 4 {
 		for _, state := range states {
 			if len(state.Sentences) > 0 {

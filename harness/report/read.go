@@ -12,7 +12,7 @@ import (
 	"github.com/gatematrix/gatematrix/internal/yamlfile"
 )
 
-// maxSize is the most that Read takes: about 20,000 cases.
+// maxSize is the most that Read takes: about 12,000 cases.
 const maxSize = 256 << 20
 
 // Read reads a report.json of this or an earlier format version, of up to 256 MiB,

@@ -50,7 +50,7 @@ func AllResults(s *report.Scenario, verdicts ...report.Verdict) []CaseResult {
 	return lo.FlatMap(lo.ToSlicePtr(s.Cases), func(c *report.Case, _ int) []CaseResult { return CaseResults(s, c, verdicts...) })
 }
 
-// ShortSubject is never empty, and does not blame a check for a stale known entry.
+// ShortSubject names the invariant, the check, a stale known entry or the whole phase. It is never empty.
 func (r CaseResult) ShortSubject() string {
 	if r.Stale {
 		return "a known entry that matches nothing"

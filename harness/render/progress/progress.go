@@ -167,7 +167,7 @@ func (p *Display) isStopped() bool {
 }
 
 // draw prints lines that stay, of which the first has the time, and below them the block.
-// Nobody is told of a failed write: the run goes on without its progress.
+// A failed write is ignored: the run goes on without its progress.
 func (p *Display) draw(lines []string) {
 	if p.isStopped() {
 		return
