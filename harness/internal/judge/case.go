@@ -34,6 +34,8 @@ type Case struct {
 	Crowded bool
 	// Stopped says that the run ended before the case could.
 	Stopped bool
+	// Fault is the error that ended its walk, if one did.
+	Fault error
 
 	started time.Time
 	phases  []phase

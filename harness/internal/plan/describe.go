@@ -6,6 +6,8 @@ import (
 	"io"
 	"strings"
 	"time"
+
+	"github.com/gatematrix/gatematrix/internal/textutil"
 )
 
 // Describe prints the plan: each cluster's walk with the cases that start along it, and an estimate of the time.
@@ -13,7 +15,7 @@ func (p *Plan) Describe(w io.Writer) {
 	var all []float64
 	var cases, transitions int
 	for _, j := range p.Jobs {
-		fmt.Fprintf(w, "%s on %s: %s\n", j.Scenario.Name, cmp.Or(j.Release, "your own build"), plural(len(j.Runnable()), "case"))
+		fmt.Fprintf(w, "%s on %s: %s\n", j.Scenario.Name, cmp.Or(j.Release, "your own build"), textutil.Count(len(j.Runnable()), "case"))
 		if j.Reason != "" {
 			fmt.Fprintf(w, "  skipped: %s\n", j.Reason)
 			continue
@@ -22,7 +24,7 @@ func (p *Plan) Describe(w io.Writer) {
 			all = append(all, float64(len(walk.Phases)))
 			cases += len(walk.Visits)
 			transitions += len(walk.Phases) - 1
-			fmt.Fprintf(w, "  cluster %d: %s, %s\n", len(all), plural(len(walk.Phases)-1, "transition"), plural(len(walk.Visits), "case"))
+			fmt.Fprintf(w, "  cluster %d: %s, %s\n", len(all), textutil.Count(len(walk.Phases)-1, "transition"), textutil.Count(len(walk.Visits), "case"))
 			starts := make([][]string, len(walk.Phases))
 			for _, visit := range walk.Visits {
 				starts[visit.Start] = append(starts[visit.Start], visit.Case.ID)
@@ -48,12 +50,5 @@ func (p *Plan) Describe(w io.Writer) {
 	}
 	estimate := time.Duration(p.costs.finish(all, p.Options.Parallel)) * time.Second
 	fmt.Fprintf(w, "%s on %s, %d at a time, with %s. Estimated time: about %s, plus what the steps wait.\n",
-		plural(cases, "case"), plural(len(all), "cluster"), p.Options.Parallel, plural(transitions, "transition"), estimate.Round(10*time.Second))
-}
-
-func plural(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
+		textutil.Count(cases, "case"), textutil.Count(len(all), "cluster"), p.Options.Parallel, textutil.Count(transitions, "transition"), estimate.Round(10*time.Second))
 }

@@ -244,6 +244,7 @@ func (w *walker) endEarly(ctx context.Context, cause error) {
 		case refused:
 			c.Refuse(phase, seen)
 		default:
+			c.Fault = cause
 			c.CutShort(phase, cause.Error())
 		}
 		if w.cluster != nil && !c.Stopped {

@@ -5,11 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/gatematrix/gatematrix/harness/internal/judge"
+	"github.com/gatematrix/gatematrix/harness/internal/kube"
+	"github.com/gatematrix/gatematrix/harness/internal/steps"
 	"github.com/gatematrix/gatematrix/harness/probe/internal/manifests"
 	"github.com/gatematrix/gatematrix/harness/report"
 	"github.com/gatematrix/gatematrix/matrix"
@@ -99,18 +100,14 @@ func addResult(c *report.Case, phase int, result report.Result) {
 	c.Verdict = report.Worst(c.Verdict, result.Verdict)
 }
 
-// fixtureRefusal matches the reason of a case whose fixture the API server refused. Any other trouble with a fixture stays an error.
-var fixtureRefusal = regexp.MustCompile(`(?s)fixture ([a-z0-9-]+): (.*(?: is invalid| is forbidden|cannot be handled as|no matches for kind).*)`)
-
 // refusedFixture adds the snapshot of a case that ended because a fixture was refused. It returns nil for any other case.
 func (r *Recorder) refusedFixture(c *judge.Case) *Snapshot {
-	match := fixtureRefusal.FindStringSubmatch(c.Result.Reason)
-	// A case without logs never got a cluster, and only repeats the reason of another.
-	if match == nil || c.Result.Logs == "" || r.App.ByKey[match[1]] == nil || r.App.ByKey[match[1]].FixtureOf == nil {
+	failed, ok := errors.AsType[*steps.FixtureError](c.Fault)
+	if !ok || !kube.Refused(failed.Err) || r.App.ByKey[failed.Key] == nil || r.App.ByKey[failed.Key].FixtureOf == nil {
 		return nil
 	}
 	s := r.addSnapshot(c, 0)
-	s.FixtureRefused, s.refusals[r.App.ByKey[match[1]].FixtureOf.Key] = true, match[2]
+	s.FixtureRefused, s.refusals[r.App.ByKey[failed.Key].FixtureOf.Key] = true, c.Secrets.Text(failed.Err.Error())
 	return s
 }
 
