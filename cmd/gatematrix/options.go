@@ -92,7 +92,7 @@ func (f *runFlags) register(command *cobra.Command) {
 	f.set = command.Flags()
 	f.set.IntVar(&f.shardIndex, "shard-index", 0, "run shard `I`, counted from 0 (default $JOB_COMPLETION_INDEX)")
 	f.set.IntVar(&f.shardCount, "shard-count", 0, "split the run into `N` shards of about equal cost")
-	f.set.BoolVar(&f.strict, "strict", false, "exit 1 on a known failure or a warning too")
+	f.set.BoolVar(&f.strict, "strict", false, "exit 1 on a known failure too")
 	f.set.BoolVar(&f.failFast, "fail-fast", false, "stop at the first confirmed failure")
 	f.set.BoolVar(&f.dryRun, "dry-run", false, "print the plan and an estimate of the time; start, fetch and write nothing")
 	f.set.BoolVar(&f.keep, "keep", false, "at the end, print each cluster's kubeconfig, state and namespaces, and wait for Ctrl-C")

@@ -108,13 +108,6 @@ func TestThePackageReadsNothingButTheStoredFormat(t *testing.T) {
 	}
 }
 
-func content(t testing.TB, file string) string {
-	t.Helper()
-	data, err := os.ReadFile(file)
-	require.NoError(t, err)
-	return string(data)
-}
-
 func fileWith(t *testing.T, text string) string {
 	t.Helper()
 	file := filepath.Join(t.TempDir(), "report.json")

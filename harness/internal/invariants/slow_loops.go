@@ -43,7 +43,7 @@ func (v *view) slowLoop(s stream) (loop stream, suspect bool) {
 			loop = run
 		}
 	}
-	suspect = (suspect || known && v.wasSetBack(o)) && !(known && o.Leaving())
+	suspect = (suspect || known && v.wasSetBack(o)) && (!known || !o.Leaving())
 	return loop, suspect && v.Now.Sub(s.last().Time) <= longestPeriod
 }
 

@@ -101,9 +101,10 @@ func (r *replacer) field(parent, key string, value any) any {
 			}
 		}
 	case string:
-		if key == "url" {
+		switch key {
+		case "url":
 			return r.inURL(v)
-		} else if key == "env" { // NAME=VALUE, for which the API server refuses the object
+		case "env": // NAME=VALUE, for which the API server refuses the object
 			return r.replaceAll(key, v)
 		}
 	}
