@@ -26,7 +26,7 @@ func writeTable(w io.Writer, rows [][]string) error {
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	for _, row := range rows {
 		for i, cell := range row {
-			if row[i] = strings.ReplaceAll(textutil.OneLine(cell), "\t", " "); cell == "" {
+			if row[i] = strings.NewReplacer("\t", " ", "\n", " ").Replace(textutil.EscapeControls(cell)); cell == "" {
 				row[i] = "-"
 			}
 		}

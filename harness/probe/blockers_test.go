@@ -1,13 +1,17 @@
 package probe
 
 import (
+	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/gatematrix/gatematrix/harness/internal/judge"
 	"github.com/gatematrix/gatematrix/harness/internal/plan"
+	"github.com/gatematrix/gatematrix/harness/internal/redact"
+	"github.com/gatematrix/gatematrix/harness/internal/steps"
 	"github.com/gatematrix/gatematrix/harness/probe/internal/change"
 	"github.com/gatematrix/gatematrix/harness/report"
 	"github.com/gatematrix/gatematrix/matrix"
@@ -46,11 +50,12 @@ func TestABlockerFailsItsCaseAtOnceAndIsReportedOnce(t *testing.T) {
 }
 
 func TestARefusedDefinitionFailsItsCase(t *testing.T) {
-	for reason, want := range map[string]report.Verdict{`CustomResourceDefinition "dbs.a.test" is invalid: spec`: report.Fail, "connection refused": report.Error} {
+	for answer, want := range map[error]report.Verdict{apierrors.NewBadRequest("spec is invalid"): report.Fail, syscall.ECONNREFUSED: report.Error} {
 		p := load(t, crd, plainPod)
 		mode, planned := newPlan(p).mode(), p.scenario.Cases[0]
-		reason = "fixture " + p.scenario.Fixtures[0] + ": " + reason
-		c := &judge.Case{Case: planned, Job: &plan.Job{}, Result: report.Case{
+		fault := &steps.FixtureError{Key: p.scenario.Fixtures[0], Err: answer}
+		reason := fault.Error()
+		c := &judge.Case{Case: planned, Job: &plan.Job{}, Fault: fault, Secrets: &redact.Secrets{}, Result: report.Case{
 			ID: planned.ID, Verdict: report.Error, Reason: reason, Logs: "logs",
 			Phases: []report.Phase{{Results: []report.Result{{Verdict: report.Error, Message: reason}}}},
 		}}

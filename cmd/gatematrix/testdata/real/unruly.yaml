@@ -10,15 +10,16 @@ matrix:
 objects:
   config: {apiVersion: v1, kind: ConfigMap}
   pod: {apiVersion: v1, kind: Pod, spec: {containers: [{name: main}]}}
+  # The kubelet rejects each pod, and the ReplicaSet replaces it without end.
   swarm:
     apiVersion: apps/v1
     kind: ReplicaSet
     spec:
-      replicas: 220
+      replicas: 10
       selector: {matchLabels: {app: swarm}}
       template:
         metadata: {labels: {app: swarm}}
-        spec: {schedulingGates: [{name: gatematrix.test/never}], containers: [{name: main}]}
+        spec: {nodeName: "${node}", nodeSelector: {gatematrix.test/never: matches}, containers: [{name: main}]}
 
 checks:
   - name: calm
@@ -47,3 +48,5 @@ checks:
     if: first.apiserver
     setup:
       - create: swarm
+      - hold: self.spec.replicas == 10
+        for: 5m
