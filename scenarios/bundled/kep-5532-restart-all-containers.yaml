@@ -65,3 +65,7 @@ known:
   - <<: *stopped
     invariant: workloads-undisturbed
     message: was stopped
+  - <<: *stopped
+    invariant: status-holds
+    message: loses status.(podIP|hostIP|containerStatuses)$
+    reason: When it refuses the pod, the kubelet first writes a status that says Running, but has no addresses and no containers.
