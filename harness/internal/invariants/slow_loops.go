@@ -25,7 +25,7 @@ const (
 func (v *view) slowLoop(s stream) (loop stream, suspect bool) {
 	o, known := v.concerns(s.last())
 	// Refusals come at ever longer pauses, and are for writes-accepted.
-	if v.counts(s.last()) || v.repeatsByDesign(o, known) {
+	if v.counts(s.last()) {
 		return nil, false
 	}
 	reasons := v.reasonsToWrite()
@@ -44,6 +44,10 @@ func (v *view) slowLoop(s stream) (loop stream, suspect bool) {
 		}
 	}
 	suspect = (suspect || known && v.wasSetBack(o)) && (!known || !o.Leaving())
+	// This goes through all copies, so it is asked only of the few streams that look like a loop.
+	if (loop != nil || suspect) && v.repeatsByDesign(o, known) {
+		return nil, false
+	}
 	return loop, suspect && v.Now.Sub(s.last().Time) <= longestPeriod
 }
 
@@ -74,9 +78,9 @@ func (v *view) wasSetBack(o record.Object) bool {
 		return false
 	}
 	lastSeen, previous := map[string]time.Time{}, ""
-	for i, c := range v.copies[o.Lineage[0]] {
+	for _, c := range v.copies[o.Lineage[0]] {
 		spec := fields.JSON(c.Field("spec"))
-		if before, had := lastSeen[spec]; had && spec != previous && i > 0 && !slices.ContainsFunc(v.Actions, func(a record.Action) bool {
+		if before, had := lastSeen[spec]; had && spec != previous && !slices.ContainsFunc(v.Actions, func(a record.Action) bool {
 			return a.Verb != scenarios.Create && !a.ReadOnly && a.Time.After(before.Add(-auditLag)) && a.Time.Before(c.Seen)
 		}) {
 			return true
