@@ -1,10 +1,8 @@
 package schedule
 
 import (
-	"fmt"
 	"slices"
 
-	"github.com/gatematrix/gatematrix/harness/internal/archive"
 	"github.com/gatematrix/gatematrix/harness/internal/judge"
 	"github.com/gatematrix/gatematrix/harness/report"
 	"github.com/gatematrix/gatematrix/matrix"
@@ -100,11 +98,7 @@ func (r *Run) publish(j *job, cluster int, c attempt) {
 	j.finished[c.ID] = c
 	r.Publish(j.event(Event{Cluster: cluster, Case: &c.Result}))
 	r.events.send(func() {
-		if r.Records != "" {
-			if err := archive.Write(r.Records, c.Save(), &j.shared.Secrets); err != nil {
-				r.locked(func() { r.errs = append(r.errs, fmt.Errorf("saving the records: %w", err)) })
-			}
-		}
+		r.saveRecords(j, c.Case)
 		c.DropRecords()
 	})
 }

@@ -2,6 +2,7 @@ package schedule
 
 import (
 	"compress/gzip"
+	"context"
 	"fmt"
 	"io"
 	"os"
@@ -37,6 +38,13 @@ func TestRecords(t *testing.T) {
 		want["apiserver=disable"] = report.Known
 		assert.Equal(t, want, again(t, dir, three+failsOnDisable+"known: [{check: c, message: first, reason: r, sometimes: true}]"))
 		assert.ErrorContains(t, archive.Create(dir), "is not empty")
+	})
+	inBubble(t, "a case that never began is an error in them", func(t *testing.T) {
+		ended, cancel := context.WithCancel(t.Context())
+		cancel()
+		dir := t.TempDir()
+		(&trial{ctx: ended, Options: Options{Records: dir}}).run(t, three+creates)
+		assert.Equal(t, map[string]report.Verdict{"apiserver=off": report.Error, "apiserver=on": report.Error, "apiserver=disable": report.Error}, again(t, dir, three+creates))
 	})
 	inBubble(t, "they hold no Secret's value", func(t *testing.T) {
 		dir := t.TempDir()

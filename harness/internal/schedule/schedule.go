@@ -163,6 +163,7 @@ func (r *Run) Wait() {
 	workers.Wait()
 	r.locked(r.decideSharedOnlyFailures)
 	r.events.flush()
+	r.saveUnfinished()
 }
 
 func (r *Run) locked(f func()) {
