@@ -84,12 +84,17 @@ END
 }
 
 exists() { test -n "$(kubectl get "$1" -o name)"; }
-count_in_log() { log_of "$1" | grep -cF -- "$2" || true; }
+# save_log PROGRAM FILE WORDS keeps the lines that have those words.
+save_log() {
+  log_of "$1" >log && test -s log || unsure "the log of $1 cannot be read"
+  grep -F -- "$3" log >"$2" || true
+}
 # The lines of an object, without its metadata and status.
 content_of() { kubectl get "$@" --ignore-not-found -o yaml | awk '/^[a-z]/ { keep = !/^(metadata|status):/ } keep { sub(/- /, "  "); print }'; }
 containers() { kubectl get pods -o jsonpath='{range .items[*].status.containerStatuses[*]}{.containerID} ready={.ready}{"\n"}{end}'; }
 kill_pods() {
-  on_node sh -c 'for id in $(ctr -n k8s.io containers ls -q "labels.\"io.kubernetes.pod.namespace\"==default"); do ctr -n k8s.io tasks kill -s KILL "$id" || true; done'
+  on_node sh -c 'for id in $(ctr -n k8s.io containers ls -q "labels.\"io.kubernetes.pod.namespace\"==default"); do
+    ctr -n k8s.io tasks kill -s KILL "$id" && killed=true; done; ${killed:-false}' || unsure "no container could be killed"
 }
 # The API server's counts of writes, apart from those that an idle cluster has.
 count_writes() {

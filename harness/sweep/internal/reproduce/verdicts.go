@@ -70,13 +70,18 @@ func (c Case) stepVerdict(a action, s Step) verdict {
 	return verdict{action: a, expected: expected}
 }
 
-// target is kubectl's arguments for the failure's object: the subject, or what that owns.
+// ofSubject reports whether the failure is of the subject itself, and not of what that owns.
+func (c Case) ofSubject() bool {
+	subject, kind := c.Objects[c.Subject], c.Failure.TypedCause.Kind
+	return subject != nil && (subject["kind"] == kind || kind == "")
+}
+
+// target is kubectl's arguments for the failure's object.
 func (c Case) target() string {
-	kind := c.Failure.TypedCause.Kind
-	if subject := c.Objects[c.Subject]; subject != nil && (subject["kind"] == kind || kind == "") {
+	if c.ofSubject() {
 		return "-f " + fileOf(c.Subject)
 	}
-	return cmp.Or(kind, "all")
+	return cmp.Or(c.Failure.TypedCause.Kind, "all")
 }
 
 // plainWords matches what Kubernetes prints alike in a refusal and in a log, where quotes are escaped.
@@ -89,6 +94,11 @@ func (c Case) words() string {
 
 func (c Case) program() string {
 	return matrix.Component(c.Failure.TypedCause.Component).Info().Program
+}
+
+// saveLog writes the lines of the component's log that have Kubernetes' words to a file.
+func (c Case) saveLog(file string) string {
+	return shellescape.QuoteCommand([]string{"save_log", c.program(), file, c.words()})
 }
 
 // presentIfRefused goes on only if the command succeeds. A refusal in other words is not the bug.
@@ -106,9 +116,8 @@ func clusterFails(Case) (verdict, bool) {
 func panics(c Case) (verdict, bool) {
 	// A panic outside Kubernetes' own repository may be that of a detector, which is off in the script.
 	unseen := lo.Ternary(strings.Contains(c.Failure.TypedCause.Fault, "k8s.io/kubernetes/"), "absent", `unsure "the log has no such panic, but it may need one of Kubernetes' detectors"`)
-	search := fmt.Sprintf("if log_of %s | grep -F -- %s; then seen; fi", c.program(), shellescape.Quote(c.words()))
 	return verdict{
-		action:   action{does: fmt.Sprintf("Read the log of %s.", c.program()), script: []string{"sleep 30", search, unseen}},
+		action:   action{does: fmt.Sprintf("Read the log of %s.", c.program()), script: []string{"sleep 30", c.saveLog("after"), "if grep . after; then seen; fi", unseen}},
 		expected: c.program() + " does not panic.", ifClusterFails: "true",
 	}, c.words() != ""
 }
@@ -116,7 +125,7 @@ func panics(c Case) (verdict, bool) {
 func refusesRequests(c Case) (verdict, bool) {
 	target, it, all := c.target(), "it", ""
 	var before []string
-	if !strings.HasPrefix(target, "-f ") { // A controller makes the object.
+	if !c.ofSubject() { // A controller makes the object.
 		it, all, before = "its "+target, " --all", []string{"await 120 exists " + target}
 	}
 	a := action{does: "Add a label to " + it + ".", line: "kubectl label " + target + all + " example=label"}
@@ -131,12 +140,14 @@ func refusesRequests(c Case) (verdict, bool) {
 }
 
 func keepsLogging(c Case) (verdict, bool) {
-	count := fmt.Sprintf("count_in_log %s %s", c.program(), shellescape.Quote(c.words()))
 	logged := slices.ContainsFunc(c.Log, func(line report.LogLine) bool {
 		return line.Component == c.Failure.TypedCause.Component && strings.Contains(line.Text, c.words())
 	})
 	return verdict{
-		action:   action{does: fmt.Sprintf("Follow the log of %s for two minutes.", c.program()), script: []string{"sleep 20", "old=$(" + count + ")", "sleep 100", `if test "$(` + count + `)" -gt "$old"; then present; fi`, "absent"}},
+		action: action{
+			does:   fmt.Sprintf("Follow the log of %s for two minutes.", c.program()),
+			script: []string{"sleep 20", c.saveLog("before"), "sleep 100", c.saveLog("after"), "if grep -vxFf before after; then present; fi", "absent"},
+		},
 		expected: fmt.Sprintf("The API server does not keep refusing the requests of %s.", c.program()),
 	}, c.words() != "" && logged
 }
@@ -150,7 +161,7 @@ func changesField(c Case) (verdict, bool) {
 		named := slices.ContainsFunc(strings.Fields(strings.ReplaceAll(c.Failure.TypedCause.Fault, ",", "")), func(path string) bool { return strings.HasPrefix(change.Path, path) })
 		return change.Object == c.Failure.Object && named && !strings.Contains(change.Path, `"`)
 	})
-	within := lo.Ternary(strings.HasPrefix(c.target(), "-f "), "", ".items[*]")
+	within := lo.Ternary(c.ofSubject(), "", ".items[*]")
 	line := fmt.Sprintf("kubectl get %s -o jsonpath=%s", c.target(), shellescape.Quote("{"+within+"."+keyedItem.ReplaceAllString(change.Path, `[?(@.$1=="$2")]`)+"}"))
 	return verdict{
 		action:   action{does: "Wait a minute, and compare this with what it printed before the restart.", line: line, script: []string{"sleep 60", line + " >after", "diff before after || present", "absent"}},
@@ -167,7 +178,7 @@ func losesContent(c Case) (verdict, bool) {
 			script: []string{"sleep 60", label + " || true", "content_of " + target + " >after", "if grep -vxFf after before; then present; fi", "absent"},
 		},
 		expected: "It is still there, and its fields keep their values.", before: []string{"content_of " + target + " >before"},
-	}, strings.HasPrefix(target, "-f ") && len(c.Phases) > 1
+	}, c.ofSubject() && len(c.Phases) > 1
 }
 
 const awaitPods = "kubectl wait --for=condition=Ready pods --all --timeout=2m"
