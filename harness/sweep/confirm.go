@@ -25,7 +25,9 @@ func (f flip) confirm(pooled report.Case, waiting int) settleFunc {
 		}
 		for _, p := range f.gates {
 			if c, ok := held[p]; ok {
-				f.settle(p, withPoolErrors(c, pooled, func(r report.Result) bool { return !inOtherGatesCheck(r, p, f.gates) && !cameAgain(r, found) }))
+				unexplained := func(r report.Result) bool { return !inOtherGatesCheck(r, p, f.gates) && !cameAgain(r, found) }
+				reason := fmt.Sprintf("it did not pass in a pool of gates, but was a %s with fewer gates (%s), so it is flaky or the gates disturb each other", c.Verdict, c.Logs)
+				f.settle(p, withErrors(c, pooled, unexplained, " (in a pool of gates, but not with fewer)", reason))
 			}
 		}
 	}
@@ -39,24 +41,22 @@ func cameAgain(trouble report.Result, found []report.Result) bool {
 	})
 }
 
-// withPoolErrors adds a pool's unexplained troubles to a gate's case, as errors: they prove nothing against Kubernetes, and rule out a pass.
-func withPoolErrors(c, pooled report.Case, unexplained func(report.Result) bool) report.Case {
-	const why = " (in a pool of gates, but not with fewer)"
+// withErrors adds some troubles of another run to a gate's case, as errors: they prove nothing against the gate, and rule out a pass.
+// remark ends the message of each, and reason starts that of the case.
+func withErrors(c, other report.Case, wanted func(report.Result) bool, remark, reason string) report.Case {
 	doubted := c
 	doubted.Phases = slices.Clone(c.Phases)
-	for i := range min(len(pooled.Phases), len(c.Phases)) {
-		for _, result := range troubles(report.Case{Phases: pooled.Phases[i : i+1]}) {
-			if !unexplained(result) {
+	for i := range min(len(other.Phases), len(c.Phases)) {
+		for _, result := range troubles(report.Case{Phases: other.Phases[i : i+1]}) {
+			if !wanted(result) {
 				continue
 			}
 			if doubted.Verdict != report.Error {
-				doubted.Verdict, doubted.Shared, doubted.Logs = report.Error, true, pooled.Logs
-				doubted.Reason = fmt.Sprintf("it did not pass in a pool of gates, but was a %s with fewer gates (%s), so it is flaky or the gates disturb each other: %s",
-					c.Verdict, c.Logs, result.Message)
+				doubted.Verdict, doubted.Shared, doubted.Logs, doubted.Reason = report.Error, true, other.Logs, reason+": "+result.Message
 			}
 			result = withoutLines(result)
-			if result.Verdict, result.Message = report.Error, result.Message+why; result.Detail != "" {
-				result.Detail += why
+			if result.Verdict, result.Message = report.Error, result.Message+remark; result.Detail != "" {
+				result.Detail += remark
 			}
 			doubted.Phases[i].Results = append(slices.Clone(doubted.Phases[i].Results), result)
 		}

@@ -15,7 +15,7 @@ import (
 	"github.com/gatematrix/gatematrix/scenarios"
 )
 
-// poolLogs is the folder, among those of the gates, for the logs of all pools.
+// poolLogs is the folder, among those of the gates, for the logs of all pools and controls.
 const poolLogs = "pools"
 
 // flipAll runs the gates' cases in pools, and the cases that follow from the pools' results.
@@ -27,6 +27,7 @@ func (r *run) flipAll(ctx context.Context, gates []*checks.Gate, stats *report.S
 	}
 	o := r.options
 	r.schedule = schedule.New(ctx, r.engine, schedule.Options{FailFast: o.FailFast, Keep: o.Keep != nil, Progress: o.Progress})
+	r.controls = map[string]*control{}
 	var first []flip
 	withTests := 0
 	for _, c := range r.outline.Cases {
@@ -37,6 +38,8 @@ func (r *run) flipAll(ctx context.Context, gates []*checks.Gate, stats *report.S
 				r.queueE2E(r.Gate(p.Name), c)
 			}
 			continue
+		} else if len(having) >= controlsFrom {
+			r.afterControl(c, func(report.Case) {})
 		}
 		for _, pool := range makePools(having, func(p *checks.Gate) bool { return r.runsAlone(p, c) }) {
 			first = append(first, flip{pool, c, func(p *checks.Gate, result report.Case) { r.settle(p, c, result) }})
@@ -94,6 +97,8 @@ func (r *run) prepare(f flip) (schedule.Added, error) {
 	if pooled {
 		name, logs = fmt.Sprintf("pool-of-%d", len(f.gates)), poolLogs
 		file, known = name+".yaml", nil
+	} else if name == checks.ControlName {
+		logs = poolLogs
 	}
 	text, err := checks.Write(name, r.Version, f.gates, known)
 	if err != nil {
@@ -101,10 +106,18 @@ func (r *run) prepare(f flip) (schedule.Added, error) {
 	}
 	added, err := r.added(file, text, f.Case, logs)
 	added.Finished = func(result report.Case, crowded bool) {
-		if found := troubles(result); pooled && len(found) > 0 {
-			r.announce("%s did not pass, so its gates run again in smaller groups: %.200s", name, found[0].Message)
+		finish := func(control report.Case) {
+			next := f.finishBeside(control, result, crowded)
+			if found := troubles(result); len(next) > 0 && len(found) > 0 {
+				r.announce("%s did not pass, so its gates run again in smaller groups: %.200s", name, found[0].Message)
+			}
+			r.queue(next)
 		}
-		r.queue(f.finish(result, crowded))
+		if f.needsControl(result) {
+			r.afterControl(f.Case, finish)
+		} else {
+			finish(report.Case{})
+		}
 	}
 	return added, err
 }

@@ -24,7 +24,7 @@ import (
 func TestAPoolsFailureIsTracedOnTheScheduler(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		provider := &fake.Provider{Flip: func(c *fake.Cluster) error {
-			if c.Number != 1 && c.Number != 3 || c.On(matrix.APIServer) { // the pool, and the second gate alone
+			if c.Number != 1 && c.Number != 4 || c.On(matrix.APIServer) { // the pool, and after the control the second gate alone
 				return nil
 			}
 			return &clusters.StartError{Component: matrix.APIServer, Reason: "bad setting"}
@@ -56,10 +56,11 @@ func TestAPoolsFailureIsTracedOnTheScheduler(t *testing.T) {
 		assert.Equal(t, report.Pass, first.Cases[0].Verdict, first.Cases[0].Reason)
 		assert.Equal(t, report.Fail, second.Cases[0].Verdict, second.Cases[0].Reason)
 		assert.Len(t, second.Sweep.Findings, 1)
-		assert.Equal(t, "logs/Second/1.33.4-3", second.Cases[0].Logs)
+		assert.Equal(t, "logs/Second/1.33.4-4", second.Cases[0].Logs)
 		assert.DirExists(t, filepath.Join(o.Out, "logs", "pools", "1.33.4-1"))
+		assert.DirExists(t, filepath.Join(o.Out, "logs", "pools", "1.33.4-2"), "the control's")
 		assert.FileExists(t, filepath.Join(o.Out, "scenarios", "Second.yaml"))
-		assert.Equal(t, []int{3, 2, 2, 0}, []int{stats.Clusters, last.Done, last.Total, provider.Open()})
+		assert.Equal(t, []int{4, 2, 2, 0}, []int{stats.Clusters, last.Done, last.Total, provider.Open()})
 
 		// The cluster of the shrunk case starts, so nothing smaller is confirmed, and the issue says so.
 		r.reproduceAll(t.Context(), &stats)

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/samber/lo"
 	"github.com/stretchr/testify/assert"
 
 	"github.com/gatematrix/gatematrix/harness/internal/openapi"
@@ -65,7 +66,17 @@ func flipEight(t *testing.T, all []trouble) (verdicts map[string]report.Verdict,
 			worst = report.Worst(worst, result.Verdict)
 		}
 		assert.Equal(t, c.Verdict, worst, "the results agree with the verdict")
-		assert.False(t, c.Shared && len(failures(c)) > 0, "a failure counts only when its gate was alone")
+		assert.False(t, c.Verdict == report.Fail && c.Shared, "a failure counts only when its gate was alone")
+		if len(failures(c)) > 0 {
+			verdicts[p.Name] = report.Fail
+		}
+	}
+	// A trouble that needs no gate is in the control too.
+	control := report.Case{Phases: []report.Phase{{}}}
+	for _, one := range all {
+		if len(one.needs) == 0 {
+			control.Phases[0].Results = append(control.Phases[0].Results, one.Result)
+		}
 	}
 	for queue := []flip{{gates: pool, settle: settle}}; len(queue) > 0; flips++ {
 		f, c, cutShort, crowded := queue[0], report.Case{Verdict: report.Pass}, false, false
@@ -83,7 +94,7 @@ func flipEight(t *testing.T, all []trouble) (verdicts map[string]report.Verdict,
 			results = append(results, report.Result{Check: storing(p.Name), Verdict: report.Pass, Steps: []report.Step{{}}})
 		}
 		c.Phases = []report.Phase{{Results: results}}
-		queue = append(queue[1:], f.finish(c, crowded)...)
+		queue = append(queue[1:], f.finishBeside(control, c, crowded)...)
 	}
 	assert.ElementsMatch(t, names(pool), settled, "each gate is settled once")
 	return verdicts, flips
@@ -121,6 +132,8 @@ func TestAPoolsTroubleIsConfirmedAloneOrIsAnError(t *testing.T) {
 		"for lack of room":             {[]trouble{{needs: both, Result: own, crowded: true}}, verdicts{}, 2},
 		"that a neighbour has alone":   {[]trouble{{needs: both, Result: own}, {needs: g4, Result: failure(storing("G4"), "loops")}}, verdicts{"G4": report.Fail}, 3},
 		"beside a neighbour's other":   {[]trouble{{needs: both, Result: own}, {needs: g4, Result: failure(storing("G4"), "leaks")}}, verdicts{"G3": report.Error, "G4": report.Fail}, 3},
+		"that needs no gate":           {[]trouble{{Result: ofCluster, cutShort: true}}, errs(0, 1, 2, 3, 4, 5, 6, 7), 1},
+		"beside one that needs none":   {[]trouble{{Result: ofCluster}, {needs: g3, Result: own}}, lo.Assign(errs(0, 1, 2, 4, 5, 6, 7), verdicts{"G3": report.Fail}), 2},
 		"an error of a gate's failure": {[]trouble{{needs: both, Result: erred}, {needs: g3, Result: own}}, verdicts{"G3": report.Fail}, 3},
 	} {
 		got, flips := flipEight(t, c.troubles)

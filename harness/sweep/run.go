@@ -27,6 +27,8 @@ type run struct {
 	checks map[string]*checks.Gate
 	// cases holds the finished ones, by gate and id. The lock of the schedule guards it.
 	cases map[string]map[string]report.Case
+	// controls holds those that have been started, by the case's id.
+	controls map[string]*control
 	// examples holds one for each finding of each gate.
 	examples []*example
 	errs     []error

@@ -85,6 +85,17 @@ func NewGate(release *survey.Release, g *survey.Gate) *Gate {
 	return p
 }
 
+// ControlName is the name of what Control returns.
+const ControlName = "no-gate"
+
+// Control returns a stand-in for a gate, with the checks that gates share. Its flips restart the components, and change nothing.
+func Control(release *survey.Release) *Gate {
+	if len(release.Ordinary) == 0 {
+		return &Gate{Name: ControlName, release: release}
+	}
+	return NewGate(release, &survey.Gate{Name: ControlName})
+}
+
 // completeNeeds sorts the gates in Needs, and those that they need, into those that stay on and those that go off with the gate.
 func (p *Gate) completeNeeds() {
 	release := p.release

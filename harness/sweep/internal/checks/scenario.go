@@ -43,25 +43,28 @@ const (
 )
 
 // switchByFlag sets a gate in only the components that have it. A scenario's `gate` would go to every axis.
-func (p *Gate) switchByFlag(s *scenarios.SettingsSpec, on bool) {
+func (p *Gate) switchByFlag(s *scenarios.SettingsSpec, gate string, on bool) {
 	const flag = "feature-gates"
 	if s.Flags == nil {
 		s.Flags = map[matrix.Component]map[string]string{}
 	}
 	for _, component := range survey.Components {
 		if !slices.Contains(p.lacking, component) {
-			s.Flags[component] = map[string]string{flag: strings.TrimPrefix(fmt.Sprintf("%s,%s=%t", s.Flags[component][flag], p.Name, on), ",")}
+			s.Flags[component] = map[string]string{flag: strings.TrimPrefix(fmt.Sprintf("%s,%s=%t", s.Flags[component][flag], gate, on), ",")}
 		}
 	}
 }
 
 // addSettings makes a scenario flip the gate, with what it needs and what depends on it.
 func (p *Gate) addSettings(d *scenarios.Document) {
-	if len(p.lacking) == 0 {
+	switch {
+	case p.Name == ControlName: // A flag that repeats the default makes a component restart.
+		p.switchByFlag(&d.Cluster.WhileOn, "AllAlpha", false)
+	case len(p.lacking) == 0:
 		d.Gate = append(d.Gate, p.Name)
-	} else {
-		p.switchByFlag(&d.Cluster.SettingsSpec, false)
-		p.switchByFlag(&d.Cluster.WhileOn, true)
+	default:
+		p.switchByFlag(&d.Cluster.SettingsSpec, p.Name, false)
+		p.switchByFlag(&d.Cluster.WhileOn, p.Name, true)
 	}
 	for _, gate := range p.Enables {
 		d.Cluster.Gates[gate] = true
