@@ -194,6 +194,15 @@ func TestADifferenceThatAPlainDeploymentHasIsToldOnceAndFailsNothing(t *testing.
 	}
 }
 
+func TestAnAnnotationThatHoldsATimeIsNoDifference(t *testing.T) {
+	answer := rehearsed(t, upgradeOf(deployment), func(s *sent) {
+		if delete(s.pod.At("metadata"), "annotations"); s.release == "1.33.4" {
+			s.pod.At("metadata")["annotations"] = map[string]any{"example.com/changed": "2026-01-02T03:04:05Z"}
+		}
+	})
+	assert.Empty(t, answer.Probe.Differences)
+}
+
 func TestAGateIsNamedOnlyIfATrialOfItAloneShowsIt(t *testing.T) {
 	older := map[string]bool{"PodSeenTracking": false, "PodSeenElsewhere": false}
 	for i := range 30 {

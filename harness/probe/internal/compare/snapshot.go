@@ -107,7 +107,7 @@ const AnyNamespace = "NAMESPACE"
 
 func isNoise(path fields.Path, value string) bool {
 	repeatsKey := len(path) > 1 && path[len(path)-2].Key != "" && path[len(path)-2].Key == path.Last().Field
-	// Releases differ in whether they write an empty metadata as {} or with a null in it.
-	emptyMetadata := path.Last().Field == "metadata" && value == "{}"
+	// Releases differ in whether they write an empty metadata as {} or with a null in it. Annotations are empty if they held only times.
+	emptyMetadata := slices.Contains([]string{"metadata", "annotations"}, path.Last().Field) && value == "{}"
 	return repeatsKey || emptyMetadata || noisyPath.MatchString(path.String()) || NamespaceName.MatchString(value)
 }
