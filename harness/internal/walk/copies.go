@@ -128,19 +128,18 @@ func (c *copier) copy(ctx context.Context, original *record.Phase, second bool) 
 
 // replay runs the steps in the copy's scope, and waits until it is at rest. refusal says why the steps stopped early.
 func (c *copier) replay(ctx context.Context, host *walker) (made *record.Phase, refusal, err error) {
-	rest := func(ctx context.Context) (err error) {
+	rest := func(ctx context.Context, complete func(context.Context, *record.Phase) error) (err error) {
 		c.scope.StepsEnded(false)
-		made, err = settle(ctx, c.scope, nil)
+		made, err = settle(ctx, c.scope, complete)
 		return err
 	}
-	refusal, err = c.check.runner.Replay(ctx, host.env, c.scope, host.withNodes(c.vars), rest)
+	refusal, err = c.check.runner.Replay(ctx, host.env, c.scope, host.withNodes(c.vars), func(ctx context.Context) error { return rest(ctx, nil) })
 	switch {
 	case err != nil:
 	case refusal != nil:
 		made, err = c.scope.Current(ctx, 0)
 	default:
-		c.scope.StepsEnded(false)
-		made, err = settle(ctx, c.scope, c.scope.SyncPods)
+		err = rest(ctx, c.scope.SyncPods)
 	}
 	return made, refusal, err
 }
