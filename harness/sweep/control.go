@@ -10,9 +10,6 @@ import (
 
 // This file keeps a gate from being blamed for what a plain restart does too.
 
-// controlsFrom is the number of gates from which a sweep nearly always needs its controls, and so starts them with the pools.
-const controlsFrom = 50
-
 // control is a case that restarts the components where a gate's case flips them. It changes no gate.
 type control struct {
 	// result is nil until it has run.

@@ -38,8 +38,6 @@ func (r *run) flipAll(ctx context.Context, gates []*checks.Gate, stats *report.S
 				r.queueE2E(r.Gate(p.Name), c)
 			}
 			continue
-		} else if len(having) >= controlsFrom {
-			r.afterControl(c, func(report.Case) {})
 		}
 		for _, pool := range makePools(having, func(p *checks.Gate) bool { return r.runsAlone(p, c) }) {
 			first = append(first, flip{pool, c, func(p *checks.Gate, result report.Case) { r.settle(p, c, result) }})
