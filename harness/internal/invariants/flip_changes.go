@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/samber/lo"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/gatematrix/gatematrix/harness/internal/fields"
@@ -44,10 +45,11 @@ func compareValues(now subject, predecessors []values) (all []change) {
 
 // changesAtRest returns what has changed since the end of the phase before, and whether anything was at rest then.
 func (v *view) changesAtRest() (all []change, atRest bool) {
-	own, ofRole := map[types.UID]values{}, map[string][]values{}
+	own, ofRole := map[types.UID][]values{}, map[string][]values{}
 	for _, s := range subjectsOf(v.Previous) {
 		if !s.Leaving() {
-			own[s.Lineage[0]], ofRole[s.role] = s.values, append(ofRole[s.role], s.values)
+			before := v.valuesBeforeFlip(s)
+			own[s.Lineage[0]], ofRole[s.role] = before, append(ofRole[s.role], before...)
 		}
 	}
 	var passing []change
@@ -57,7 +59,7 @@ func (v *view) changesAtRest() (all []change, atRest bool) {
 		unowned := root.Unstructured == nil
 		predecessors := ofRole[s.role] // A new object takes the place of one that has gone.
 		if before := own[s.Lineage[0]]; before != nil {
-			predecessors = []values{before}
+			predecessors = before
 		} else if unowned {
 			continue
 		}
@@ -68,7 +70,7 @@ func (v *view) changesAtRest() (all []change, atRest bool) {
 		found := slices.DeleteFunc(compareValues(s, predecessors), func(c change) bool { return !v.mayBeTheFlips(c, unowned) })
 		var left []change
 		if own[s.Lineage[0]] != nil {
-			left = v.passingValues(s, predecessors[0])
+			left = v.passingValues(s, predecessors)
 		}
 		// This goes through all versions, so it is asked last.
 		if len(found)+len(left) > 0 && !v.repeatsByDesign(s.Object, !unowned) {
@@ -80,6 +82,17 @@ func (v *view) changesAtRest() (all []change, atRest bool) {
 		passing = slices.DeleteFunc(passing, func(c change) bool { return c.Pod == nil })
 	}
 	return append(all, passing...), atRest
+}
+
+// valuesBeforeFlip returns an object's values at the end of the phase before. If it has changed
+// while the cluster waited for other checks or for its turn to flip, the later values come first.
+func (v *view) valuesBeforeFlip(s subject) []values {
+	last, _, changed := lo.FindLastIndexOf(v.copies[s.Lineage[0]], func(o record.Object) bool { return o.Seen.Before(v.Stopping) })
+	if !changed || last.GetResourceVersion() == s.GetResourceVersion() {
+		return []values{s.values}
+	}
+	noFields := lo.OmitByKeys(s.values, lo.Keys(fieldValues(s.Object)))
+	return []values{lo.Assign(noFields, fieldValues(last)), s.values}
 }
 
 // mayBeTheFlips is false for what could not be seen both times, and for what follows from a step of this phase.
@@ -119,15 +132,17 @@ func (v *view) mayBeTheFlips(c change, unowned bool) bool {
 }
 
 // passingValues returns those that an object's fields took, and left again, before any step of this phase changed something.
-func (v *view) passingValues(s subject, before values) (all []change) {
+func (v *view) passingValues(s subject, before []values) (all []change) {
 	told := map[string]bool{}
 	for _, version := range v.copies[s.Lineage[0]][min(1, len(v.copies[s.Lineage[0]])):] {
 		if slices.ContainsFunc(v.Actions, func(a record.Action) bool {
 			return writes(a) && a.Verb != scenarios.Create && !a.Time.After(version.Seen)
 		}) {
 			break
+		} else if version.Seen.Before(v.Stopping) {
+			continue
 		}
-		for _, c := range compareValues(subject{version, s.role, fieldValues(version)}, []values{before, s.values}) {
+		for _, c := range compareValues(subject{version, s.role, fieldValues(version)}, append(slices.Clip(before), s.values)) {
 			key := c.path.String() + fields.JSON(c.after.items)
 			if c.passing = true; !told[key] && !c.under(dependentsPath) && !c.under(runtimePath) && !c.under(gaugesPath) {
 				told[key], all = true, append(all, c)

@@ -66,6 +66,15 @@ func becomes(versions ...string) func(*recording) {
 	}
 }
 
+// flipBetween has the first version come while the cluster still waits for its flip.
+func flipBetween(first string, later ...string) func(*recording) {
+	return func(s *recording) {
+		s.set("w", first)
+		s.Versions[len(s.Versions)-1].Seen, s.Stopping = s.Now.Add(-2*time.Second), s.Now.Add(-time.Second)
+		becomes(later...)(s)
+	}
+}
+
 func TestSameAsFreshOnFields(t *testing.T) {
 	const red, green, blue = "status: {colour: red}", "status: {colour: green}", "status: {colour: blue}"
 	judgeCases(t, scenarios.SameAsFresh, []testCase{
@@ -79,6 +88,10 @@ func TestSameAsFreshOnFields(t *testing.T) {
 		{"it stops at one that the copy only passes through", compared(widget(red), becomes(blue), widgets(blue, red)), "fail Widget/w: Widget/w changes status.colour.*\n"},
 		{"it passes through one that the copy does", compared(widget(red), becomes(blue, red), widgets(blue, red)), "pass"},
 		{"it passes through another", compared(widget(red), becomes(blue, red), widgets(green, red)), "fail Widget/w: Widget/w briefly changes status.colour.*\n"},
+		{"it changes before the flip", compared(widget(red), flipBetween(blue), widgets(green)), "pass"},
+		{"and the flip undoes that", compared(widget(red), flipBetween(blue, red), widgets(green)), "pass"},
+		{"and the flip makes it a third", compared(widget(red), flipBetween(blue, "status: {colour: pink}"), widgets(green)),
+			`fail Widget/w: .*\nstatus.colour  before: "blue" \| after: "pink" \| fresh: "green"`},
 		{"the copies differ from each other", compared(widget("status: {id: a}"), becomes("status: {id: b}"), widgets("status: {id: c%d}")), "pass"},
 		{"but each has one", compared(widget("status: {id: a}"), becomes("status: null"), widgets("status: {id: c%d}")), "fail Widget/w: Widget/w changes status.id.*\n"},
 		{"noise in one field hides no other", compared(widget(red), becomes("status: {id: b, colour: blue}"), widgets("status: {id: c%d, colour: red}")),

@@ -28,6 +28,8 @@ type Phase struct {
 	// Restarted lists the components that the flip restarted.
 	Restarted []matrix.Component
 
+	// Stopping is when the flip began, which may be minutes after the end of the record before.
+	Stopping time.Time `json:",omitzero"`
 	// Flipped is when the old processes were gone, and Resumed when the new ones had
 	// all started. StepsEnded follows. Now is how far the record reaches.
 	Flipped, Resumed, StepsEnded, Now time.Time

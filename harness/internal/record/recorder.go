@@ -66,13 +66,13 @@ func (r *Recorder) Close() {
 	r.watching.Wait()
 }
 
-// Resume begins a phase, given when the old processes were gone.
-func (r *Recorder) Resume(flipped time.Time, restarted []matrix.Component) {
+// Resume begins a phase, after a flip that has just ended.
+func (r *Recorder) Resume(flip clusters.Transition) {
 	r.mu.Lock()
 	clear(r.restarts)
 	r.mu.Unlock()
 	for _, s := range r.all() {
-		s.resume(flipped, restarted)
+		s.resume(flip)
 	}
 }
 

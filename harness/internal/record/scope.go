@@ -13,7 +13,6 @@ import (
 
 	"github.com/gatematrix/gatematrix/clusters"
 	"github.com/gatematrix/gatematrix/harness/internal/kube"
-	"github.com/gatematrix/gatematrix/matrix"
 )
 
 // Scope is one check's share of a cluster: a namespace, the objects that its
@@ -75,10 +74,13 @@ func (s *Scope) Close() {
 // Overflow is closed once the components have made more objects in the scope than its roots account for.
 func (s *Scope) Overflow() <-chan struct{} { return s.overflow }
 
-func (s *Scope) resume(flipped time.Time, restarted []matrix.Component) {
+func (s *Scope) resume(flip clusters.Transition) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.phase.Flipped, s.phase.Resumed, s.phase.Restarted = flipped, time.Now(), restarted
+	s.phase.Resumed, s.phase.Restarted = time.Now(), flip.Restarted
+	s.phase.Stopping = s.phase.Resumed.Add(-flip.Barrier - flip.Restart)
+	// Stopping is the first thing that a restart does, and takes far less than half of it.
+	s.phase.Flipped = s.phase.Stopping.Add(flip.Restart / 2)
 	clear(s.tried)
 }
 

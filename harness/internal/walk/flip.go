@@ -47,8 +47,7 @@ func (w *walker) enter(ctx context.Context) error {
 		return w.prepareCluster(ctx, w.vars(w.active[0]))
 	}
 	w.describeServers()
-	// Stopping is the first thing that a restart does, and takes far less than half of it.
-	w.recorder.Resume(time.Now().Add(-transition.Barrier-transition.Restart/2), transition.Restarted)
+	w.recorder.Resume(transition)
 	return nil
 }
 
