@@ -71,8 +71,9 @@ func (f flip) finish(c report.Case, crowded bool) []flip {
 		}
 	case len(suspects) == 0:
 		groups = split(f.gates, unowned)
-	case len(rest) > 0:
-		groups = append(groups, rest)
+	default:
+		named, others := byNamed(rest, unowned)
+		groups = slices.DeleteFunc(append(groups, named, others), func(group []*checks.Gate) bool { return len(group) == 0 })
 	}
 	settle := f.settle
 	if !crowded { // After a lack of room, only the results with fewer gates count, as in a run.
@@ -86,18 +87,22 @@ func (f flip) finish(c report.Case, crowded bool) []flip {
 }
 
 // split returns the groups in which to look for the gate behind a failure that is in no gate's own check.
-// If Kubernetes' own words name some of the gates, or the fault names a resource that some serve, those are one group, and the rest another.
 func split(pool []*checks.Gate, unowned []report.Result) [][]*checks.Gate {
-	named, others := lo.FilterReject(pool, func(p *checks.Gate, _ int) bool {
-		return slices.ContainsFunc(unowned, func(r report.Result) bool {
-			return survey.Mentions(r.TypedCause.Words, p.Name) || slices.ContainsFunc(p.Serves, func(resource string) bool { return survey.Mentions(r.TypedCause.Fault, resource) })
-		})
-	})
+	named, others := byNamed(pool, unowned)
 	if len(named) == 0 || len(others) == 0 {
 		// Quarters take as many clusters as halves do to get down to one gate, in half as many rounds.
 		return slices.Collect(slices.Chunk(pool, (len(pool)+3)/4))
 	}
 	return [][]*checks.Gate{named, others}
+}
+
+// byNamed sets apart the gates that Kubernetes' own words name, or that serve a resource which a fault names.
+func byNamed(pool []*checks.Gate, unowned []report.Result) (named, others []*checks.Gate) {
+	return lo.FilterReject(pool, func(p *checks.Gate, _ int) bool {
+		return slices.ContainsFunc(unowned, func(r report.Result) bool {
+			return survey.Mentions(r.TypedCause.Words, p.Name) || slices.ContainsFunc(p.Serves, func(resource string) bool { return survey.Mentions(r.TypedCause.Fault, resource) })
+		})
+	})
 }
 
 // troubles returns the results that are neither a pass nor a skip.

@@ -120,21 +120,22 @@ func TestAPoolsTroubleIsConfirmedAloneOrIsAnError(t *testing.T) {
 		want     verdicts
 		flips    int
 	}{
-		"in a gate's own check":        {[]trouble{{needs: g3, Result: own}}, verdicts{"G3": report.Fail}, 2},
-		"that ends the case for all":   {[]trouble{{needs: g3, Result: own, cutShort: true}}, verdicts{"G3": report.Fail}, 3},
-		"of the whole cluster":         {[]trouble{{needs: g5, Result: ofCluster}}, verdicts{"G5": report.Fail}, 7},
-		"that names its gate":          {[]trouble{{needs: g5, Result: failure("", "G5 is off"), cutShort: true}}, verdicts{"G5": report.Fail}, 3},
-		"that names its gate's API":    {[]trouble{{needs: g5, Result: unlisted}}, verdicts{"G5": report.Fail}, 3},
-		"that does not come alone":     {[]trouble{{needs: both, Result: own}}, errs(3), 2},
-		"that no quarter has":          {[]trouble{{needs: both, Result: ofCluster}}, errs(0, 1, 2, 3, 4, 5, 6, 7), 5},
-		"that only one quarter has":    {[]trouble{{needs: []string{"G2", "G3"}, Result: ofCluster}}, errs(2, 3), 7},
-		"an error that none has":       {[]trouble{{needs: both, Result: erred, cutShort: true}}, errs(0, 1, 2, 3, 4, 5, 6, 7), 5},
-		"for lack of room":             {[]trouble{{needs: both, Result: own, crowded: true}}, verdicts{}, 2},
-		"that a neighbour has alone":   {[]trouble{{needs: both, Result: own}, {needs: g4, Result: failure(storing("G4"), "loops")}}, verdicts{"G4": report.Fail}, 3},
-		"beside a neighbour's other":   {[]trouble{{needs: both, Result: own}, {needs: g4, Result: failure(storing("G4"), "leaks")}}, verdicts{"G3": report.Error, "G4": report.Fail}, 3},
-		"that needs no gate":           {[]trouble{{Result: ofCluster, cutShort: true}}, errs(0, 1, 2, 3, 4, 5, 6, 7), 1},
-		"beside one that needs none":   {[]trouble{{Result: ofCluster}, {needs: g3, Result: own}}, lo.Assign(errs(0, 1, 2, 4, 5, 6, 7), verdicts{"G3": report.Fail}), 2},
-		"an error of a gate's failure": {[]trouble{{needs: both, Result: erred}, {needs: g3, Result: own}}, verdicts{"G3": report.Fail}, 3},
+		"in a gate's own check":            {[]trouble{{needs: g3, Result: own}}, verdicts{"G3": report.Fail}, 2},
+		"that ends the case for all":       {[]trouble{{needs: g3, Result: own, cutShort: true}}, verdicts{"G3": report.Fail}, 3},
+		"of the whole cluster":             {[]trouble{{needs: g5, Result: ofCluster}}, verdicts{"G5": report.Fail}, 7},
+		"that names its gate":              {[]trouble{{needs: g5, Result: failure("", "G5 is off"), cutShort: true}}, verdicts{"G5": report.Fail}, 3},
+		"that names its gate's API":        {[]trouble{{needs: g5, Result: unlisted}}, verdicts{"G5": report.Fail}, 3},
+		"that names one, beside another's": {[]trouble{{needs: g5, Result: unlisted}, {needs: g3, Result: own}}, verdicts{"G3": report.Fail, "G5": report.Fail}, 4},
+		"that does not come alone":         {[]trouble{{needs: both, Result: own}}, errs(3), 2},
+		"that no quarter has":              {[]trouble{{needs: both, Result: ofCluster}}, errs(0, 1, 2, 3, 4, 5, 6, 7), 5},
+		"that only one quarter has":        {[]trouble{{needs: []string{"G2", "G3"}, Result: ofCluster}}, errs(2, 3), 7},
+		"an error that none has":           {[]trouble{{needs: both, Result: erred, cutShort: true}}, errs(0, 1, 2, 3, 4, 5, 6, 7), 5},
+		"for lack of room":                 {[]trouble{{needs: both, Result: own, crowded: true}}, verdicts{}, 2},
+		"that a neighbour has alone":       {[]trouble{{needs: both, Result: own}, {needs: g4, Result: failure(storing("G4"), "loops")}}, verdicts{"G4": report.Fail}, 3},
+		"beside a neighbour's other":       {[]trouble{{needs: both, Result: own}, {needs: g4, Result: failure(storing("G4"), "leaks")}}, verdicts{"G3": report.Error, "G4": report.Fail}, 3},
+		"that needs no gate":               {[]trouble{{Result: ofCluster, cutShort: true}}, errs(0, 1, 2, 3, 4, 5, 6, 7), 1},
+		"beside one that needs none":       {[]trouble{{Result: ofCluster}, {needs: g3, Result: own}}, lo.Assign(errs(0, 1, 2, 4, 5, 6, 7), verdicts{"G3": report.Fail}), 2},
+		"an error of a gate's failure":     {[]trouble{{needs: both, Result: erred}, {needs: g3, Result: own}}, verdicts{"G3": report.Fail}, 3},
 	} {
 		got, flips := flipEight(t, c.troubles)
 		assert.Equal(t, c.want, got, name)
