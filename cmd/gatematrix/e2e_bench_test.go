@@ -80,6 +80,21 @@ func BenchmarkWatch(b *testing.B) {
 	}
 }
 
+// BenchmarkSweepOfOneGate compares a sweep of one gate, which has a witness and no fault, with a cold run of a two-phase case.
+func BenchmarkSweepOfOneGate(b *testing.B) {
+	for b.Loop() {
+		cold := measure(b, "cold", "kep-5067", "--kubernetes", "1.34.3", "--case", "apiserver=disable,kubelet=disable")
+		began := time.Now()
+		p := start(b, "sweep", "HPAConfigurableTolerance", "--kubernetes", "1.34.3")
+		p.await("flipping and confirming")
+		b.ReportMetric(time.Since(began).Seconds(), "s/before-the-first-case")
+		p.exits(0)
+		b.ReportMetric(time.Since(began).Seconds(), "s/sweep")
+		b.ReportMetric(time.Since(began).Seconds()/cold.seconds, "cold-runs/sweep")
+		b.ReportMetric(0, "ns/op")
+	}
+}
+
 // measure runs gatematrix, and keeps its report under $ARTIFACTS if that is set.
 func measure(b *testing.B, name string, args ...string) cost {
 	b.Helper()

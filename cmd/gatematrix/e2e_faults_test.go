@@ -72,6 +72,18 @@ func TestASignalEndsTheRunCleanly(t *testing.T) {
 	}
 }
 
+func TestASignalEndsAScenariosPrograms(t *testing.T) {
+	needCluster(t)
+	p := start(t, "run", "testdata/real/programs.yaml")
+	for _, program := range []string{"in-background", "ignores-sigterm", "left-its-group"} {
+		p.find(program, 0)
+	}
+	left := p.remains()
+	require.NoError(t, p.cmd.Process.Signal(syscall.SIGINT))
+	assert.Equal(t, map[string]report.Verdict{"apiserver=on": report.Error}, verdicts(p.exits(130).report()))
+	assert.Empty(t, left())
+}
+
 func TestNothingSurvivesSIGKILL(t *testing.T) {
 	needCluster(t)
 	p := start(t, "run", slow, "--case", "apiserver=on")
