@@ -28,8 +28,8 @@ func (s Candidate) clearAttempt(path fields.Path) clearAttempt {
 }
 
 // Try sends, as dry runs, the patches that would clear a candidate's possible
-// leftovers: some fields cannot be cleared. Each field is tried once for a kind.
-func (l *Leftovers) Try(ctx context.Context, client *kube.Client, s Candidate) {
+// leftovers: some fields cannot be cleared. Each field is tried once for a kind. It reports whether it sent any.
+func (l *Leftovers) Try(ctx context.Context, client *kube.Client, s Candidate) (sent bool) {
 	statusFields(s.object, func(path fields.Path, _ any) bool {
 		l.mu.Lock()
 		_, tried := l.stuck[s.clearAttempt(path)]
@@ -40,6 +40,7 @@ func (l *Leftovers) Try(ctx context.Context, client *kube.Client, s Candidate) {
 		if tried || !possible {
 			return true
 		}
+		sent = true
 		patchType, patch := clearingPatch(s.object, path)
 		after, err := client.At(s.object.Ref).Patch(ctx, s.object.Ref.Name, kube.PatchTypes[patchType], []byte(patch),
 			metav1.PatchOptions{DryRun: []string{metav1.DryRunAll}}, "status")
@@ -57,6 +58,7 @@ func (l *Leftovers) Try(ctx context.Context, client *kube.Client, s Candidate) {
 		}
 		return true
 	})
+	return sent
 }
 
 // operation is one of a JSON patch.

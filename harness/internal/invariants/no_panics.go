@@ -26,7 +26,7 @@ func noPanics(v *view, f *Finding) {
 	}
 	for _, d := range v.Detections {
 		// A counter starts from 0 with each process.
-		if v.Previous == nil || slices.Contains(v.Restarted, d.Server) || !slices.Contains(v.Previous.Detections, d) {
+		if v.Previous == nil || slices.Contains(v.Restarted, d.Server) || !slices.Contains(slices.Concat(v.Previous.Detections, v.ExcusedDetections), d) {
 			f.add(of(d.Server, "counts a fault of its own in "+d.Metric, ""), "%s counts a fault of its own in %s, which is at %.0f", d.Server, d.Metric, d.Count)
 		}
 	}

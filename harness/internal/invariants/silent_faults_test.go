@@ -121,10 +121,18 @@ func TestFaultCounters(t *testing.T) {
 			s.Cluster, s.Restarted, s.Detections = &record.Cluster{}, restarted, []record.Detection{{Server: matrix.APIServer, Metric: "mismatch_total", Count: now}}
 		}
 	}
+	afterOurs := func(excused, now float64) func(*recording) {
+		return func(s *recording) {
+			counted(1, now)(s)
+			s.ExcusedDetections = []record.Detection{{Server: matrix.APIServer, Metric: "mismatch_total", Count: excused}}
+		}
+	}
 	const fault = "fail apiserver: apiserver counts a fault of its own in mismatch_total"
 	judgeCases(t, scenarios.NoPanics, []testCase{
 		{"it rises", counted(1, 2), fault},
 		{"it stays from an earlier phase", counted(1, 1), "pass"},
+		{"our own dry runs raise it", afterOurs(3, 3), "pass"},
+		{"it rises further", afterOurs(3, 4), fault},
 		{"a new process reaches the same count", counted(1, 1, matrix.APIServer), fault},
 	})
 }

@@ -102,6 +102,15 @@ func (s *Scope) noteMetrics(ctx context.Context, objects Snapshot) {
 	s.phase.Detections, s.phase.Gauges = detections, gauges
 }
 
+// ExcuseDetections notes the fault counters after requests of our own between two phases. Those
+// may be invalid in ways that the API server's two validations disagree on, whatever the gate.
+func (s *Scope) ExcuseDetections(ctx context.Context) {
+	detections := s.recorder.detections(ctx)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.phase.ExcusedDetections = detections
+}
+
 func (r *Recorder) detections(ctx context.Context) (all []Detection) {
 	for _, server := range append(slices.Sorted(maps.Keys(r.Others)), matrix.APIServer) {
 		samples, _ := r.readMetrics(ctx, server, time.Now())

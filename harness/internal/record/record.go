@@ -78,7 +78,9 @@ type Phase struct {
 	// These are set only in the record of the cluster itself.
 	RefusedReads []clusters.RefusedRead
 	Detections   []Detection
-	Cluster      *Cluster
+	// ExcusedDetections are the counters as our own dry runs left them, after the end of the phase before.
+	ExcusedDetections []Detection `json:",omitempty"`
+	Cluster           *Cluster
 }
 
 // Before returns the last copies of the objects that existed when the phase began.

@@ -49,8 +49,12 @@ func (w *walker) phase(ctx context.Context) error {
 	}
 	w.noteWrites("", w.position, own)
 	found := invariants.Judge(own)
+	w.triedLeftovers = false
 	for _, c := range w.active {
 		w.conclude(ctx, c, own, found)
+	}
+	if w.triedLeftovers {
+		w.own.ExcuseDetections(ctx)
 	}
 	return nil
 }

@@ -133,7 +133,7 @@ func (w *walker) noteFindings(ctx context.Context, c *visit, k *checkRun, p *rec
 		born := k.birth(object, phase)
 		life := findings.GateHistory{Now: c.OnDuring(phase, phase), Ever: c.OnDuring(born, phase)}
 		if candidate, ok := w.Leftovers.See(p, object, life); ok {
-			w.Leftovers.Try(ctx, w.env.Client, candidate)
+			w.triedLeftovers = w.Leftovers.Try(ctx, w.env.Client, candidate) || w.triedLeftovers
 			c.candidates[phase] = append(c.candidates[phase], candidate)
 		}
 	}

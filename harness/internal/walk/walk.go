@@ -109,6 +109,8 @@ type walker struct {
 	waiting []matrix.Visit
 	active  []*visit
 	timing  report.Timing
+	// triedLeftovers says that dry runs to clear leftovers have followed the phase.
+	triedLeftovers bool
 }
 
 // Run takes a walk. Each of its cases is finished or in the outcome's Rest, unless gatematrix itself has crashed.
