@@ -41,7 +41,7 @@ func suiteOf(t *testing.T) *e2e.Suite {
 
 func TestAnE2ETestIsAFindingOnlyIfItPassesAndThenFailsTwice(t *testing.T) {
 	suite := suiteOf(t)
-	pass, fail, skip := ginkgo("passed", "", "sleeps"), ginkgo("timedout", "woke up", "sleeps"), ginkgo("skipped", "needs two beds", "sleeps")
+	pass, fail, skip := ginkgo("passed", "", "sleeps"), ginkgo("failed", "woke up", "sleeps"), ginkgo("skipped", "needs two beds", "sleeps")
 	noImage := ginkgo("failed", "denied: the node lacks "+nginx, "sleeps")
 	for name, c := range map[string]struct {
 		// attempts holds, for each cluster, the reports of the first run and of the second.
@@ -54,6 +54,7 @@ func TestAnE2ETestIsAFindingOnlyIfItPassesAndThenFailsTwice(t *testing.T) {
 		"fails after both flips":  {attempts: [][]string{{pass, fail}, {pass, fail}}, want: report.Fail, message: "woke up"},
 		"is flaky":                {attempts: [][]string{{pass, fail}, {pass, pass}}, want: report.Skip, message: "not on another"},
 		"never passes":            {attempts: [][]string{{fail}}, want: report.Skip, message: "before any flip: woke up"},
+		"takes too long":          {attempts: [][]string{{ginkgo("timedout", "A suite timeout occurred", "sleeps")}}, want: report.Skip, message: "did not finish in time"},
 		"skips itself later":      {attempts: [][]string{{pass, skip}}, want: report.Skip, message: "two beds"},
 		"gets its image":          {attempts: [][]string{{noImage}, {pass, pass}}, want: report.Pass},
 		"cannot get its image":    {attempts: [][]string{{noImage}}, noPull: "cannot be pulled", want: report.Skip, message: nginx},

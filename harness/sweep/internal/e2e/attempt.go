@@ -70,6 +70,8 @@ func (a Attempt) Outcome(test int, again bool) (Outcome, error) {
 			o.Passed = o.Passed || spec.LeafNodeType == "It"
 		case "skipped", "pending":
 			o.Message = cmp.Or(o.Message, spec.Failure.Message)
+		case "timedout": // Ginkgo's own message speaks of a suite.
+			return Outcome{Failed: true, Message: "it did not finish in time"}, nil
 		default:
 			return Outcome{Failed: true, Message: cmp.Or(spec.Failure.Message, spec.State)}, nil
 		}
