@@ -52,7 +52,10 @@ func withErrors(c, other report.Case, wanted func(report.Result) bool, remark, r
 				continue
 			}
 			if doubted.Verdict != report.Error {
-				doubted.Verdict, doubted.Shared, doubted.Logs, doubted.Reason = report.Error, true, other.Logs, reason+": "+result.Message
+				doubted.Verdict, doubted.Reason = report.Error, reason+": "+result.Message
+				if c.Verdict != report.Fail { // A failure keeps the logs of the run in which its gate was alone.
+					doubted.Shared, doubted.Logs = true, other.Logs
+				}
 			}
 			result = withoutLines(result)
 			if result.Verdict, result.Message = report.Error, result.Message+remark; result.Detail != "" {

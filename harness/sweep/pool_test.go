@@ -5,7 +5,6 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/samber/lo"
 	"github.com/stretchr/testify/assert"
 
 	"github.com/gatematrix/gatematrix/harness/internal/openapi"
@@ -66,10 +65,9 @@ func flipEight(t *testing.T, all []trouble) (verdicts map[string]report.Verdict,
 			worst = report.Worst(worst, result.Verdict)
 		}
 		assert.Equal(t, c.Verdict, worst, "the results agree with the verdict")
-		assert.False(t, c.Verdict == report.Fail && c.Shared, "a failure counts only when its gate was alone")
-		if len(failures(c)) > 0 {
-			verdicts[p.Name] = report.Fail
-		}
+		assert.False(t, c.Shared && len(failures(c)) > 0, "a failure counts only when its gate was alone")
+		faulty := slices.ContainsFunc(all, func(one trouble) bool { return slices.Equal(one.needs, []string{p.Name}) })
+		assert.Equal(t, faulty, len(failures(c)) > 0, "%s has a failure only if it is the cause", p.Name)
 	}
 	// A trouble that needs no gate is in the control too.
 	control := report.Case{Phases: []report.Phase{{}}}
@@ -134,7 +132,7 @@ func TestAPoolsTroubleIsConfirmedAloneOrIsAnError(t *testing.T) {
 		"that a neighbour has alone":       {[]trouble{{needs: both, Result: own}, {needs: g4, Result: failure(storing("G4"), "loops")}}, verdicts{"G4": report.Fail}, 3},
 		"beside a neighbour's other":       {[]trouble{{needs: both, Result: own}, {needs: g4, Result: failure(storing("G4"), "leaks")}}, verdicts{"G3": report.Error, "G4": report.Fail}, 3},
 		"that needs no gate":               {[]trouble{{Result: ofCluster, cutShort: true}}, errs(0, 1, 2, 3, 4, 5, 6, 7), 1},
-		"beside one that needs none":       {[]trouble{{Result: ofCluster}, {needs: g3, Result: own}}, lo.Assign(errs(0, 1, 2, 4, 5, 6, 7), verdicts{"G3": report.Fail}), 2},
+		"beside one that needs none":       {[]trouble{{Result: ofCluster}, {needs: g3, Result: own}}, errs(0, 1, 2, 3, 4, 5, 6, 7), 2},
 		"an error of a gate's failure":     {[]trouble{{needs: both, Result: erred}, {needs: g3, Result: own}}, verdicts{"G3": report.Fail}, 3},
 	} {
 		got, flips := flipEight(t, c.troubles)
