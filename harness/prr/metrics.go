@@ -26,7 +26,7 @@ func (r *analysis) metrics() ScenarioAnswer {
 		case f.Invariant == componentsStart && f.FailureCause().Component != "":
 			exited = append(exited, f.FailureCause().Component)
 		case kind == "":
-		case f.Invariant == writesSettle && strings.HasSuffix(f.FailureCause().Fault, "/status"):
+		case f.Invariant == writesSettle && f.Facts.Subresource == "status":
 			loops = append(loops, statusRequests(kind))
 		case f.Invariant == writesSettle:
 			loops = append(loops, requests(kind, ""))

@@ -32,6 +32,20 @@ func (c Cause) String() string {
 	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), ": ")
 }
 
+// Facts are what the fault of an invariant's failure names, each in a field of its own. They are no part of the cause.
+type Facts struct {
+	// Function is the innermost one of Kubernetes on a panic's stack.
+	Function string `json:"function,omitempty"`
+	// Verb, Resource and Subresource are those of a request that is refused, or is repeated without end.
+	Verb        string `json:"verb,omitempty"`
+	Resource    string `json:"resource,omitempty"`
+	Subresource string `json:"subresource,omitempty"`
+	// Container says what became of one that ran: "stopped" or "restarted".
+	Container string `json:"container,omitempty"`
+	// Fields are the paths of those that changed, or of the parts that hold them.
+	Fields []string `json:"fields,omitempty"`
+}
+
 // maxWords is as much of Kubernetes' words as a cause keeps.
 const maxWords = 400
 

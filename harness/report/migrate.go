@@ -45,6 +45,9 @@ func (c *Case) migrate(messagesOnly bool) {
 			if result.TypedCause == (Cause{}) && (result.Verdict == Fail || result.Verdict == Known) {
 				result.TypedCause = result.earlierCause(objects[result.Check])
 			}
+			if found := loopedResource.FindStringSubmatch(result.TypedCause.Fault); found != nil && result.Invariant == "writes-settle" && result.Facts.Resource == "" {
+				result.Facts.Resource, result.Facts.Subresource = found[1], found[2]
+			}
 		}
 		for _, l := range lo.ToSlicePtr(p.Leftovers) {
 			l.Stuck = l.Stuck || messagesOnly && strings.HasPrefix(l.Command, "# no patch clears it")
@@ -57,6 +60,8 @@ func (c *Case) migrate(messagesOnly bool) {
 		})
 	}
 }
+
+var loopedResource = regexp.MustCompile(` keeps writing (\w+)(?:/(\w+))?$`)
 
 // durationText matches a time in a sentence: "20.4 s", "812ms" or "1m2.5s".
 var durationText = regexp.MustCompile(`\b(\d+(\.\d+)? ?(ms|s|m|h))+\b`)

@@ -261,6 +261,8 @@ type Result struct {
 	Cause string `json:"cause,omitempty"`
 	// TypedCause tells one failure from another. It is set when the verdict is fail or known.
 	TypedCause Cause `json:"typedCause,omitzero"`
+	// Facts may be set beside TypedCause.
+	Facts Facts `json:"facts,omitzero"`
 	// Follows is the message of the known failure that this one is a consequence of.
 	Follows string `json:"follows,omitempty"`
 	// Detail is Message without the text of the failing step.

@@ -34,7 +34,12 @@ func breach(invariant, kind, name, fault, component, words string) report.Result
 }
 
 func refusing(kind, name, words string) report.Result {
-	return breach(scenarios.ObjectsStayValid, kind, name, "refuses an update of one label", "apiserver", kind+` "*" is invalid: `+words)
+	return with(report.Facts{Verb: "patch"}, breach(scenarios.ObjectsStayValid, kind, name, "refuses an update of one label", "apiserver", kind+` "*" is invalid: `+words))
+}
+
+func with(facts report.Facts, result report.Result) report.Result {
+	result.Facts = facts
+	return result
 }
 
 func titles(found []finding) []string {
@@ -65,7 +70,7 @@ func TestEachCauseIsOneFindingWithItsConsequences(t *testing.T) {
 		follower,
 	}
 	// The pod goes on refusing updates. That its container stops later is another fault.
-	third := []report.Result{second[0], breach(scenarios.WorkloadsUndisturbed, "Pod", "a", "was stopped: its pod failed", "kubelet", "")}
+	third := []report.Result{second[0], with(report.Facts{Container: "stopped"}, breach(scenarios.WorkloadsUndisturbed, "Pod", "a", "was stopped: its pod failed", "kubelet", ""))}
 	fourth := []report.Result{breach(scenarios.WorkloadsRestart, "Pod", "e", "does not start again", "kubelet", "no naps")}
 	found := findings(rollback("Naps", second, third, fourth), witnessed("Naps"), nil)
 	require.Equal(t, []string{
@@ -84,7 +89,8 @@ func TestAKnownBugIsLabelledOnlyWhereItApplies(t *testing.T) {
 	const gate, issues = "RelaxedServiceNameValidation", "https://github.com/kubernetes/kubernetes/issues/"
 	ingress := refusing("Ingress", "a", "spec.defaultBackend.service.name: Invalid value")
 	panics := func(words string) report.Result {
-		return breach(scenarios.NoPanics, "", "", "in k8s.io/kubernetes/pkg/apis/resource/validation.validateRequestPolicyRangeStep", "apiserver", words)
+		const function = "k8s.io/kubernetes/pkg/apis/resource/validation.validateRequestPolicyRangeStep"
+		return with(report.Facts{Function: function}, breach(scenarios.NoPanics, "", "", "in "+function, "apiserver", words))
 	}
 	for _, c := range []struct {
 		gate, release string

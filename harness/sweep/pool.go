@@ -64,16 +64,17 @@ func (f flip) finish(c report.Case, crowded bool) []flip {
 		return slices.ContainsFunc(suspects, func(p *checks.Gate) bool { return p.Owns(r.Check) })
 	})
 	groups := slices.Collect(slices.Chunk(suspects, 1))
-	switch whole := len(unowned) == 0 && ranToEnd(c); {
-	case whole:
+	switch named, others := byNamed(rest, unowned); {
+	case len(unowned) == 0 && ranToEnd(c):
 		for _, p := range rest {
 			f.settle(p, caseOfGate(c, p, f.gates))
 		}
-	case len(suspects) == 0:
-		groups = split(f.gates, unowned)
-	default:
-		named, others := byNamed(rest, unowned)
-		groups = slices.DeleteFunc(append(groups, named, others), func(group []*checks.Gate) bool { return len(group) == 0 })
+	case len(suspects)+len(named) == 0:
+		groups = quarters(others)
+	case len(others) == 0:
+		groups = append(groups, quarters(named)...)
+	default: // The others take the longest, and so they start first.
+		groups = slices.Concat([][]*checks.Gate{others}, groups, quarters(named))
 	}
 	settle := f.settle
 	if !crowded { // After a lack of room, only the results with fewer gates count, as in a run.
@@ -86,21 +87,16 @@ func (f flip) finish(c report.Case, crowded bool) []flip {
 	return next
 }
 
-// split returns the groups in which to look for the gate behind a failure that is in no gate's own check.
-func split(pool []*checks.Gate, unowned []report.Result) [][]*checks.Gate {
-	named, others := byNamed(pool, unowned)
-	if len(named) == 0 || len(others) == 0 {
-		// Quarters take as many clusters as halves do to get down to one gate, in half as many rounds.
-		return slices.Collect(slices.Chunk(pool, (len(pool)+3)/4))
-	}
-	return [][]*checks.Gate{named, others}
+// quarters take as many clusters as halves do to get down to one gate, in half as many rounds.
+func quarters(pool []*checks.Gate) [][]*checks.Gate {
+	return slices.Collect(slices.Chunk(pool, max((len(pool)+3)/4, 1)))
 }
 
 // byNamed sets apart the gates that Kubernetes' own words name, or that serve a resource which a fault names.
 func byNamed(pool []*checks.Gate, unowned []report.Result) (named, others []*checks.Gate) {
 	return lo.FilterReject(pool, func(p *checks.Gate, _ int) bool {
 		return slices.ContainsFunc(unowned, func(r report.Result) bool {
-			return survey.Mentions(r.TypedCause.Words, p.Name) || slices.ContainsFunc(p.Serves, func(resource string) bool { return survey.Mentions(r.TypedCause.Fault, resource) })
+			return survey.Mentions(r.TypedCause.Words, p.Name) || slices.Contains(p.Serves, r.Facts.Resource)
 		})
 	})
 }

@@ -52,7 +52,7 @@ func flipEight(t *testing.T, all []trouble) (verdicts map[string]report.Verdict,
 	var pool []*checks.Gate
 	for i := range 8 {
 		pool = append(pool, witnessed(fmt.Sprint("G", i)))
-		pool[i].Serves = (&survey.Gate{Evidence: []report.Evidence{{Kind: "api", Detail: fmt.Sprint("example.test/v1 beds", i)}}}).Resources()
+		pool[i].Serves = []string{fmt.Sprint("beds", i)}
 	}
 	var settled []string
 	verdicts = map[string]report.Verdict{}
@@ -111,7 +111,7 @@ func TestAPoolsTroubleIsConfirmedAloneOrIsAnError(t *testing.T) {
 		return all
 	}
 	own, ofCluster, erred := failure(storing("G3"), "loops"), failure("", "panics"), report.Result{Verdict: report.Error}
-	unlisted := report.Result{Verdict: report.Fail, TypedCause: report.Cause{Fault: "scheduler's list of beds5.example.test"}}
+	unlisted := report.Result{Verdict: report.Fail, TypedCause: report.Cause{Fault: "scheduler's list of beds5.example.test"}, Facts: report.Facts{Resource: "beds5"}}
 	g3, g4, g5, both := []string{"G3"}, []string{"G4"}, []string{"G5"}, []string{"G3", "G4"}
 	for name, c := range map[string]struct {
 		troubles []trouble
@@ -124,6 +124,7 @@ func TestAPoolsTroubleIsConfirmedAloneOrIsAnError(t *testing.T) {
 		"that names its gate":              {[]trouble{{needs: g5, Result: failure("", "G5 is off"), cutShort: true}}, verdicts{"G5": report.Fail}, 3},
 		"that names its gate's API":        {[]trouble{{needs: g5, Result: unlisted}}, verdicts{"G5": report.Fail}, 3},
 		"that names one, beside another's": {[]trouble{{needs: g5, Result: unlisted}, {needs: g3, Result: own}}, verdicts{"G3": report.Fail, "G5": report.Fail}, 4},
+		"that names two gates":             {[]trouble{{needs: g5, Result: unlisted}, {needs: g4, Result: failure("", "G4 is off")}}, verdicts{"G4": report.Fail, "G5": report.Fail}, 4},
 		"that does not come alone":         {[]trouble{{needs: both, Result: own}}, errs(3), 2},
 		"that no quarter has":              {[]trouble{{needs: both, Result: ofCluster}}, errs(0, 1, 2, 3, 4, 5, 6, 7), 5},
 		"that only one quarter has":        {[]trouble{{needs: []string{"G2", "G3"}, Result: ofCluster}}, errs(2, 3), 7},

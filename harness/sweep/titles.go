@@ -19,7 +19,7 @@ import (
 
 // fault says what is wrong, as the start of an upstream issue's title: "Ingress refuses every update".
 func fault(result report.Result, p *checks.Gate) string {
-	c := result.TypedCause
+	c, facts := result.TypedCause, result.Facts
 	program := cmp.Or(matrix.Component(c.Component).Info().Program, "A component")
 	// Many a fault starts with its component, by the name of its axis.
 	action, byComponent := strings.CutPrefix(c.Fault, c.Component+" ")
@@ -30,8 +30,8 @@ func fault(result report.Result, p *checks.Gate) string {
 		return p.Fault(result)
 	case byComponent:
 		return program + " " + action
-	case c.Invariant == scenarios.NoPanics && strings.HasPrefix(c.Fault, "in "):
-		return program + " panics in " + path.Base(strings.TrimPrefix(c.Fault, "in "))
+	case facts.Function != "":
+		return program + " panics in " + path.Base(facts.Function)
 	case c.Invariant == scenarios.NoPanics:
 		return program + " " + c.Fault
 	case c.Invariant == scenarios.WritesAccepted || c.Invariant == scenarios.ReadsAnswered:
@@ -39,12 +39,14 @@ func fault(result report.Result, p *checks.Gate) string {
 		return request + lo.Ternary(c.Kind == "", "", " for a "+c.Kind) + " stays refused"
 	case c.Invariant == scenarios.ClusterWorks:
 		return "A plain new Deployment " + c.Fault
-	case c.Invariant == scenarios.WorkloadsUndisturbed && strings.HasPrefix(c.Fault, "was "):
-		return "A running container is " + strings.Fields(strings.ReplaceAll(c.Fault, ":", ""))[1]
+	case facts.Container != "":
+		return "A running container is " + facts.Container
+	case c.Invariant == scenarios.ObjectsStayValid && facts.Verb == "patch" && facts.Subresource == "":
+		return c.Kind + " refuses every update"
 	case c.Invariant == scenarios.WritesSettle && c.Kind == "":
 		return "Controllers make objects without end"
 	}
-	return cmp.Or(c.Kind, "An object") + " " + strings.Replace(c.Fault, "an update of one label", "every update", 1)
+	return cmp.Or(c.Kind, "An object") + " " + c.Fault
 }
 
 // change reads "off in kube-apiserver". It is the latest flip of the failure's component or, if that has not flipped, of any.

@@ -61,6 +61,7 @@ type Breach struct {
 	Words string
 	// LastWarning stands in Message where Kubernetes gave no reason. It may differ between runs.
 	LastWarning string
+	Facts       report.Facts
 }
 
 // Judge applies every invariant. One that is still undecided gives an error, never a pass.
@@ -132,6 +133,11 @@ func (b Breach) warned(lastWarning string) Breach {
 
 func (b Breach) quoting(words string) Breach {
 	b.Words = words
+	return b
+}
+
+func (b Breach) naming(facts report.Facts) Breach {
+	b.Facts = facts
 	return b
 }
 

@@ -21,7 +21,7 @@ func noPanics(v *view, f *Finding) {
 		if p.Frame == "" {
 			f.add(of(p.Component, string(p.Component)+" panics", p.Text), "%s panics: %s", p.Component, p.Text)
 		} else {
-			f.add(of(p.Component, "in "+p.Frame, p.Text), "%s panics: %s, in %s", p.Component, p.Text, p.Frame)
+			f.add(of(p.Component, "in "+p.Frame, p.Text).naming(report.Facts{Function: p.Frame}), "%s panics: %s, in %s", p.Component, p.Text, p.Frame)
 		}
 	}
 	for _, d := range v.Detections {

@@ -9,11 +9,11 @@ import (
 	"github.com/gatematrix/gatematrix/matrix"
 )
 
-var refusals = map[record.Request]string{
-	record.Read:         "cannot be read",
-	record.List:         "cannot be listed",
-	record.UpdateLabel:  "refuses an update of one label",
-	record.UpdateStatus: "refuses an update of its status that changes nothing",
+var refusals = map[record.Request]struct{ cause, verb, subresource string }{
+	record.Read:         {"cannot be read", "get", ""},
+	record.List:         {"cannot be listed", "list", ""},
+	record.UpdateLabel:  {"refuses an update of one label", "patch", ""},
+	record.UpdateStatus: {"refuses an update of its status that changes nothing", "patch", "status"},
 }
 
 func objectsStayValid(v *view, f *Finding) {
@@ -24,11 +24,12 @@ func objectsStayValid(v *view, f *Finding) {
 			if trial.Request != request || trial.Refusal == "" {
 				continue
 			}
-			b := Breach{Verdict: report.Fail, Object: trial.Object.Ref.Resource.Resource, Kind: trial.Object.Ref.Resource.Resource, Component: trial.Server, Cause: refusals[request]}
+			refusal, resource := refusals[request], trial.Object.Ref.Resource.Resource
+			b := Breach{Verdict: report.Fail, Object: resource, Kind: resource, Component: trial.Server, Cause: refusal.cause}
 			if request != record.List {
-				b = about(trial.Object, trial.Server, refusals[request])
+				b = about(trial.Object, trial.Server, refusal.cause)
 			}
-			b.Words = trial.Refusal
+			b.Words, b.Facts = trial.Refusal, report.Facts{Verb: refusal.verb, Resource: resource, Subresource: refusal.subresource}
 			if v.refusedByScenario(trial.Refusal) {
 				b = b.unjudged()
 			}

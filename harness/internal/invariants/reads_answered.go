@@ -37,6 +37,7 @@ func readsAnswered(v *view, f *Finding) {
 			f.await("%s to be answered", cause)
 		case !slices.ContainsFunc(f.Breaches, func(b Breach) bool { return b.Cause == cause }):
 			b := Breach{Verdict: report.Fail, Object: string(read.Component), Component: read.Component, Cause: cause, Words: read.Message}
+			b.Facts = report.Facts{Verb: read.Verb, Resource: read.Resource}
 			f.add(b, "%s (%s) stays refused (%s in %s): %d%s", cause, read.Version, attempts(read.Attempts), seconds(span), read.Code, colon(read.Message))
 		}
 	}

@@ -232,6 +232,9 @@ func judgeCases(t *testing.T, invariant string, testCases []testCase) {
 					got += fmt.Sprintf("%s %s: %s\n", b.Verdict, b.Object, b.Message)
 					assert.Contains(t, b.Message, b.Words)
 					assert.True(t, b.Verdict != "fail" || b.Cause != "" && strings.Contains(b.Message, b.Cause), "the cause %q is part of the message", b.Cause)
+					if b.Verdict == "fail" {
+						assertFacts(t, invariant, b)
+					}
 				}
 			}
 			assert.Regexp(t, "^"+testCase.want+`[^\n]*\n?$`, got)
@@ -239,6 +242,25 @@ func judgeCases(t *testing.T, invariant string, testCases []testCase) {
 		})
 	}
 	assert.True(t, failed && quiet, "an invariant needs a case in which it fails and one in which it keeps quiet")
+}
+
+// assertFacts checks that a failure has the facts from which a sweep writes its title and its script.
+func assertFacts(t *testing.T, invariant string, b Breach) {
+	t.Helper()
+	switch facts := b.Facts; invariant {
+	case scenarios.NoPanics:
+		assert.Equal(t, strings.HasPrefix(b.Cause, "in "), b.Cause == "in "+facts.Function)
+	case scenarios.ObjectsStayValid:
+		assert.Equal(t, strings.Contains(b.Cause, "update"), facts.Verb == "patch")
+		assert.Equal(t, strings.Contains(b.Cause, "status"), facts.Subresource == "status")
+	case scenarios.ReadsAnswered, scenarios.WritesAccepted:
+		assert.NotEmpty(t, facts.Resource)
+		assert.Contains(t, b.Cause, strings.TrimSuffix(facts.Resource+"/"+facts.Subresource, "/"))
+	case scenarios.SameAsFresh, scenarios.StatusHolds:
+		assert.NotEmpty(t, facts.Fields)
+	case scenarios.WorkloadsUndisturbed:
+		assert.Equal(t, strings.HasPrefix(b.Message, "container "), strings.HasPrefix(b.Cause, "was "+facts.Container) && facts.Container != "")
+	}
 }
 
 func TestEveryInvariantHasARule(t *testing.T) {

@@ -204,11 +204,13 @@ func (v *view) addUnlike(f *Finding, c comparison) {
 			cause = "briefly changes "
 		}
 		cause += strings.Join(lo.Uniq(lo.Map(ofObject, func(u change, _ int) string { return u.group() })), ", ")
+		paths := lo.UniqMap(ofObject, func(u change, _ int) string { return u.path[:min(len(u.path), 2)].String() })
 		var lines []string
 		for _, part := range lo.PartitionBy(ofObject, func(u change) string { return u.path[:min(len(u.path), 3)].String() }) {
 			lines = append(lines, c.sideBySide(part))
 		}
-		f.add(about(first.Object, v.writerOf(first), cause), "%s %s, and no fresh copy is like that:\n%s", first.Object, cause, strings.Join(textutil.AtMost(lines, mostLines), "\n"))
+		b := about(first.Object, v.writerOf(first), cause).naming(report.Facts{Fields: paths})
+		f.add(b, "%s %s, and no fresh copy is like that:\n%s", first.Object, cause, strings.Join(textutil.AtMost(lines, mostLines), "\n"))
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"github.com/gatematrix/gatematrix/harness/internal/kube"
 	"github.com/gatematrix/gatematrix/harness/internal/record"
+	"github.com/gatematrix/gatematrix/harness/report"
 	"github.com/gatematrix/gatematrix/matrix"
 	"github.com/gatematrix/gatematrix/scenarios"
 )
@@ -45,7 +46,8 @@ func statusHolds(v *view, f *Finding) {
 			for _, r := range regressions(before, after) {
 				if !v.statusWasAsked(before, after, r.field) {
 					words := cmp.Or(after.Text("status", "message"), after.Text("status", "reason"))
-					f.addOnce(about(after, v.statusWriter(after), r.cause).quoting(words), "%s %s%s%s", after, r.cause, r.detail, colon(words))
+					b := about(after, v.statusWriter(after), r.cause).quoting(words).naming(report.Facts{Fields: []string{"status." + r.field}})
+					f.addOnce(b, "%s %s%s%s", after, r.cause, r.detail, colon(words))
 				}
 			}
 		}

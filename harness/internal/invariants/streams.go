@@ -115,8 +115,9 @@ func likelier(a, b record.Object, w clusters.Write) bool {
 // breachOf starts the failure of a stream.
 func (v *view) breachOf(s stream, cause string) Breach {
 	w := s.last()
+	b := Breach{Verdict: report.Fail, Object: strings.TrimSuffix(w.Resource+"/"+w.Name, "/"), Kind: w.Resource, Component: w.Component, Cause: cause}
 	if o, ok := v.concerns(w); ok {
-		return about(o, w.Component, cause)
+		b = about(o, w.Component, cause)
 	}
-	return Breach{Verdict: report.Fail, Object: strings.TrimSuffix(w.Resource+"/"+w.Name, "/"), Kind: w.Resource, Component: w.Component, Cause: cause}
+	return b.naming(report.Facts{Verb: w.Verb, Resource: w.Resource, Subresource: w.Subresource})
 }

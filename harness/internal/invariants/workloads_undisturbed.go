@@ -12,6 +12,7 @@ import (
 
 	"github.com/gatematrix/gatematrix/clusters"
 	"github.com/gatematrix/gatematrix/harness/internal/record"
+	"github.com/gatematrix/gatematrix/harness/report"
 	"github.com/gatematrix/gatematrix/matrix"
 	"github.com/gatematrix/gatematrix/scenarios"
 )
@@ -59,7 +60,7 @@ func (v *view) judgeContainer(f *Finding, before record.Object, c clusters.Conta
 	successor := slices.IndexFunc(v.Containers, func(other clusters.Container) bool { return other.PodUID == c.PodUID && other.Name == c.Name })
 	byProbe := strings.Contains(killing.Message, "liveness probe") || strings.Contains(killing.Message, "startup probe")
 	byItself := (!killed || byProbe) && !pod.Leaving() && pod.Pod.Status.Reason == ""
-	var cause, detail string
+	cause, detail, became := "was stopped", "", "stopped"
 	switch {
 	case slices.Contains(v.Containers, c) && !pod.Leaving() && pod.Pod.Status.Phase != v1.PodFailed:
 		if f.Judged = true; killed && v.Now.Sub(killing.Seen) < gracePeriod(pod.Pod)+statusLag && !v.stopWasAsked(pod, c) && !helperIsDone(pod.Pod, c.Name) {
@@ -82,13 +83,11 @@ func (v *view) judgeContainer(f *Finding, before record.Object, c clusters.Conta
 		f.await("the status of %s to say why container %s ended", before, c.Name)
 		return
 	case successor >= 0:
-		cause, detail = "was restarted", fmt.Sprintf(" (%.12s became %.12s)", c.ID, v.Containers[successor].ID)
+		cause, detail, became = "was restarted", fmt.Sprintf(" (%.12s became %.12s)", c.ID, v.Containers[successor].ID), "restarted"
 	case end != nil:
-		cause, detail = "was stopped", fmt.Sprintf(" (exit code %d)", end.ExitCode)
-	default:
-		cause = "was stopped"
+		detail = fmt.Sprintf(" (exit code %d)", end.ExitCode)
 	}
-	b := about(before, v.kubeletOf(pod.Pod), cause).quoting(killing.Message)
+	b := about(before, v.kubeletOf(pod.Pod), cause).quoting(killing.Message).naming(report.Facts{Container: became})
 	if pod.Leaving() {
 		b.Component, b.Words = v.deleter(pod)
 	}

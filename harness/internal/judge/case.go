@@ -226,7 +226,7 @@ func (c *Case) result(final bool) report.Case {
 		rate.StatusWrites, rate.Objects = rate.StatusWrites+shown.StatusWrites, rate.Objects+shown.Objects
 		shown.Results, shown.Changes, shown.Log = nil, slices.Clone(shown.Changes), slices.Clone(shown.Log)
 		for _, o := range p.outcomes {
-			o.Steps = slices.Clone(o.Steps)
+			o.Steps, o.Facts.Fields = slices.Clone(o.Steps), slices.Clone(o.Facts.Fields)
 			for j := range o.Steps {
 				o.Steps[j].Values, o.Steps[j].Warnings = slices.Clone(o.Steps[j].Values), slices.Clone(o.Steps[j].Warnings)
 				o.Steps[j].Tests = slices.Clone(o.Steps[j].Tests)

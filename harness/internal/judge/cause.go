@@ -37,7 +37,7 @@ func (general generalizer) ofBreach(invariant string, b invariants.Breach) outco
 	}
 	if b.Verdict == report.Fail {
 		o.TypedCause = report.Cause{Invariant: invariant, Kind: b.Kind, Fault: b.Cause, Component: o.Component, Words: general(b.Words)}
-		o.words = general(b.Words + b.LastWarning)
+		o.Facts, o.words = b.Facts, general(b.Words+b.LastWarning)
 	}
 	return o
 }

@@ -193,6 +193,9 @@ func (s *Secrets) Case(c *report.Case) {
 		for i := range phase.Results {
 			result := &phase.Results[i]
 			hide(&result.Message, &result.Cause, &result.Detail, &result.Follows, &result.TypedCause.Step, &result.TypedCause.Fault, &result.TypedCause.Words)
+			for j := range result.Facts.Fields {
+				hide(&result.Facts.Fields[j])
+			}
 			if result.History != nil {
 				result.History = s.history(*result.History)
 			}

@@ -62,7 +62,7 @@ func newCheck(name, when string) *check {
 
 // NewGate writes the checks for a gate that a survey has seen.
 func NewGate(release *survey.Release, g *survey.Gate) *Gate {
-	p := &Gate{Name: g.Name, Serves: g.Resources(), release: release, lacking: g.Lacking, commands: map[string]func(bool) reproduce.Command{}}
+	p := &Gate{Name: g.Name, Serves: g.Resources, release: release, lacking: g.Lacking, commands: map[string]func(bool) reproduce.Command{}}
 	witnesses := slices.DeleteFunc(slices.Clone(g.Witnesses), func(w survey.Witness) bool {
 		// What lies within another gate's field is left to that gate, unless it is on anyway.
 		foreign := !w.Innermost && slices.ContainsFunc(w.With, func(other string) bool { return !release.Defaults[other] })

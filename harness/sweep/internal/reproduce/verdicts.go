@@ -115,7 +115,7 @@ func clusterFails(Case) (verdict, bool) {
 
 func panics(c Case) (verdict, bool) {
 	// A panic outside Kubernetes' own repository may be that of a detector, which is off in the script.
-	unseen := lo.Ternary(strings.Contains(c.Failure.TypedCause.Fault, "k8s.io/kubernetes/"), "absent", `unsure "the log has no such panic, but it may need one of Kubernetes' detectors"`)
+	unseen := lo.Ternary(strings.HasPrefix(c.Failure.Facts.Function, "k8s.io/kubernetes/"), "absent", `unsure "the log has no such panic, but it may need one of Kubernetes' detectors"`)
 	return verdict{
 		action:   action{does: fmt.Sprintf("Read the log of %s.", c.program()), script: []string{"sleep 30", c.saveLog("after"), "if grep . after; then seen; fi", unseen}},
 		expected: c.program() + " does not panic.", ifClusterFails: "true",
@@ -129,10 +129,10 @@ func refusesRequests(c Case) (verdict, bool) {
 		it, all, before = "its "+target, " --all", []string{"await 120 exists " + target}
 	}
 	a := action{does: "Add a label to " + it + ".", line: "kubectl label " + target + all + " example=label"}
-	switch fault := c.Failure.TypedCause.Fault; {
-	case strings.HasPrefix(fault, "cannot be"):
+	switch facts := c.Failure.Facts; {
+	case facts.Verb == "get", facts.Verb == "list":
 		a = action{does: "Read " + it + ".", line: "kubectl get " + target}
-	case strings.Contains(fault, "status"):
+	case facts.Subresource == "status":
 		a = action{does: "Write the status of " + it + " back unchanged.", line: "kubectl get " + target + " -o yaml | kubectl replace --subresource=status -f -"}
 	}
 	a.script = append(c.presentIfRefused(a.line), "absent")
@@ -158,7 +158,7 @@ var keyedItem = regexp.MustCompile(`\[(\w+)=([^\]"']*)\]`)
 func changesField(c Case) (verdict, bool) {
 	change, found := lo.Find(c.Changes, func(change report.Change) bool {
 		// A change's path may lead to a field within the one that the cause names.
-		named := slices.ContainsFunc(strings.Fields(strings.ReplaceAll(c.Failure.TypedCause.Fault, ",", "")), func(path string) bool { return strings.HasPrefix(change.Path, path) })
+		named := slices.ContainsFunc(c.Failure.Facts.Fields, func(path string) bool { return strings.HasPrefix(change.Path, path) })
 		return change.Object == c.Failure.Object && named && !strings.Contains(change.Path, `"`)
 	})
 	within := lo.Ternary(c.ofSubject(), "", ".items[*]")

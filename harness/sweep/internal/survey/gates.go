@@ -35,6 +35,8 @@ type Gate struct {
 	Evidence  []report.Evidence
 	Witnesses []Witness
 	Pages     []Page
+	// Resources are those that the API server has in only one state of the gate, without their groups.
+	Resources []string
 	// Untraced names an object whose answer changed with some unknown gate, which may be this one. Usually none did.
 	Untraced string
 }

@@ -29,16 +29,6 @@ const (
 	byEndpoint   = "endpoint"
 )
 
-// Resources returns those that the API server has in only one state of the gate, without their groups.
-func (g *Gate) Resources() (names []string) {
-	for _, e := range g.Evidence {
-		if groupVersion, name, _ := strings.Cut(e.Detail, " "); e.Kind == byAPI && strings.Contains(groupVersion, "/") {
-			names = append(names, name)
-		}
-	}
-	return names
-}
-
 // signal is something that a cluster shows, other than its answer to a candidate.
 type signal struct {
 	kind, detail string
@@ -46,6 +36,8 @@ type signal struct {
 	occasional bool
 	// source is the ordinary object in whose status it is, if any.
 	source *objects.Candidate
+	// resource is set, without its group, if the signal is that discovery lists it.
+	resource string
 	// path is set if the signal is the status with which a component answers a GET.
 	component matrix.Component
 	path      string
@@ -118,7 +110,7 @@ func (r reading) api(ctx context.Context, c *client) error {
 	}
 	for _, list := range lists {
 		for _, resource := range list.APIResources {
-			r[signal{kind: byAPI, detail: list.GroupVersion + " " + resource.Name}] = present
+			r[signal{kind: byAPI, detail: list.GroupVersion + " " + resource.Name, resource: resource.Name}] = present
 		}
 	}
 	// One small group stands for all in what discovery and OpenAPI say of a resource.

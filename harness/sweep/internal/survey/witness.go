@@ -111,6 +111,9 @@ func (s *survey) assignWitnesses() {
 		}
 		for _, g := range s.targetsAmong(e) {
 			g.Evidence = append(g.Evidence, report.Evidence{Kind: sig.kind, Detail: sig.detail})
+			if sig.resource != "" {
+				g.Resources = append(g.Resources, sig.resource)
+			}
 			if sig.path != "" {
 				page := Page{Component: sig.component, Path: sig.path, With: s.others(e, g)}
 				page.On, _ = strconv.Atoi(s.readings[allOn][sig])
