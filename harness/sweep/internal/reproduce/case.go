@@ -80,8 +80,12 @@ const Companion = "-companion"
 // Smaller returns cases that may still show the failure. The first is the smallest. Each later one puts back a part that the first leaves out.
 func (c Case) Smaller() []Case {
 	oneObject := withoutOtherObjects(c)
+	smallest := withoutOtherSettings(withoutOtherComponents(withoutOtherPhases(oneObject)))
+	if c.Subject == "" { // No object says which phases and settings are needed, so both are put back at once.
+		return []Case{smallest, withoutOtherComponents(oneObject), withoutOtherComponents(c), oneObject}
+	}
 	return []Case{
-		withoutOtherSettings(withoutOtherComponents(withoutOtherPhases(oneObject))),
+		smallest,
 		withoutOtherComponents(withoutOtherPhases(oneObject)),
 		withoutOtherSettings(withoutOtherPhases(oneObject)),
 		withoutOtherSettings(withoutOtherComponents(oneObject)),
