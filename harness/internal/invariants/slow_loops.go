@@ -74,11 +74,13 @@ func (v *view) autoscalerCycle() (cycle time.Duration) {
 
 // wasSetBack reports whether components have changed an object's spec and then changed it back, with no step in between.
 func (v *view) wasSetBack(o record.Object) bool {
-	if is(o, "Node") { // it is tainted for a moment while its kubelet restarts
+	copies := v.copies[o.Lineage[0]]
+	// A Node is tainted for a moment while its kubelet restarts. An object that counts its generations tells cheaply that its spec has stayed.
+	if is(o, "Node") || o.Pod == nil && o.GetGeneration() > 0 && copies[0].GetGeneration() == copies[len(copies)-1].GetGeneration() {
 		return false
 	}
 	lastSeen, previous := map[string]time.Time{}, ""
-	for _, c := range v.copies[o.Lineage[0]] {
+	for _, c := range copies {
 		spec := fields.JSON(c.Field("spec"))
 		if before, had := lastSeen[spec]; had && spec != previous && !slices.ContainsFunc(v.Actions, func(a record.Action) bool {
 			return a.Verb != scenarios.Create && !a.ReadOnly && a.Time.After(before.Add(-auditLag)) && a.Time.Before(c.Seen)

@@ -3,9 +3,13 @@ package invariants
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
+	"weak"
 
 	"k8s.io/apimachinery/pkg/types"
 
@@ -40,7 +44,7 @@ type values map[string]value
 
 func (all values) add(path fields.Path, item string) {
 	key := path.String()
-	all[key] = value{path, append(all[key].items, item)}
+	all[key] = value{path, append(slices.Clip(all[key].items), item)}
 	slices.Sort(all[key].items)
 }
 
@@ -74,10 +78,20 @@ func (all values) addFields(below fields.Path, content map[string]any) {
 	})
 }
 
+// knownFieldValues holds those of each copy for as long as the copy exists, since a record is judged twice a second.
+var knownFieldValues sync.Map
+
 func fieldValues(o record.Object) values {
-	all := values{}
-	all.addFields(nil, o.Object)
-	return all
+	key := weak.Make(o.Unstructured)
+	known, _ := knownFieldValues.Load(key)
+	all, found := known.(values)
+	if !found {
+		all = values{}
+		all.addFields(nil, o.Object)
+		knownFieldValues.Store(key, all)
+		runtime.AddCleanup(o.Unstructured, knownFieldValues.Delete, any(key))
+	}
+	return maps.Clone(all)
 }
 
 // addContainers adds how the runtime has set up a pod's containers.
