@@ -64,7 +64,7 @@ type Spec struct {
 	// Floor holds the settings that the cluster cannot go back behind, such as
 	// an emulated version. It takes the place of the release's defaults.
 	Floor State
-	// Alone says that no other cluster runs meanwhile, so a provider may let its API server use every core.
+	// Alone says that no other cluster runs for most of its life, so a provider may let its API server use every core.
 	Alone bool
 	// During, if set, is called in the middle of each Apply but the first. Of the components that
 	// restart, all but the API servers have stopped by then. The servers stop when it returns.

@@ -38,6 +38,8 @@ type Mode struct {
 	Finished func(*judge.Case)
 	// Amend may change the report before it is summed up and written.
 	Amend func(*report.Report)
+	// Alone says that one cluster runs alone for most of the time.
+	Alone bool
 }
 
 // Prepare gets the releases, asks them about the gates and flags, and plans the
@@ -124,6 +126,7 @@ func (p *Plan) RunMode(ctx context.Context, mode Mode) (*report.Report, error) {
 	started := time.Now()
 	options := p.scheduling()
 	options.FailFast, options.Keep, options.Records = o.FailFast, o.Keep != nil, o.Records
+	options.Shared.Alone = mode.Alone
 	if mode.Finished != nil {
 		options.Finished = func(c *judge.Case) bool { mode.Finished(c); return false }
 	}

@@ -83,14 +83,14 @@ func explainFindings(findings []compare.Finding, older map[string]bool, run tria
 }
 
 // findGates adds to an upgrade's answer the gates that are behind its blockers and differences, and to stats what that cost.
-func (p *Plan) findGates(ctx context.Context, answer *compare.Answer, stats *report.Stats) error {
+func (p *Plan) findGates(ctx context.Context, answer *compare.Answer, changedGates func() ([]harness.GateChange, error), stats *report.Stats) error {
 	findings := answer.Findings()
 	if len(findings) == 0 {
 		return nil
 	}
 	defer p.announce("")
 	p.announce("asking both releases for their gates")
-	changes, err := harness.CompareGates(ctx, p.options.Provider, p.change.Upgrade[0], p.change.Target())
+	changes, err := changedGates()
 	if err != nil {
 		return err
 	}
@@ -141,7 +141,7 @@ func (p *Plan) runTrial(ctx context.Context, reverted map[string]bool, phases in
 		return nil, err
 	}
 	recorder := trial.newRecorder()
-	ran, err := prepared.RunMode(ctx, harness.Mode{Finished: recorder.AddCase})
+	ran, err := prepared.RunMode(ctx, harness.Mode{Finished: recorder.AddCase, Alone: true})
 	if err != nil {
 		return nil, err
 	}

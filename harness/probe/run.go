@@ -8,10 +8,12 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 	"unicode"
 
 	"github.com/gatematrix/gatematrix/harness"
+	"github.com/gatematrix/gatematrix/harness/internal/judge"
 	"github.com/gatematrix/gatematrix/harness/internal/plan"
 	"github.com/gatematrix/gatematrix/harness/probe/internal/compare"
 	"github.com/gatematrix/gatematrix/harness/probe/internal/config"
@@ -97,15 +99,28 @@ func (p *Plan) Describe(w io.Writer) {
 
 // Run is harness.Plan.Run, with the answer in each scenario's Probe.
 func (p *Plan) Run(ctx context.Context) (*report.Report, error) {
-	return p.plan.RunMode(ctx, harness.Mode{Finished: p.recorder.AddCase, Amend: func(r *report.Report) {
+	plainUpgrade := p.change.IsUpgrade() && len(p.change.Gates) == 0
+	explains := plainUpgrade && !p.options.FailFast
+	changedGates := sync.OnceValues(func() ([]harness.GateChange, error) {
+		return harness.CompareGates(ctx, p.options.Provider, p.change.Upgrade[0], p.change.Target())
+	})
+	var asking sync.WaitGroup
+	defer asking.Wait()
+	finished := func(c *judge.Case) {
+		// The fresh install ends long before the upgrade, and leaves room for the clusters that are asked for their gates.
+		if p.recorder.AddCase(c); explains && p.change.IsFresh(c.Case) && p.options.Parallel != 1 && len(p.options.Cases) == 0 {
+			asking.Go(func() { _, _ = changedGates() }) // findGates gets the error.
+		}
+	}
+	return p.plan.RunMode(ctx, harness.Mode{Finished: finished, Alone: plainUpgrade, Amend: func(r *report.Report) {
 		started := time.Now()
 		for i := range r.Scenarios {
 			answer := p.recorder.Answer(&r.Scenarios[i])
 			answer.Probe.NotJudged = append(answer.Probe.NotJudged, p.unused...)
-			if !p.change.IsUpgrade() || len(p.change.Gates) > 0 || p.options.FailFast || r.Interrupted {
+			if !explains || r.Interrupted {
 				continue
 			}
-			if err := p.findGates(ctx, answer, &r.Stats); err != nil {
+			if err := p.findGates(ctx, answer, changedGates, &r.Stats); err != nil {
 				answer.NotTested("", "which gate is behind each blocker and difference: %s", p.recorder.Redact(err.Error()))
 			}
 		}

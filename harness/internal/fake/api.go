@@ -141,7 +141,12 @@ func (a api) patch(r *http.Request, k key, o *unstructured.Unstructured) (*unstr
 	}
 	if err != nil {
 		return nil, apierrors.NewBadRequest(err.Error())
-	} else if err := o.UnmarshalJSON(patched); err != nil || r.URL.Query().Has("dryRun") {
+	} else if err := o.UnmarshalJSON(patched); err != nil {
+		return nil, err
+	} else if r.URL.Query().Has("dryRun") {
+		if a.provider.Tried != nil {
+			err = a.provider.Tried(o)
+		}
 		return o, err
 	}
 	if a.provider.Updated != nil {

@@ -36,6 +36,8 @@ type Provider struct {
 	Admit func(*Cluster, *unstructured.Unstructured) error
 	// Updated sees each object that a patch is about to store. It may change it.
 	Updated func(*unstructured.Unstructured)
+	// Tried sees the result of a patch that is a dry run, and may refuse it.
+	Tried func(*unstructured.Unstructured) error
 	// Page answers a request to a component, or for a pod's log.
 	Page func(c *Cluster, path string) (status int, body string)
 	// Dir gets the clusters' kubeconfig files, which lead nowhere. Without it, they have only a name.

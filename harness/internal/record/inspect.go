@@ -19,7 +19,10 @@ import (
 
 const labelPatch = `{"metadata":{"labels":{"gatematrix.test/update":"dry-run"}}}`
 
-var dryRun = metav1.PatchOptions{DryRun: []string{metav1.DryRunAll}}
+var (
+	dryRun      = metav1.PatchOptions{DryRun: []string{metav1.DryRunAll}}
+	definitions = schema.GroupResource{Group: "apiextensions.k8s.io", Resource: "customresourcedefinitions"}
+)
 
 // AfterFlip records the stored objects before a step can change or delete them.
 func (s *Scope) AfterFlip(ctx context.Context) error {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/gatematrix/gatematrix/clusters"
 	"github.com/gatematrix/gatematrix/harness/internal/kube"
+	"github.com/gatematrix/gatematrix/matrix"
 )
 
 // Scope is one check's share of a cluster: a namespace, the objects that its
@@ -81,7 +82,19 @@ func (s *Scope) resume(flip clusters.Transition) {
 	s.phase.Stopping = s.phase.Resumed.Add(-flip.Barrier - flip.Restart)
 	// Stopping is the first thing that a restart does, and takes far less than half of it.
 	s.phase.Flipped = s.phase.Stopping.Add(flip.Restart / 2)
-	clear(s.tried)
+	if clear(s.tried); s.phase.Previous != nil && !slices.ContainsFunc(flip.Restarted, func(c matrix.Component) bool { return c.Info().Server }) {
+		s.keepTrialsOfDefinitions()
+	}
+}
+
+// keepTrialsOfDefinitions takes over those of the phase before, for API servers that have kept running.
+// Nothing else has a say in their answers, and a large CustomResourceDefinition takes them a second.
+func (s *Scope) keepTrialsOfDefinitions() {
+	for _, trial := range s.phase.Previous.Trials {
+		if o := trial.Object; o.Ref.Resource.GroupResource() == definitions && trial.Request != List && o.Revision() == s.latest[o.GetUID()].Revision() {
+			s.tried[o.GetUID()], s.phase.Trials = o.GetResourceVersion(), append(s.phase.Trials, trial)
+		}
+	}
 }
 
 // Adopt makes an object a root. The scope keeps the copy.

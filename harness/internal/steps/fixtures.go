@@ -1,10 +1,12 @@
 package steps
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
 
+	"golang.org/x/sync/errgroup"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/gatematrix/gatematrix/harness/internal/kube"
@@ -28,11 +30,16 @@ func (e *FixtureError) Unwrap() error { return e.Err }
 func (e *Env) MakeFixtures(ctx context.Context, scope *record.Scope, vars scenarios.Vars) error {
 	vars.Namespace = scope.Namespace
 	refs := make([]kube.Ref, len(e.Scenario.Fixtures))
+	// A definition takes a second or two to be served, so those that follow each other are waited for together.
+	var served errgroup.Group
 	for i, key := range e.Scenario.Fixtures {
 		var err error
-		if refs[i], err = e.makeFixture(ctx, scope, key, vars); err != nil {
-			return &FixtureError{key, err}
+		if refs[i], err = e.makeFixture(ctx, scope, key, vars, &served); err != nil {
+			return &FixtureError{key, cmp.Or(served.Wait(), err)}
 		}
+	}
+	if err := served.Wait(); err != nil {
+		return err
 	}
 	for i, ref := range refs {
 		if err := e.awaitFixture(ctx, scope, ref); err != nil {
@@ -42,8 +49,11 @@ func (e *Env) MakeFixtures(ctx context.Context, scope *record.Scope, vars scenar
 	return nil
 }
 
-func (e *Env) makeFixture(ctx context.Context, scope *record.Scope, key string, vars scenarios.Vars) (kube.Ref, error) {
+func (e *Env) makeFixture(ctx context.Context, scope *record.Scope, key string, vars scenarios.Vars, served *errgroup.Group) (kube.Ref, error) {
 	object, err := e.manifest(&scenarios.Step{Object: key}, vars)
+	if err == nil && object.GetKind() != "CustomResourceDefinition" {
+		err = served.Wait()
+	}
 	if err != nil {
 		return kube.Ref{}, err
 	}
@@ -65,7 +75,8 @@ func (e *Env) makeFixture(ctx context.Context, scope *record.Scope, key string, 
 	}
 	ref.Name = created.GetName()
 	scope.Adopt(created.DeepCopy(), record.Root{Ref: ref, Name: key})
-	return ref, awaitServed(ctx, e.Client, created)
+	served.Go(func() error { return awaitServed(ctx, e.Client, created) })
+	return ref, nil
 }
 
 func (e *Env) awaitFixture(ctx context.Context, scope *record.Scope, ref kube.Ref) error {

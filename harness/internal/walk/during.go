@@ -14,6 +14,7 @@ import (
 // spec describes the walk's cluster, whose first state is given.
 func (w *walker) spec(first clusters.State) clusters.Spec {
 	spec := w.Job.Spec(first)
+	spec.Alone = w.shared.Alone
 	if slices.ContainsFunc(w.Job.Scenario.Checks, func(c scenarios.Check) bool { return len(c.During) > 0 }) {
 		spec.During = w.during
 	}

@@ -93,17 +93,17 @@ func (w *walker) observe(ctx context.Context) (*record.Phase, error) {
 			}
 		}
 	}
-	if err := w.own.AfterFlip(ctx); err != nil {
-		return nil, err
-	}
 	seen := &record.Cluster{}
-	var all errgroup.Group
-	all.Go(func() error { return recovered(func() (err error) { seen.Canary, err = w.runCanary(ctx); return err }) })
+	var all, first errgroup.Group
+	// Steps may change a Node or a fixture, so they wait until those have been tried.
+	first.Go(func() error { return recovered(func() error { return w.own.AfterFlip(ctx) }) })
+	canary := func() error { return recovered(func() (err error) { seen.Canary, err = w.runCanary(ctx); return err }) }
 	if w.Job.Scenario.Exclusive { // its steps may look at the whole cluster, or close it to other pods
-		if err := all.Wait(); err != nil {
-			return nil, err
-		}
+		first.Go(canary)
+	} else {
+		all.Go(canary)
 	}
+	all.Go(first.Wait)
 	var mu sync.Mutex
 	stepsEnded := func() {
 		mu.Lock()
@@ -114,7 +114,7 @@ func (w *walker) observe(ctx context.Context) (*record.Phase, error) {
 		for _, k := range c.checks {
 			if k.done = (judge.Check{Name: k.check.Name, Line: k.check.Pos.Line}); !k.emptied {
 				all.Go(func() error {
-					if err := recovered(func() error { return w.runCheck(ctx, c, k, stepsEnded) }); err != nil {
+					if err := recovered(func() error { return w.runCheck(ctx, c, k, first.Wait, stepsEnded) }); err != nil {
 						k.done.Error = err.Error()
 					}
 					return nil
@@ -144,10 +144,10 @@ func (w *walker) runCanary(ctx context.Context) (*record.Canary, error) {
 	return w.canary.Canary(ctx, fmt.Sprint("canary-", w.position+1), tainted)
 }
 
-// runCheck runs a check's steps, and watches its objects until the invariants have seen enough.
-func (w *walker) runCheck(ctx context.Context, c *visit, k *checkRun, stepsEnded func()) (err error) {
+// runCheck runs a check's steps once beforeSteps has returned, and watches its objects until the invariants have seen enough.
+func (w *walker) runCheck(ctx context.Context, c *visit, k *checkRun, beforeSteps func() error, stepsEnded func()) (err error) {
 	k.done.Steps, k.inFlip = k.inFlip, nil
-	if err := cmp.Or(k.flipError, k.scope.AfterFlip(ctx)); err != nil {
+	if err := cmp.Or(k.flipError, k.scope.AfterFlip(ctx), beforeSteps()); err != nil {
 		return err
 	}
 	vars := w.vars(c)

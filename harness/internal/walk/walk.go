@@ -30,8 +30,10 @@ type Shared struct {
 	Secrets redact.Secrets
 	// StepsOnly flips as soon as the steps have ended, and judges no invariant. Its clusters may have been used before.
 	StepsOnly bool
-	provider  clusters.Provider
-	out       string
+	// Alone goes into each cluster's clusters.Spec.
+	Alone    bool
+	provider clusters.Provider
+	out      string
 	// Funcs are what a call step can name.
 	Funcs map[string]steps.Func
 	// flips and starts limit what is in flight, so that load does not turn into time-outs.
