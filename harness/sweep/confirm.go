@@ -48,7 +48,8 @@ func withErrors(c, other report.Case, wanted func(report.Result) bool, remark, r
 	doubted.Phases = slices.Clone(c.Phases)
 	for i := range min(len(other.Phases), len(c.Phases)) {
 		for _, result := range troubles(report.Case{Phases: other.Phases[i : i+1]}) {
-			if !wanted(result) {
+			told := slices.ContainsFunc(c.Phases[i].Results, func(r report.Result) bool { return r.Verdict == report.Error && r.Message == result.Message+remark })
+			if !wanted(result) || told {
 				continue
 			}
 			if doubted.Verdict != report.Error {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/samber/lo"
 	"github.com/stretchr/testify/assert"
 
 	"github.com/gatematrix/gatematrix/harness/internal/openapi"
@@ -65,6 +66,7 @@ func flipEight(t *testing.T, all []trouble) (verdicts map[string]report.Verdict,
 			worst = report.Worst(worst, result.Verdict)
 		}
 		assert.Equal(t, c.Verdict, worst, "the results agree with the verdict")
+		assert.Empty(t, lo.FindDuplicatesBy(troubles(c), func(r report.Result) string { return r.Message }), "each trouble is told once")
 		assert.False(t, c.Shared && len(failures(c)) > 0, "a failure counts only when its gate was alone")
 		faulty := slices.ContainsFunc(all, func(one trouble) bool { return slices.Equal(one.needs, []string{p.Name}) })
 		assert.Equal(t, faulty, len(failures(c)) > 0, "%s has a failure only if it is the cause", p.Name)
