@@ -26,6 +26,9 @@ import (
 // failsAgain is the fault of an e2e test that is a finding.
 const failsAgain = "passes, and fails once the gate has been off"
 
+// e2eMinutes is for how long a gate's tests are begun, in a sweep of several gates. Those of some gates would take hours.
+const e2eMinutes = 15
+
 func isE2E(sequences map[matrix.Component]string) bool {
 	return sequences[matrix.APIServer] == checks.ReEnable
 }
@@ -91,7 +94,7 @@ func (e *e2eCase) try(tests []e2e.Test, more []string) {
 		e.conclude()
 		return
 	}
-	attempt := e2e.Attempt{Suite: e.suite, Tests: tests}
+	attempt := e2e.Attempt{Suite: e.suite, Tests: tests, Minutes: lo.Ternary(len(e.options.Gates) == 1, 0, e2eMinutes)}
 	added, err := e.prepareAttempt(&attempt, slices.Concat(e.images, more))
 	if err != nil {
 		e.worst = e.notRun(e.Case, report.Error, err.Error())
@@ -143,6 +146,8 @@ func (e *e2eCase) judge(attempt e2e.Attempt, result report.Case) (again []e2e.Te
 		switch {
 		case second.Passed && !e.failedOnce[test.Name]:
 			e.first, e.last = append(e.first, passed(test)), append(e.last, passed(test))
+		case attempt.Late(i):
+			e.notJudged(test, fmt.Sprintf("the gate's other tests took over %d minutes; a sweep of this gate alone runs them all", attempt.Minutes), "")
 		case troubled:
 			e.notJudged(test, "the cluster had other trouble", "")
 		case err != nil:

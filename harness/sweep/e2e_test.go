@@ -3,9 +3,12 @@ package sweep
 import (
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/samber/lo"
 	"github.com/stretchr/testify/assert"
@@ -77,6 +80,24 @@ func TestAnE2ETestIsAFindingOnlyIfItPassesAndThenFailsTwice(t *testing.T) {
 		last := lo.LastOrEmpty(append(e.first, e.last...))
 		assert.Equal(t, c.want, last.Verdict, name)
 		assert.Contains(t, last.Message, c.message, name)
+	}
+}
+
+func TestNoE2ETestIsBegunOnceTheTimeIsUp(t *testing.T) {
+	suite := suiteOf(t)
+	for minutes, late := range map[int]bool{0: false, 30: false, 10: true} {
+		attempt := e2e.Attempt{Suite: suite, Tests: slices.Repeat(suite.Tests("Naps"), 2), Folder: t.TempDir(), Minutes: minutes}
+		for i, step := range attempt.Check().Setup {
+			require.NoError(t, exec.CommandContext(t.Context(), step.Run[0], step.Run[1:]...).Run())
+			assert.Equal(t, late && i == 1, attempt.Late(i), "test %d, with %d minutes", i, minutes)
+			if earlier := time.Now().Add(-20 * time.Minute); minutes > 0 {
+				require.NoError(t, os.Chtimes(filepath.Join(attempt.Folder, "begun"), earlier, earlier))
+			}
+		}
+		e := &e2eCase{run: &run{Plan: &Plan{suite: suite}}}
+		e.judge(attempt, report.Case{Verdict: report.Pass})
+		// The script writes no report, which is an error for a test that was begun.
+		assert.Equal(t, lo.Ternary(late, report.Skip, report.Error), e.first[1].Verdict)
 	}
 }
 

@@ -23,6 +23,8 @@ type Attempt struct {
 	Tests []Test
 	// Folder gets Ginkgo's reports. The steps' user must be able to write there.
 	Folder string
+	// Minutes is for how long tests may be begun in the first phase. Default: until all have run.
+	Minutes int
 }
 
 // ReportFile is where the test with an index writes its report, in its first run or its second.
@@ -36,19 +38,30 @@ func (a Attempt) Check() scenarios.CheckSpec {
 	c := scenarios.CheckSpec{Name: "e2e.test runs"}
 	for i, test := range a.Tests {
 		step := func(script string, again bool, limit time.Duration) scenarios.StepSpec {
-			// The script's $0 is a file that says that the test did not fail.
+			// The script's $0 starts the names of the files that it leaves: $0.ok if the test did not fail, and $0.late if it was not begun.
 			argv := []string{
-				"sh", "-c", script, a.ReportFile(i, false) + ".ok", a.Suite.Program, "--provider=skeleton", "--disable-log-dump", "--dump-logs-on-failure=false",
+				"sh", "-c", script, a.ReportFile(i, false), a.Suite.Program, "--provider=skeleton", "--disable-log-dump", "--dump-logs-on-failure=false",
 				"--ginkgo.no-color", "--ginkgo.focus=" + test.Focus, "--ginkgo.json-report=" + a.ReportFile(i, again),
 				"--ginkgo.timeout=" + limit.String(), "--ginkgo.grace-period=15s",
 			}
 			return scenarios.StepSpec{Run: lo.Map(argv, func(arg string, _ int) string { return scenarios.Escape(arg) }), Within: (limit + 5*time.Minute).String()}
 		}
-		c.Setup = append(c.Setup, step(`"$@" && touch "$0"; true`, false, limit))
-		c.Finally = append(c.Finally, step(`test -e "$0" && "$@"; true`, true, 2*limit))
+		c.Setup = append(c.Setup, step(a.endIfLate()+`"$@" && touch "$0.ok"; true`, false, limit))
+		c.Finally = append(c.Finally, step(`test -e "$0.ok" && "$@"; true`, true, 2*limit))
 	}
 	return c
 }
+
+// endIfLate is the start of a script, which ends it if the first test was begun more than Minutes ago.
+func (a Attempt) endIfLate() string {
+	if a.Minutes == 0 {
+		return ""
+	}
+	return fmt.Sprintf(`begun=$(dirname "$0")/begun; test -e "$begun" || touch "$begun"; test -z "$(find "$begun" -mmin +%d)" || exec touch "$0.late"; `, a.Minutes)
+}
+
+// Late reports whether the test with an index was not begun, because Minutes were up.
+func (a Attempt) Late(test int) bool { return exists(a.ReportFile(test, false) + ".late") }
 
 // Outcome is what became of one run of a test. With neither Passed nor Failed, it skipped itself.
 type Outcome struct {

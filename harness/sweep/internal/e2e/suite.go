@@ -42,6 +42,8 @@ type Test struct {
 
 	// Focus is the regular expression that selects it.
 	Focus string
+	// group is the text of its outermost Describe.
+	group string
 }
 
 // leftOut holds the labels of the tests that would take too long, or fail for reasons of their own.
@@ -86,7 +88,7 @@ func (s *Suite) readTests(ctx context.Context) error {
 	}
 	for _, spec := range listed.SpecReports {
 		name := strings.Join(lo.Compact(append(spec.ContainerHierarchyTexts, spec.LeafNodeText)), " ")
-		test := Test{Name: name, Focus: "^" + regexp.QuoteMeta(listed.SuiteDescription+" "+name) + "$"}
+		test := Test{Name: name, Focus: "^" + regexp.QuoteMeta(listed.SuiteDescription+" "+name) + "$", group: lo.FirstOrEmpty(spec.ContainerHierarchyTexts)}
 		for _, label := range lo.Uniq(append(lo.Flatten(spec.ContainerHierarchyLabels), spec.LeafNodeLabels...)) {
 			if gate, ok := strings.CutPrefix(label, "FeatureGate:"); ok {
 				test.Gates = append(test.Gates, gate)
@@ -120,9 +122,10 @@ func (s *Suite) ask(ctx context.Context, args ...string) (string, error) {
 	return string(said), nil
 }
 
-// Tests returns those of a gate.
+// Tests returns those of a gate. Their groups take turns, so that a large or slow one cannot use up the time of the others.
 func (s *Suite) Tests(gate string) []Test {
-	return lo.Filter(s.tests, func(t Test, _ int) bool { return slices.Contains(t.Gates, gate) })
+	own := lo.Filter(s.tests, func(t Test, _ int) bool { return slices.Contains(t.Gates, gate) })
+	return lo.Interleave(lo.PartitionBy(own, func(t Test) string { return t.group })...)
 }
 
 func exists(path string) bool {
