@@ -26,7 +26,7 @@ func (r *run) flipAll(ctx context.Context, gates []*checks.Gate, stats *report.S
 		r.errs = append(r.errs, r.schedule.Close())
 	}
 	o := r.options
-	r.schedule = schedule.New(ctx, r.engine, schedule.Options{FailFast: o.FailFast, Keep: o.Keep != nil, Progress: o.Progress})
+	r.schedule = schedule.New(ctx, r.engine, schedule.Options{Shared: walk.NewShared(o.Provider, o.Out), FailFast: o.FailFast, Keep: o.Keep != nil, Progress: o.Progress})
 	r.controls = map[string]*control{}
 	var first []flip
 	withTests := 0
@@ -134,8 +134,6 @@ func (r *run) added(file string, text []byte, wanted matrix.Case, logs string) (
 func (r *run) addedCase(s *scenarios.Scenario, logs, prefix string) schedule.Added {
 	return schedule.Added{
 		Job: plan.NewJob(s, r.Version), Case: s.Cases[0],
-		// With its own, one gate's generated Secrets are not masked in the causes of another.
-		Shared: walk.NewShared(r.provider, r.options.Out),
 		Logs: func(cluster int) string {
 			return schedule.LogFolder(r.shard, logs, fmt.Sprint(r.Version, "-", prefix, cluster))
 		},

@@ -34,7 +34,7 @@ func TestAPoolsFailureIsTracedOnTheScheduler(t *testing.T) {
 			Provider: provider, Releases: []string{"1.33.4"}, Out: t.TempDir(), Parallel: 1,
 			Cases: []matrix.Selector{{matrix.APIServer: checks.Rollback}}, Progress: func(e harness.Event) { last = e },
 		}
-		p := &Plan{options: Options{Options: o}, provider: newPacedProvider(provider)}
+		p := &Plan{options: Options{Options: o}}
 		require.NoError(t, p.checkOptions(t.Context()))
 		r := &run{
 			Plan: p, Release: &survey.Release{Version: "1.33.4"}, targets: []string{"First", "Second"},

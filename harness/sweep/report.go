@@ -42,9 +42,9 @@ func withFieldsNotRun(c report.Case, fields []string) report.Case {
 // gateReport returns a gate's scenario in the report. unfinished explains the cases that have no result.
 func (r *run) gateReport(g *survey.Gate, bundled []*scenarios.Scenario, unfinished report.Result) report.Scenario {
 	s := report.Scenario{
-		Name: g.Name, Title: "A sweep of " + g.Name, Gates: []string{g.Name}, Kubernetes: r.Version, Provider: r.provider.Name(),
+		Name: g.Name, Title: "A sweep of " + g.Name, Gates: []string{g.Name}, Kubernetes: r.Version, Provider: r.options.Provider.Name(),
 		Reason: g.Unusable, Evidence: slices.Clone(g.Evidence),
-		Axes:  schedule.NewScenario(r.outline, r.Version, r.provider.Name()).Axes,
+		Axes:  schedule.NewScenario(r.outline, r.Version, r.options.Provider.Name()).Axes,
 		Sweep: &report.Sweep{Stage: g.Stage, Default: g.Default},
 	}
 	if g.Untraced != "" {

@@ -63,7 +63,7 @@ func (r *run) survey(ctx context.Context, stats *report.Stats) error {
 	if len(r.targets) == 0 || ctx.Err() != nil {
 		return ctx.Err()
 	}
-	cost, err := survey.Run(ctx, r.provider, r.Release, r.targets, func(activity string) {
+	cost, err := survey.Run(ctx, r.options.Provider, r.Release, r.targets, func(activity string) {
 		if r.options.Progress != nil {
 			r.options.Progress(harness.Event{Release: r.Version, Activity: activity})
 		}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/gatematrix/gatematrix/harness"
 	"github.com/gatematrix/gatematrix/harness/internal/schedule"
+	"github.com/gatematrix/gatematrix/harness/internal/walk"
 	"github.com/gatematrix/gatematrix/harness/report"
 	"github.com/gatematrix/gatematrix/harness/sweep/internal/checks"
 	"github.com/gatematrix/gatematrix/harness/sweep/internal/e2e"
@@ -56,7 +57,7 @@ func (r *run) reproduceAll(ctx context.Context, stats *report.Stats) {
 	shareWhatIsKnown(r.examples)
 	causes := lo.PartitionBy(lo.Filter(r.examples, func(e *example, _ int) bool { return e.smallest.Failure.Cause != failsAgain }), func(e *example) string { return e.finding.Folder() })
 	if len(causes) > 0 && !r.halted() && ctx.Err() == nil {
-		s := shrinker{r, schedule.New(ctx, r.engine, schedule.Options{Progress: r.showActivity})}
+		s := shrinker{r, schedule.New(ctx, r.engine, schedule.Options{Shared: walk.NewShared(r.options.Provider, r.options.Out), Progress: r.showActivity})}
 		r.showActivity(harness.Event{Release: r.Version, Activity: "shrinking the cases of " + textutil.Count(len(causes), "finding")})
 		s.runs.Expect(len(causes))
 		for _, same := range causes {

@@ -64,8 +64,7 @@ type Plan struct {
 	runs    []*run
 	shard   *report.Shard
 	// engine is a plan without jobs, to which each release's schedule adds its own.
-	engine   *plan.Plan
-	provider pacedProvider
+	engine *plan.Plan
 	// suite is nil without E2E. e2eReports is the folder for its reports, while the sweep runs.
 	suite      *e2e.Suite
 	e2eReports string
@@ -76,7 +75,7 @@ type Plan struct {
 // Prepare gets the releases, and asks them for their gates. For a dry run it only
 // checks the options. What the caller can fix is reported as a *harness.UsageError.
 func Prepare(ctx context.Context, options Options) (*Plan, error) {
-	p := &Plan{options: options, provider: newPacedProvider(options.Provider)}
+	p := &Plan{options: options}
 	if err := p.checkOptions(ctx); err != nil || options.DryRun {
 		return p, err
 	}

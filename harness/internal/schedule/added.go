@@ -5,7 +5,6 @@ import (
 
 	"github.com/gatematrix/gatematrix/harness/internal/judge"
 	"github.com/gatematrix/gatematrix/harness/internal/plan"
-	"github.com/gatematrix/gatematrix/harness/internal/walk"
 	"github.com/gatematrix/gatematrix/harness/report"
 	"github.com/gatematrix/gatematrix/matrix"
 )
@@ -17,8 +16,6 @@ import (
 type Added struct {
 	Job  *plan.Job
 	Case matrix.Case
-	// Shared takes the place of the run's.
-	Shared *walk.Shared
 	// Logs returns the folder for the logs of its cluster, relative to the report.
 	Logs func(cluster int) string
 	// Finished gets its result, unless the run has been stopped. It runs under the run's lock.
@@ -31,7 +28,8 @@ func (r *Run) Add(cases ...Added) {
 	var tasks []task
 	for _, added := range cases {
 		j := r.newJob(added.Job)
-		j.added, j.shared = &added, added.Shared
+		// The Secrets of one added case must not be masked in the causes of another.
+		j.added, j.shared = &added, r.Shared.Apart()
 		tasks = append(tasks, task{job: j, walk: matrix.Isolate([]matrix.Case{added.Case})[0]})
 	}
 	r.queue = slices.Concat(tasks, r.queue)

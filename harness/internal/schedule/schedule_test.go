@@ -295,7 +295,7 @@ func TestAModeAddsCasesToARunningSchedule(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		provider := &fake.Provider{}
 		var shown, logs []string
-		r := New(t.Context(), &plan.Plan{Options: plan.Options{Provider: provider, Parallel: 1}}, Options{FailFast: true, Progress: func(e Event) {
+		r := New(t.Context(), &plan.Plan{Options: plan.Options{Provider: provider, Parallel: 1}}, Options{Shared: walk.NewShared(provider, t.TempDir()), FailFast: true, Progress: func(e Event) {
 			if assert.Nil(t, e.Unconfirmed); e.Case != nil {
 				shown = append(shown, fmt.Sprintf("%s %s %d/%d", e.Scenario, e.Case.Verdict, e.Done, e.Total))
 			}
@@ -303,7 +303,7 @@ func TestAModeAddsCasesToARunningSchedule(t *testing.T) {
 		added := func(name, sequence string, finished func(report.Case)) Added {
 			s := fake.Scenario(t, "matrix: {apiserver: ["+sequence+"]}\n"+failsOnDisable)
 			return Added{
-				Job: plan.NewJob(s, "1.33.4"), Case: s.Cases[0], Shared: walk.NewShared(provider, t.TempDir()),
+				Job: plan.NewJob(s, "1.33.4"), Case: s.Cases[0],
 				Logs:     func(cluster int) string { return fmt.Sprint("logs/", name, cluster) },
 				Finished: func(c report.Case, _ bool) { logs = append(logs, c.Logs); finished(c) },
 			}

@@ -37,7 +37,7 @@ type Shared struct {
 	// Funcs are what a call step can name.
 	Funcs map[string]steps.Func
 	// flips and starts limit what is in flight, so that load does not turn into time-outs.
-	flips  turns
+	flips  *turns
 	starts chan struct{}
 	// spare holds a token for each cluster that has been made for a fresh copy.
 	spare chan struct{}
@@ -45,7 +45,14 @@ type Shared struct {
 
 // NewShared returns the shared state of walks that keep their logs below out.
 func NewShared(provider clusters.Provider, out string) *Shared {
-	return &Shared{provider: provider, out: out, flips: turns{free: plan.Flips(provider)}, starts: make(chan struct{}, 3*plan.Cores()), spare: make(chan struct{}, plan.SpareClusters())}
+	return &Shared{provider: provider, out: out, flips: &turns{free: plan.Flips(provider)}, starts: make(chan struct{}, 3*plan.Cores()), spare: make(chan struct{}, plan.SpareClusters())}
+}
+
+// Apart returns the state for a walk that has only the limit on boots and flips in common with those of s.
+func (s *Shared) Apart() *Shared {
+	own := NewShared(s.provider, s.out)
+	own.flips = s.flips
+	return own
 }
 
 // Task is a walk to take. Its functions are called one at a time.
