@@ -144,7 +144,7 @@ func (c *client) run(ctx context.Context, pods []objects.Manifest) (ready map[st
 					delete(waiting, pod.Name)
 				}
 			}
-			return err != nil || len(waiting) == 0
+			return err != nil || len(waiting) < before
 		})
 		if stopped != nil {
 			return nil, stopped
