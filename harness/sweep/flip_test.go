@@ -82,3 +82,15 @@ func TestAPoolsFailureIsTracedOnTheScheduler(t *testing.T) {
 		assert.Contains(t, second.Sweep.Findings[0].BugReport, "1. Start a cluster that runs kube-apiserver with `--feature-gates=Second=false`.")
 	})
 }
+
+func TestEveryCaseHasAControl(t *testing.T) {
+	p := &Plan{options: Options{Options: harness.Options{Provider: &fake.Provider{}, Releases: []string{"1.33.4"}}}}
+	require.NoError(t, p.checkOptions(t.Context()))
+	r := &run{Plan: p, Release: &survey.Release{Version: "1.33.4"}}
+	require.Len(t, p.outline.Cases, 3)
+	for _, c := range p.outline.Cases {
+		added, err := r.prepare(flip{gates: []*checks.Gate{checks.Control(r.Release)}, Case: c})
+		require.NoError(t, err)
+		assert.Equal(t, c.Phases, added.Case.Phases)
+	}
+}

@@ -263,6 +263,9 @@ func (r *Run) takeOutcome(t task, number int, outcome walk.Outcome, handled map[
 	} else if outcome.Fault != nil {
 		j.bootFailures++
 	}
+	if j.added != nil && errors.Is(outcome.Fault, walk.ErrCrashed) { // If it was the mode that crashed, no case tells of it.
+		r.errs = append(r.errs, outcome.Fault)
+	}
 	if j.ctx.Err() != nil {
 		return
 	}

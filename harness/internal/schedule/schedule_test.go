@@ -338,3 +338,14 @@ func TestOnlyTheLastClustersAreKept(t *testing.T) {
 		assert.Equal(t, 2, open, "one is kept while the next runs")
 	})
 }
+
+func TestACrashOfAModeIsTold(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		provider, s := &fake.Provider{}, fake.Scenario(t, "matrix: {apiserver: [on]}\n"+creates)
+		r := New(t.Context(), &plan.Plan{Options: plan.Options{Provider: provider, Parallel: 1}}, Options{Shared: walk.NewShared(provider, t.TempDir())})
+		r.Expect(1)
+		r.Add(Added{Job: plan.NewJob(s, "1.33.4"), Case: s.Cases[0], Logs: func(int) string { return "logs/s" }, Finished: func(report.Case, bool) { panic("no such case") }})
+		r.Wait()
+		assert.ErrorContains(t, r.Close(), "gatematrix crashed, please report this: no such case")
+	})
+}

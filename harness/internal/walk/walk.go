@@ -25,6 +25,9 @@ import (
 // Interrupted is the message of a case that the run did not let finish.
 const Interrupted = "the run was interrupted before this case finished"
 
+// ErrCrashed is in the error that a panic of our own becomes.
+var ErrCrashed = errors.New("gatematrix crashed, please report this")
+
 // Shared is what all walks of a run share.
 type Shared struct {
 	Secrets redact.Secrets
@@ -157,7 +160,7 @@ func (s *Shared) Run(ctx context.Context, task Task) Outcome {
 func recovered(f func() error) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			err = fmt.Errorf("gatematrix crashed, please report this: %v\n%s", cause, debug.Stack())
+			err = fmt.Errorf("%w: %v\n%s", ErrCrashed, cause, debug.Stack())
 		}
 	}()
 	return f()

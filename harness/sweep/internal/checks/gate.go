@@ -90,10 +90,12 @@ const ControlName = "no-gate"
 
 // Control returns a stand-in for a gate, with the checks that gates share. Its flips restart the components, and change nothing.
 func Control(release *survey.Release) *Gate {
-	if len(release.Ordinary) == 0 {
-		return &Gate{Name: ControlName, release: release}
+	control := &Gate{Name: ControlName, release: release}
+	if len(release.Ordinary) > 0 {
+		control = NewGate(release, &survey.Gate{Name: ControlName})
 	}
-	return NewGate(release, &survey.Gate{Name: ControlName})
+	control.HasDisable = true // A failure in any case is compared with it.
+	return control
 }
 
 // completeNeeds sorts the gates in Needs, and those that they need, into those that stay on and those that go off with the gate.
