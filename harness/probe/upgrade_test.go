@@ -172,6 +172,38 @@ func TestARemovedAPINamesItsSuccessor(t *testing.T) {
 	assert.Len(t, answer.Probe.Warnings, 1)
 }
 
+func TestAVolumeThatTheUpgradeTakesAwayIsABlocker(t *testing.T) {
+	const pod = "{apiVersion: v1, kind: Pod, metadata: {name: p}, spec: {containers: [{name: c}], volumes: [{name: v, floppy: {}}]}}"
+	const volume = "{apiVersion: v1, kind: PersistentVolume, metadata: {name: v}, spec: {floppy: {}}}"
+	lost := []string{"upgrade to 1.34.3", "deploy again on 1.34.3", "fresh install on 1.34.3"}
+	for _, test := range []struct {
+		manifest, warning string
+		unsafe            []string
+	}{
+		{pod, "spec.volumes[0].floppy: deprecated in v1.31, non-functional in v1.34+", lost},
+		{volume, "spec.floppy: deprecated in v1.31, non-functional in v1.34+", lost},
+		{pod, "spec.volumes[0].floppy: deprecated in v1.31, non-functional in v1.35+", nil},
+		{pod, "spec.volumes[0].floppy: deprecated in v1.31, non-functional in v1.33+", nil},
+		{pod, "spec.hint: non-functional in v1.34+", nil},
+	} {
+		o := upgradeOf(test.manifest)
+		o.AndBack = true
+		answer := rehearsed(t, o, func(s *sent) {
+			if s.Source().Role != manifests.Plain {
+				s.step.Warnings = []string{test.warning}
+			}
+		})
+		assert.Equal(t, test.unsafe, unsafeStages(answer), test.warning)
+		assert.Empty(t, answer.Findings(), "no gate brings a plugin back")
+		if test.unsafe != nil {
+			require.Len(t, answer.Probe.Blockers, 1)
+			assert.Equal(t, "it has a volume that the kubelet can no longer mount: "+test.warning, answer.Probe.Blockers[0].What)
+		} else {
+			assert.Contains(t, answer.Probe.NotJudged, report.ProbeNote{Text: "whether a kubelet mounts your volumes of type floppy: an emptyDir stood in"})
+		}
+	}
+}
+
 func TestADifferenceThatAPlainDeploymentHasIsToldOnceAndFailsNothing(t *testing.T) {
 	o := upgradeOf(deployment, fromCases(t, "statefulset"))
 	o.FailOn = FailOnDifference

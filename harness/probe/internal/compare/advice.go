@@ -50,6 +50,8 @@ func (a *Answer) advise(s sighting) (advice, url string) {
 		return fmt.Sprintf("Change the pod so that it meets the level, or first give its namespace the label pod-security.kubernetes.io/enforce-version=v%s.", change.Minor(a.Change.Upgrade[0])), ""
 	case s.fault == isRefused, s.fault == getsNoPods:
 		return "Change the field that the message names, before you take this step.", ""
+	case s.fault == losesVolume:
+		return "Move its data to a volume of a CSI driver, before you take this step.", ""
 	case s.fault == doesNotRun:
 		return "Mend what the message names, before you take this step.", ""
 	case s.Invariant == scenarios.ComponentsStart:

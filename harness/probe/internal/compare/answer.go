@@ -3,6 +3,7 @@ package compare
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -231,6 +232,9 @@ func (a *Answer) runsPods() bool {
 func (a *Answer) addNotTested() {
 	if a.runsPods() {
 		a.NotTested("", "your own programs, and what a kubelet does with the fields that stand-ins replace")
+	}
+	if kinds := a.App.ReplacedVolumes; len(kinds) > 0 {
+		a.NotTested("", "whether a kubelet mounts your volumes of type %s: an emptyDir stood in", strings.Join(slices.Sorted(maps.Keys(kinds)), ", "))
 	}
 	for _, m := range a.App.Manifests {
 		switch {

@@ -31,6 +31,7 @@ const (
 	isRefused      = "is refused"
 	getsNoPods     = "gets no new pods"
 	doesNotRun     = "does not run"
+	losesVolume    = "has a volume that the kubelet can no longer mount"
 	stopsComponent = "keeps a component from starting"
 )
 
@@ -60,7 +61,7 @@ func (b blocker) asError() blocker {
 	return b
 }
 
-// blockers returns, for each phase of one case, the user's objects that were refused or did not run.
+// blockers returns, for each phase of one case, the user's objects that were refused, did not run or lose a volume.
 // The manifests that stand for one object mostly share a fault, so only the first of them is told.
 func (r *Recorder) blockers(own []*Snapshot) []blocker {
 	var all []blocker
@@ -72,6 +73,8 @@ func (r *Recorder) blockers(own []*Snapshot) []blocker {
 				refused = append(refused, newBlocker(manifestsCheck, m, s, fault, r.Redact(refusal)))
 			} else if len(runOutcomes(m, []*Snapshot{s}).Failed) > 0 {
 				idle = append(idle, newBlocker(manifestsCheck, m, s, doesNotRun, r.Redact(whyNotRunning(m, s))))
+			} else if warning := r.removedVolume(m, s, own); warning != "" {
+				idle = append(idle, newBlocker(manifestsCheck, m, s, losesVolume, r.Redact(warning)))
 			}
 		}
 		slices.SortStableFunc(refused, func(a, b blocker) int {

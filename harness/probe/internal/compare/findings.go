@@ -29,7 +29,7 @@ func (a *Answer) Findings() []Finding {
 	for i, seen := range a.sightings {
 		first, shown := seen[0], &a.Probe.Blockers[i]
 		atStart := slices.ContainsFunc(seen, func(s sighting) bool { return s.phase == 0 && !a.Change.IsFresh(s.in) })
-		if atStart || shown.URL != "" || first.settings != nil || first.unserved() || first.Verdict != report.Fail {
+		if atStart || shown.URL != "" || first.settings != nil || first.unserved() || first.fault == losesVolume || first.Verdict != report.Fail {
 			continue
 		}
 		f := Finding{Words: shown.What, Phases: first.phase + 1}

@@ -26,6 +26,8 @@ type App struct {
 	NodeLabels map[string]string
 	// Namespaces holds the input's Namespace objects by name. None of them is created.
 	Namespaces map[string]*Manifest
+	// ReplacedVolumes holds the types of volume for which an emptyDir stands in.
+	ReplacedVolumes map[string]bool
 	// Exclusive says that each case needs a cluster of its own.
 	Exclusive bool
 
@@ -40,7 +42,10 @@ type App struct {
 
 // NewApp returns the objects without those that a probe does not create.
 func NewApp(found []*Manifest) (*App, error) {
-	a := &App{ByIdentity: map[Identity]*Manifest{}, ByKey: map[string]*Manifest{}, keys: map[string]int{}, namespaces: map[string]int{}, NodeLabels: map[string]string{}, Namespaces: map[string]*Manifest{}}
+	a := &App{
+		NodeLabels: map[string]string{}, Namespaces: map[string]*Manifest{}, ReplacedVolumes: map[string]bool{},
+		ByIdentity: map[Identity]*Manifest{}, ByKey: map[string]*Manifest{}, keys: map[string]int{}, namespaces: map[string]int{},
+	}
 	a.defined = definitions(found)
 	found = a.withoutLeftOut(found)
 	a.assignNamespaces(found)

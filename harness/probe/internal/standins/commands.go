@@ -35,10 +35,14 @@ func replaceImages(m *manifests.Manifest, runCommands bool) {
 	default:
 		m.NoteChange("an idle BusyBox runs in place of its images, without %s", strings.Join(removed, ", "))
 	}
+}
+
+// replaceVolumes puts an emptyDir in the place of each volume that the test node cannot serve.
+func replaceVolumes(a *manifests.App, m *manifests.Manifest) {
 	for _, volume := range m.PodSpec().Items("volumes") {
 		for source := range volume {
 			if needsOutsideHelp(source) && volume.Drop(source) != nil {
-				volume["emptyDir"] = map[string]any{}
+				volume["emptyDir"], a.ReplacedVolumes[source] = map[string]any{}, true
 				m.NoteChange("volume %s is an emptyDir in place of %s", volume.Text("name"), source)
 			}
 		}

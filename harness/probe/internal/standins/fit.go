@@ -46,6 +46,7 @@ func fitWorkloads(a *manifests.App, runCommands bool, cases int) {
 	namespaces := addNamespacesAsWritten(a, workloads)
 	for i, m := range workloads {
 		replaceImages(m, runCommands)
+		replaceVolumes(a, m)
 		fitPod(m, runCommands)
 		fitPlacement(m, a.NodeLabels)
 		addMissingObjects(a, m)
