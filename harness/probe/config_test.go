@@ -57,8 +57,10 @@ func TestWhatNeedsSomethingOutsideIsListedAndNotSet(t *testing.T) {
 		matrix.Kubelet:           {"feature-gates": "RotateKubeletServerCertificate=true"},
 		matrix.Proxy:             {"feature-gates": "ServiceTrafficDistribution=true"},
 	}, p.scenario.Cluster.Flags)
-	assert.Subset(t, p.scenario.Cluster.KubeletConfig, map[string]any{"seccompDefault": true, "maxPods": int64(110)})
-	assert.NotContains(t, p.scenario.Cluster.KubeletConfig, "cgroupDriver")
+	assert.Subset(t, p.scenario.Cluster.KubeletConfig, map[string]any{"seccompDefault": true})
+	for _, ofTheMachine := range []string{"cgroupDriver", "maxPods", "memorySwap", "singleProcessOOMKill"} {
+		assert.NotContains(t, p.scenario.Cluster.KubeletConfig, ofTheMachine)
+	}
 	assert.Contains(t, unused, report.ProbeNote{Object: "the ClusterConfiguration", Text: "kube-controller-manager runs without --allocate-node-cidrs, --bind-address"})
 	assert.Contains(t, unused, report.ProbeNote{Object: "the KubeProxyConfiguration", Text: "the test cluster runs without clusterCIDR, mode"})
 }

@@ -55,8 +55,9 @@ items:
         healthzPort: 10248
         imageMinimumGCAge: 0s
         logging: {flushFrequency: 0, verbosity: 0}
-        maxPods: 110
-        memorySwap: {}
+        maxPods: 2
+        memorySwap: {swapBehavior: LimitedSwap}
+        singleProcessOOMKill: false
         nodeStatusReportFrequency: 0s
         nodeStatusUpdateFrequency: 0s
         rotateCertificates: true

@@ -23,10 +23,10 @@ var (
 		`^(etcd|oidc|audit|tls|requestheader|authentication|authorization|anonymous|encryption|tracing|leaderelect|log|v$|vmodule|register|eviction|imagegc|storagebackend)|` +
 		`hostname|cidr|iprange|clusterdns|resolvconf|cloud|provider|webhook|cert|serviceaccount(issuer|key|sign|jwks)|apiaudiences|bootstrap|staticpod|` +
 		`kubeletpreferred|aggregatorrouting|endpointreconciler|^watchcache$|contenttype|containerruntime|podinfra|networkplugin|iptables|` +
-		`cgroup|reserved|enforcenodeallocatable|failswapon|protectkernel|oomscore|(cpu|memory|topology)manager|podspercore|shutdowngrace|usernamespaces|` +
+		`cgroup|reserved|enforcenodeallocatable|failswapon|protectkernel|oom(score|kill)|(cpu|memory|topology)manager|maxpods|podspercore|shutdowngrace|usernamespaces|` +
 		`runonce|enabledebugginghandlers|nodelabels`)
-	// outsideValue matches a path, a URL or an address anywhere in a value.
-	outsideValue = regexp.MustCompile(`(^|[",=])\.{0,2}/|://|\d+\.\d+\.\d+\.\d+`)
+	// outsideValue matches a path, a URL or an address anywhere in a value, and the use of swap, which needs cgroup v2.
+	outsideValue = regexp.MustCompile(`(^|[",=])\.{0,2}/|://|\d+\.\d+\.\d+\.\d+|"LimitedSwap"`)
 	// outsidePlugins need a registry, a file for their settings, or policies that admit the probe's own pods.
 	outsidePlugins = []string{"AlwaysPullImages", "ImagePolicyWebhook", "EventRateLimit", "PodSecurityPolicy"}
 )
