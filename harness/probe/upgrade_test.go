@@ -3,6 +3,7 @@ package probe
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -144,6 +145,18 @@ func TestARolloutThatKeepsOnlyOldPodsIsABlocker(t *testing.T) {
 	onDelete := rehearsed(t, upgradeOf(object("apps/v1", "DaemonSet", "name: a", "spec: {updateStrategy: {type: OnDelete}, "+podTemplate+"}")), keepsOldPod)
 	assert.Empty(t, unsafeStages(onDelete))
 	assert.Contains(t, onDelete.Probe.NotJudged, report.ProbeNote{Object: "DaemonSet/a", Text: "its update strategy keeps old pods when it is deployed again"})
+}
+
+func TestAWorkloadThatRunsInNoStatePointsToTheTestNode(t *testing.T) {
+	for rejectedOn, advice := range map[string]string{"1.": "the test node lacks", "1.34": "Mend what the message names"} {
+		answer := rehearsed(t, upgradeOf(deployment), func(s *sent) {
+			if s.Role != manifests.Plain && strings.HasPrefix(s.release, rejectedOn) {
+				s.pod["status"] = map[string]any{"phase": "Failed", "message": "this node does not support it"}
+			}
+		})
+		require.Len(t, answer.Probe.Blockers, 1)
+		assert.Contains(t, answer.Probe.Blockers[0].Advice, advice)
+	}
 }
 
 func TestABrokenInvariantIsToldByTheUsersNameWithItsBug(t *testing.T) {

@@ -3,6 +3,7 @@ package compare
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -52,6 +53,8 @@ func (a *Answer) advise(s sighting) (advice, url string) {
 		return "Change the field that the message names, before you take this step.", ""
 	case s.fault == losesVolume:
 		return "Move its data to a volume of a CSI driver, before you take this step.", ""
+	case s.fault == doesNotRun && a.ranInNoState(s.manifest):
+		return "It ran in no state. If it runs on your cluster today, the test node lacks what the message names: probe it without that field.", ""
 	case s.fault == doesNotRun:
 		return "Mend what the message names, before you take this step.", ""
 	case s.Invariant == scenarios.ComponentsStart:
@@ -62,6 +65,12 @@ func (a *Answer) advise(s sighting) (advice, url string) {
 		return "Change the field that the message names before you take this step, while the object still takes updates.", ""
 	}
 	return "Do not take this step yet. It may be a bug in Kubernetes: report it with the case's logs.", ""
+}
+
+// ranInNoState reports whether a workload was deployed in several states, and ran in none.
+func (a *Answer) ranInNoState(m *manifests.Manifest) bool {
+	run := runOutcomes(m.Source(), a.snapshots)
+	return len(run.Worked) == 0 && slices.ContainsFunc(run.Failed, func(s *Snapshot) bool { return s.IsFirst() && s.State != run.Failed[0].State })
 }
 
 // successor matches the end of the API server's warning about a version that is to go.
