@@ -61,7 +61,7 @@ func (b blocker) asError() blocker {
 	return b
 }
 
-// blockers returns, for each phase of one case, the user's objects that were refused, did not run or lose a volume.
+// blockers returns, for each phase of one case, the user's objects that are refused, that do not run, or whose type of volume is gone.
 // The manifests that stand for one object mostly share a fault, so only the first of them is told.
 func (r *Recorder) blockers(own []*Snapshot) []blocker {
 	var all []blocker
